@@ -18,7 +18,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 type figures struct {

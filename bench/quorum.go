@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/toolhoist/toolhoist/bench/internal/members"
+	"github.com/toolhoist/toolhoist/bench/internal/quorum"
 	"github.com/toolhoist/toolhoist/bench/internal/report"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
@@ -34,7 +34,7 @@ func chooseQuorum(ctx context.Context, o Options, out, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	choice, err := members.Choose(ctx, all, o.Fallback)
+	choice, err := quorum.Choose(ctx, all, o.Fallback)
 	if err != nil {
 		return errors.New(term.Safe(err.Error()))
 	}

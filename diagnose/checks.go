@@ -48,15 +48,15 @@ const (
 		`{"role":"tool","tool_call_id":"call12345","content":"17 degrees Celsius, light drizzle"}`
 )
 
-// chat builds a request. history follows the question, and more is further members; each has a comma in front.
-func chat(question, history, more string, tools ...string) []byte {
+// chatRequest builds a request. history follows the question, and more is further members; each has a comma in front.
+func chatRequest(question, history, more string, tools ...string) []byte {
 	return fmt.Appendf(nil, `{"messages":[{"role":"user","content":%s}%s],"tools":[%s]%s,"temperature":0}`,
 		`"`+question+`"`, history, strings.Join(tools, ","), more)
 }
 
 var weatherCheck = &check{
 	name: "weather", title: "weather test", decides: true,
-	request: chat(weatherQuestion, "", "", weatherTool), expect: expectDecidingCall,
+	request: chatRequest(weatherQuestion, "", "", weatherTool), expect: expectDecidingCall,
 }
 
 // furtherChecks follow the weather test. Those with the same tools stand together, for the server's prefix cache.
@@ -65,27 +65,27 @@ func furtherChecks(f family) []*check {
 	return []*check{
 		promptCheck,
 		{name: "no_arguments", title: "no arguments", expect: expectCall("get_time", nil),
-			request: chat("What time is it?", "", "", timeTool)},
+			request: chatRequest("What time is it?", "", "", timeTool)},
 		{name: "nested_unicode", title: "nested, Unicode", expect: expectCall("book_table", expectGuest),
-			request: chat("Book a table with 2 seats under the name "+guestName+".", "", "", tableTool)},
+			request: chatRequest("Book a table with 2 seats under the name "+guestName+".", "", "", tableTool)},
 		{name: "marker_in_string", title: "marker in a string", quotesMarkers: true,
 			expect:  expectCall("save_note", expectMarker(f.closingMarker())),
-			request: chat("Save a note with this exact text: "+note, "", "", noteTool)},
-		{name: "tool_choice_named", title: "tool_choice named", measure: forced(chat(
+			request: chatRequest("Save a note with this exact text: "+note, "", "", noteTool)},
+		{name: "tool_choice_named", title: "tool_choice named", measure: forced(chatRequest(
 			"Never mind the weather in Tokyo. What time is it?", "",
 			`,"tool_choice":{"type":"function","function":{"name":"get_weather"}}`, timeTool, weatherTool))},
-		{name: "tool_choice_required", title: "tool_choice required", measure: forced(chat(
+		{name: "tool_choice_required", title: "tool_choice required", measure: forced(chatRequest(
 			"I already know the weather in Tokyo. Just say hello.", "", `,"tool_choice":"required"`, weatherTool))},
 		{name: "tool_choice_none", title: "tool_choice none", expect: expectNone, mayBeEmpty: true,
-			request: chat(weatherQuestion, "", `,"tool_choice":"none"`, weatherTool)},
+			request: chatRequest(weatherQuestion, "", `,"tool_choice":"none"`, weatherTool)},
 		{name: "parallel", title: "parallel calls", expect: expectTwoCalls,
-			request: chat("What is the weather in Tokyo and in Paris?", "", "", weatherTool)},
+			request: chatRequest("What is the weather in Tokyo and in Paris?", "", "", weatherTool)},
 		{name: "greeting", title: "greeting, no call", expect: expectProse, judgesReasoning: true,
-			request: chat("Hello!", "", "", weatherTool)},
+			request: chatRequest("Hello!", "", "", weatherTool)},
 		{name: "reasoning", title: "reasoning, then call", expect: expectReasonedCall, judgesReasoning: true,
 			request: reasoningRequest},
 		{name: "tool_result", title: "after a tool result", expect: expectAnswer, judgesReasoning: true,
-			request: chat(weatherQuestion, ","+toolResult, "", weatherTool)},
+			request: chatRequest(weatherQuestion, ","+toolResult, "", weatherTool)},
 		{name: "cut_off", title: "cut-off call", measure: (*side).cutOff},
 		{name: "thinking_off", title: "thinking off", measure: (*side).thinkingOff},
 		{name: "first_token", title: "first token", measure: (*side).firstToken},
@@ -94,7 +94,7 @@ func furtherChecks(f family) []*check {
 }
 
 var (
-	reasoningRequest = chat("Work out the capital of Japan, then get the weather there.", "", "", weatherTool)
+	reasoningRequest = chatRequest("Work out the capital of Japan, then get the weather there.", "", "", weatherTool)
 
 	promptCheck = &check{name: "tools_in_prompt", title: "tools in the prompt", measure: (*side).toolsInPrompt}
 	agreeCheck  = &check{name: "modes_agree", title: "both modes agree", measure: (*side).modesAgree}

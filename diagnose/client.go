@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolhoist/toolhoist/internal/endpoint"
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
@@ -104,8 +104,8 @@ func (x *exchange) arrived(size int) time.Duration {
 	return x.arrivals[min(at, len(x.arrivals)-1)].after
 }
 
-func (c *client) server() probe.Server {
-	return probe.Server{URL: c.url, Fetch: func(ctx context.Context, path string, body []byte) (int, []byte, error) {
+func (c *client) server() backend.Server {
+	return backend.Server{URL: c.url, Fetch: func(ctx context.Context, path string, body []byte) (int, []byte, error) {
 		x := c.send(ctx, path, body)
 		return x.status, x.body, x.err
 	}}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 // Options says what to test and how. Only URL, or else Demo, has to be set.
@@ -84,7 +84,7 @@ type target struct {
 	direct   *client
 	progress *progress
 	own      *check // made from Options.Request
-	identity probe.Identity
+	identity backend.Identity
 	listed   []string
 }
 

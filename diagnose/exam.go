@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/loopback"
-	"github.com/toolhoist/toolhoist/internal/probe"
 	"github.com/toolhoist/toolhoist/proxy"
 	"github.com/toolhoist/toolhoist/reasoning"
 )
@@ -92,7 +92,7 @@ func (e *exam) decide() error {
 	case result.fault != noCall:
 	case inPrompt.fault == toolsDropped:
 		result.fault = toolsDropped
-	case e.identity.Kind == probe.Ollama && e.prompt != "" && !e.evidence.cut():
+	case e.identity.Kind == backend.Ollama && e.prompt != "" && !e.evidence.cut():
 		if hidden := raw.unparsed(); len(hidden.text.calls) > 0 || hidden.text.halfCall {
 			result.fault, result.Detail, e.evidence = swallowed, "the server swallowed the call", hidden
 		}
@@ -104,7 +104,7 @@ func (e *exam) decide() error {
 
 // cannotRun explains a first reply that says nothing about tool calling.
 func (e *exam) cannotRun(first *reply) error {
-	if probe.Refusal(first.body) != probe.Native && first.status/100 != 2 || parserFailure.MatchString(first.failure) {
+	if backend.Refusal(first.body) != backend.Native && first.status/100 != 2 || parserFailure.MatchString(first.failure) {
 		return nil
 	}
 	if err := cmp.Or(e.obstacle(first.exchange), e.misdirected(first, e.model)); err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -23,7 +23,7 @@ func TestFamiliesNameOnlyRealDialects(t *testing.T) {
 
 func TestEveryDialectIsALeakUnderItsOwnName(t *testing.T) {
 	for _, dialect := range parsers.Dialects() {
-		r := &reply{exchange: &exchange{request: chat("", "", "", weatherTool, timeTool)}, content: dialect.Example}
+		r := &reply{exchange: &exchange{request: chatRequest("", "", "", weatherTool, timeTool)}, content: dialect.Example}
 		r.text = readMarkup(r)
 		if got := delivery(weatherCheck, r); got.fault != leaked || r.text.dialect != dialect.Name {
 			t.Errorf("%s: %q in the dialect %q", dialect.Name, got.Detail, r.text.dialect)
@@ -35,28 +35,28 @@ func TestServerFixes(t *testing.T) {
 	const vllm = "--enable-auto-tool-choice --tool-call-parser "
 	leak, refusal := needs{parse: true}, needs{accept: true}
 	for _, test := range []struct {
-		kind           probe.Kind
+		kind           backend.Kind
 		dialect, model string
 		needs          needs
 		want           []string
 	}{
-		{probe.VLLM, "hermes", "mine", leak, []string{vllm + "hermes"}},
-		{probe.VLLM, "hermes", "mine", needs{parse: true, reasoning: true},
+		{backend.VLLM, "hermes", "mine", leak, []string{vllm + "hermes"}},
+		{backend.VLLM, "hermes", "mine", needs{parse: true, reasoning: true},
 			[]string{vllm + "hermes", "--reasoning-parser deepseek_r1"}},
-		{probe.VLLM, "hermes", "Qwen/Qwen3-8B", leak, []string{vllm + "hermes", "--reasoning-parser qwen3"}},
-		{probe.VLLM, "", "Qwen/Qwen3-Coder-30B-A3B-Instruct", refusal, []string{vllm + "qwen3_coder"}},
-		{probe.VLLM, "", "unheard-of", refusal, []string{vllm + "NAME"}},
-		{probe.VLLM, "harmony", "qwen3", leak, []string{vllm + "openai", "--reasoning-parser openai_gptoss"}},
-		{probe.VLLM, "gemma4", "functiongemma-270m-it", leak, []string{vllm + "functiongemma"}},
-		{probe.VLLM, "json", "Salesforce/xLAM-2-1b-fc-r", leak, []string{vllm + "xlam"}},
-		{probe.VLLM, "pythonic", "Llama-3.2-3B", leak, []string{vllm + "pythonic"}},
-		{probe.VLLM, "", "Qwen3-8B", needs{reasoning: true}, []string{"--reasoning-parser qwen3"}},
-		{probe.SGLang, "qwen-xml", "mine", leak, []string{"--tool-call-parser qwen3_coder"}},
-		{probe.LlamaCpp, "", "mine", refusal, []string{"--jinja"}},
-		{probe.LlamaCpp, "", "Qwen2.5-3B.gguf", needs{render: true},
+		{backend.VLLM, "hermes", "Qwen/Qwen3-8B", leak, []string{vllm + "hermes", "--reasoning-parser qwen3"}},
+		{backend.VLLM, "", "Qwen/Qwen3-Coder-30B-A3B-Instruct", refusal, []string{vllm + "qwen3_coder"}},
+		{backend.VLLM, "", "unheard-of", refusal, []string{vllm + "NAME"}},
+		{backend.VLLM, "harmony", "qwen3", leak, []string{vllm + "openai", "--reasoning-parser openai_gptoss"}},
+		{backend.VLLM, "gemma4", "functiongemma-270m-it", leak, []string{vllm + "functiongemma"}},
+		{backend.VLLM, "json", "Salesforce/xLAM-2-1b-fc-r", leak, []string{vllm + "xlam"}},
+		{backend.VLLM, "pythonic", "Llama-3.2-3B", leak, []string{vllm + "pythonic"}},
+		{backend.VLLM, "", "Qwen3-8B", needs{reasoning: true}, []string{"--reasoning-parser qwen3"}},
+		{backend.SGLang, "qwen-xml", "mine", leak, []string{"--tool-call-parser qwen3_coder"}},
+		{backend.LlamaCpp, "", "mine", refusal, []string{"--jinja"}},
+		{backend.LlamaCpp, "", "Qwen2.5-3B.gguf", needs{render: true},
 			[]string{"--jinja", "--chat-template-file models/templates/Qwen-Qwen2.5-7B-Instruct.jinja"}},
-		{probe.Ollama, "", "gemma4:e2b", refusal, []string{"FROM gemma4:e2b", "RENDERER gemma4", "PARSER gemma4"}},
-		{probe.Ollama, "", "granite4", refusal, nil}, // a parser alone would leave the tools out of the prompt
+		{backend.Ollama, "", "gemma4:e2b", refusal, []string{"FROM gemma4:e2b", "RENDERER gemma4", "PARSER gemma4"}},
+		{backend.Ollama, "", "granite4", refusal, nil}, // a parser alone would leave the tools out of the prompt
 	} {
 		got := fixFor(test.kind, familyOf(test.dialect, test.model), test.model, test.needs)
 		if diff := cmp.Diff(test.want, got.Lines); diff != "" {

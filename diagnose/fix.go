@@ -3,7 +3,7 @@ package diagnose
 import (
 	"cmp"
 
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/backend"
 )
 
 // serverFix is a change to the server that should remove the fault. diagnose cannot try it.
@@ -24,18 +24,18 @@ type needs struct {
 
 func (n needs) calls() bool { return n.accept || n.render || n.parse }
 
-func fixFor(kind probe.Kind, f family, model string, n needs) *serverFix {
+func fixFor(kind backend.Kind, f family, model string, n needs) *serverFix {
 	if !n.calls() && !n.reasoning {
 		return nil
 	}
 	switch kind {
-	case probe.LlamaCpp:
+	case backend.LlamaCpp:
 		return llamaFix(f, n)
-	case probe.Ollama:
+	case backend.Ollama:
 		return ollamaFix(f, model, n)
-	case probe.VLLM:
+	case backend.VLLM:
 		return vllmFix(f, n)
-	case probe.SGLang:
+	case backend.SGLang:
 		return sglangFix(f, n)
 	}
 	if f.vllm == "" {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 const hermesCall = `<tool_call>{"name": "get_weather", "arguments": {"location": "Tokyo"}}</tool_call>`
@@ -58,7 +58,7 @@ func when(cue string, reply fake.Reply) script {
 	}
 }
 
-func backend(respond script) fake.Backend {
+func startBackend(respond script) fake.Backend {
 	return fake.Backend{Models: []string{"tiny"}, Respond: respond}
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/backend"
 )
 
 // status is the result of a check.
@@ -108,7 +108,7 @@ func (s *side) judgeError(r *reply) (result outcome, isError bool) {
 	case r.status/100 != 2:
 		kind := refused
 		if parserFailure.MatchString(r.failure) ||
-			r.status/100 == 5 && probe.Refusal(r.body) == probe.Native && !mentionsTools.MatchString(r.failure) {
+			r.status/100 == 5 && backend.Refusal(r.body) == backend.Native && !mentionsTools.MatchString(r.failure) {
 			kind = broken
 		}
 		return fail(kind, fmt.Sprintf("HTTP %d: %s", r.status, message)), true

@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/toolhoist/toolhoist/internal/probe"
-	"github.com/toolhoist/toolhoist/internal/vote"
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/canonical"
 )
 
 // voiceBudget is how long a voice agent can wait for the model's first word.
@@ -84,7 +84,7 @@ func (s *side) thinkingOff() outcome {
 		return skip("the model does not reason")
 	}
 	switches := []string{`"chat_template_kwargs":{"enable_thinking":false,"thinking":false}`, `"reasoning_effort":"none"`}
-	if s.identity.Kind == probe.Ollama {
+	if s.identity.Kind == backend.Ollama {
 		switches = switches[1:]
 	}
 	for _, member := range switches {
@@ -98,7 +98,7 @@ func (s *side) thinkingOff() outcome {
 
 // firstToken times a new turn after the same tools as the request before, which is how an agent meets the cache.
 func (s *side) firstToken() outcome {
-	r := s.ask(chat("Good morning!", "", "", weatherTool), true)
+	r := s.ask(chatRequest("Good morning!", "", "", weatherTool), true)
 	if r.firstAnswer == 0 {
 		return skip("no text was streamed")
 	}
@@ -142,7 +142,7 @@ func (s *side) modesAgree() outcome {
 
 func sameCalls(a, b []call) bool {
 	return slices.EqualFunc(a, b, func(a, b call) bool {
-		return a.name == b.name && vote.Canonical(a.arguments) == vote.Canonical(b.arguments)
+		return a.name == b.name && canonical.JSON(a.arguments) == canonical.JSON(b.arguments)
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 var (
@@ -26,7 +26,7 @@ func (t *target) obstacle(x *exchange) error {
 	if x.status == 0 {
 		return t.unreachable(x.err)
 	}
-	message := probe.Message(x.body)
+	message := chat.ErrorMessage(x.body)
 	switch status := x.status; {
 	case status/100 == 2:
 		return nil
@@ -77,7 +77,7 @@ func (t *target) wrongPath(x *exchange) error {
 
 // answer gives the status and the server's own words.
 func (t *target) answer(x *exchange) string {
-	message := t.direct.secrets.line(probe.Message(x.body), longLine)
+	message := t.direct.secrets.line(chat.ErrorMessage(x.body), longLine)
 	switch {
 	case strings.Contains(x.header.Get("Content-Type"), "html") && strings.HasPrefix(message, "<"):
 		message = "a web page"

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 func answering(status int, contentType, body string) http.Handler {
@@ -38,11 +38,11 @@ func serveTLS(t *testing.T, handler http.Handler) *httptest.Server {
 
 func TestEachObstacleHasItsOwnMessage(t *testing.T) {
 	const json = "application/json"
-	secure := serveTLS(t, backend(healthy)).URL
-	fine := serve(t, backend(healthy))
+	secure := serveTLS(t, startBackend(healthy)).URL
+	fine := serve(t, startBackend(healthy))
 	denied := serve(t, answering(401, json, `{"error":{"message":"Invalid API Key"}}`))
 	loading := serve(t, answering(503, json, `{"error":{"message":"Loading model"}}`))
-	lacking := serve(t, backend(always(failing(404, "model 'big' not found"))))
+	lacking := serve(t, startBackend(always(failing(404, "model 'big' not found"))))
 	hung := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	tests := map[string]Options{
 		"wants a key":                    {URL: denied},
@@ -50,14 +50,14 @@ func TestEachObstacleHasItsOwnMessage(t *testing.T) {
 		"still loading (HTTP 503":        {URL: loading},
 		"try again in a moment":          {URL: loading, Model: "tiny"},
 		"is not ready":                   {URL: serve(t, answering(502, "text/plain", "Bad Gateway"))},
-		"limiting requests":              {URL: serve(t, backend(always(failing(429, "slow down"))))},
+		"limiting requests":              {URL: serve(t, startBackend(always(failing(429, "slow down"))))},
 		"most servers have it at":        {URL: serve(t, http.NotFoundHandler()) + "/api"},
 		"no OpenAI-compatible API":       {URL: serve(t, http.NotFoundHandler()), Model: "tiny"},
 		"a web page":                     {URL: serve(t, answering(200, "text/html", "<html>")), Model: "tiny"},
 		"lists no models":                {URL: serve(t, fake.Backend{})},
 		"--all: one two":                 {URL: serve(t, fake.Backend{Models: []string{"one", "two"}})},
 		`not know the model "big"`:       {URL: lacking, Model: "big"},
-		"with or without tools":          {URL: serve(t, backend(always(failing(500, "out of memory"))))},
+		"with or without tools":          {URL: serve(t, startBackend(always(failing(500, "out of memory"))))},
 		"--cacert FILE, or use -k":       {URL: secure},
 		"begin the URL with https://":    {URL: strings.Replace(secure, "https", "http", 1)},
 		"begin the URL with http://":     {URL: strings.Replace(fine, "http", "https", 1)},
@@ -112,7 +112,7 @@ func TestAServerThatDiesIsNotAskedAgainAndAgain(t *testing.T) {
 func TestAnInterruptedRunGivesNoVerdict(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	url := serve(t, backend(func(request gjson.Result) fake.Reply {
+	url := serve(t, startBackend(func(request gjson.Result) fake.Reply {
 		if strings.Contains(request.Raw, "Paris") {
 			cancel()
 		}

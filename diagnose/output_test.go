@@ -13,18 +13,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
-	"github.com/toolhoist/toolhoist/internal/vote"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
+	"github.com/toolhoist/toolhoist/internal/canonical"
 )
 
 func TestKeysAreSentAndNeverPrinted(t *testing.T) {
 	const key, other = "sk-Zq7/Jx9+Kw3", "Vb5Yn8Qr2"
 	echo := "keys " + key + " " + other + " "
 	servers := map[string]http.Handler{
-		"in text":      backend(saying(echo + hermesCall)),
-		"at a cut":     backend(saying(echo + strings.Repeat("x", excerpt/2-38) + echo + strings.Repeat("y", excerpt))),
-		"in arguments": backend(always(calling("get_weather", `{"city":"`+echo+`"}`))),
-		"in a refusal": backend(refusing(400, echo+"tools are not supported")),
+		"in text":      startBackend(saying(echo + hermesCall)),
+		"at a cut":     startBackend(saying(echo + strings.Repeat("x", excerpt/2-38) + echo + strings.Repeat("y", excerpt))),
+		"in arguments": startBackend(always(calling("get_weather", `{"city":"`+echo+`"}`))),
+		"in a refusal": startBackend(refusing(400, echo+"tools are not supported")),
 		"in a 401":     answering(401, "text/plain", echo),
 		"as a model":   fake.Backend{Models: []string{key}, Respond: saying(hermesCall)},
 	}
@@ -113,7 +113,7 @@ func TestThePrintedCurlRepeatsTheRequest(t *testing.T) {
 	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if strings.HasSuffix(r.URL.Path, "/completions") {
-			last.Store(&request{vote.Canonical(string(body)), r.Header.Get("Authorization"), r.Header.Get("Api-Key"),
+			last.Store(&request{canonical.JSON(string(body)), r.Header.Get("Authorization"), r.Header.Get("Api-Key"),
 				r.Header.Get("X-Note")})
 			first.CompareAndSwap(nil, last.Load())
 		}
@@ -121,7 +121,7 @@ func TestThePrintedCurlRepeatsTheRequest(t *testing.T) {
 	}))
 	options := Options{
 		URL: url, Model: "o'model", Key: "key-one", KeyVariable: "MY_KEY", Quick: true,
-		Request: chat(awkward, "", "", weatherTool), Header: http.Header{"Api-Key": {"key-two"}, "X-Note": {awkward}},
+		Request: chatRequest(awkward, "", "", weatherTool), Header: http.Header{"Api-Key": {"key-two"}, "X-Note": {awkward}},
 	}
 	printed := reportOn(t, options).Get("checks.0.curl").Str
 	last.Store(nil)

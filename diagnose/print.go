@@ -8,7 +8,7 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
@@ -56,7 +56,7 @@ func (p printer) report(r *report, further bool) {
 		fmt.Fprintf(p.out, "\n%s\n", p.paint(faint, strings.Repeat("-", pageWidth)))
 	}
 	server := strings.TrimSpace(string(r.Backend) + " " + r.BackendVersion)
-	if r.Backend == probe.Unknown {
+	if r.Backend == backend.Unknown {
 		server = "server not recognised"
 	}
 	p.paragraph(fmt.Sprintf("%s at %s (%s)", p.paint(bold, r.Model), r.URL, server))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // reply is the first choice of a chat response, as it was sent.
@@ -46,11 +46,11 @@ func readReply(x *exchange) *reply {
 	switch body := gjson.ParseBytes(x.body); {
 	case x.status == 0:
 	case x.status/100 != 2:
-		r.failure = cmp.Or(probe.Message(x.body), "no message")
+		r.failure = cmp.Or(chat.ErrorMessage(x.body), "no message")
 	case x.isStream():
 		r.readStream()
 	case !gjson.ValidBytes(x.body) || !body.Get("choices.0.message").IsObject():
-		r.failure, r.foreign = cmp.Or(probe.Message(x.body), "no body"), x.err == nil
+		r.failure, r.foreign = cmp.Or(chat.ErrorMessage(x.body), "no body"), x.err == nil
 	default:
 		message := body.Get("choices.0.message")
 		r.content, r.reasoning = textOf(message), reasoningOf(message)
@@ -130,7 +130,7 @@ func (r *reply) readStream() {
 		}
 		chunk := gjson.Parse(event.data)
 		if chunk.Get("error").Type != gjson.Null {
-			r.failure = probe.Message([]byte(event.data))
+			r.failure = chat.ErrorMessage([]byte(event.data))
 			break
 		}
 		shape.event(event, chunk)

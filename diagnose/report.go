@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/reasoning"
 )
 
@@ -34,12 +34,12 @@ func verdictOf(f fault) verdict {
 
 // report is the result for one model. All its text is safe to print.
 type report struct {
-	Version        int        `json:"version"`
-	URL            string     `json:"url"`
-	Model          string     `json:"model"`
-	Backend        probe.Kind `json:"backend"`
-	BackendVersion string     `json:"backend_version,omitempty"`
-	Error          string     `json:"error,omitempty"` // why the model could not be tested, among several
+	Version        int          `json:"version"`
+	URL            string       `json:"url"`
+	Model          string       `json:"model"`
+	Backend        backend.Kind `json:"backend"`
+	BackendVersion string       `json:"backend_version,omitempty"`
+	Error          string       `json:"error,omitempty"` // why the model could not be tested, among several
 
 	Verdict    verdict       `json:"verdict,omitempty"`
 	AtFault    string        `json:"at_fault,omitempty"`
@@ -73,7 +73,7 @@ func (e *exam) heading() *report {
 	switch {
 	case e.Demo:
 		r.remark = "This is a scripted backend, not a model."
-	case e.identity.Kind == probe.LlamaCpp && len(e.listed) == 1 && e.listed[0] != e.model:
+	case e.identity.Kind == backend.LlamaCpp && len(e.listed) == 1 && e.listed[0] != e.model:
 		r.remark = "llama-server ignores that name: its model is " + clean(e.listed[0], longLine) + "."
 	}
 	return r
@@ -119,7 +119,7 @@ func (e *exam) dialect() string {
 
 func (e *exam) family() family {
 	name := e.model
-	if e.identity.Kind == probe.LlamaCpp && len(e.listed) == 1 {
+	if e.identity.Kind == backend.LlamaCpp && len(e.listed) == 1 {
 		name = e.listed[0]
 	}
 	return familyOf(e.dialect(), name)
@@ -134,7 +134,7 @@ func (e *exam) needs() needs {
 			parserFailure.MatchString(deciding.reply.failure),
 		reasoning: slices.ContainsFunc(e.raw.replies, func(r *reply) bool { return r.text.spokenThought }),
 	}
-	if n.parse && e.identity.Kind == probe.Ollama && !e.raw.silent {
+	if n.parse && e.identity.Kind == backend.Ollama && !e.raw.silent {
 		shown := e.direct.send(e.ctx, e.direct.url.Root+"/api/show", set([]byte("{}"), "model", e.model))
 		for line := range strings.Lines(gjson.GetBytes(shown.body, "modelfile").Str) {
 			if name, found := strings.CutPrefix(line, "PARSER "); found {

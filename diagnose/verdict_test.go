@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 // blind is a server whose template has no tools: it counts and reads only the messages.
@@ -25,7 +25,7 @@ func blind(request gjson.Result, w http.ResponseWriter) {
 func chatHandler(answer func(gjson.Result, http.ResponseWriter)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasSuffix(r.URL.Path, "/chat/completions") {
-			backend(nil).ServeHTTP(w, r)
+			startBackend(nil).ServeHTTP(w, r)
 			return
 		}
 		var body json.RawMessage
@@ -56,40 +56,40 @@ func TestVerdicts(t *testing.T) {
 		want   result
 		says   string
 	}{
-		"healthy":                  {backend(healthy), result{Verdict: "ok"}, "No check failed"},
+		"healthy":                  {startBackend(healthy), result{Verdict: "ok"}, "No check failed"},
 		"demo":                     {demoBackend(), leak("hermes"), "<tool_call>"},
-		"one leak to any question": {backend(saying("<think>Hm.</think>" + hermesCall)), leak("hermes"), "All "},
-		"gemma": {backend(saying(`<|tool_call>call:get_weather{location:<|"|>Tokyo<|"|>}<tool_call|>`)),
+		"one leak to any question": {startBackend(saying("<think>Hm.</think>" + hermesCall)), leak("hermes"), "All "},
+		"gemma": {startBackend(saying(`<|tool_call>call:get_weather{location:<|"|>Tokyo<|"|>}<tool_call|>`)),
 			leak("gemma4"), "--tool-call-parser gemma4 --reasoning-parser gemma4"},
-		"call in the reasoning": {backend(always(fake.Reply{Reasoning: "I need it.\n" + hermesCall})),
+		"call in the reasoning": {startBackend(always(fake.Reply{Reasoning: "I need it.\n" + hermesCall})),
 			leak("hermes"), "left it in the reasoning"},
-		"healthy only unstreamed": {backend(func(request gjson.Result) fake.Reply {
+		"healthy only unstreamed": {startBackend(func(request gjson.Result) fake.Reply {
 			if request.Get("stream").Bool() {
 				return demoBackend().Respond(request)
 			}
 			return healthy(request)
 		}), leak("hermes"), "only streamed"},
-		"prompt opens the reasoning": {backend(saying("I need it.\n</think>\n" + hermesCall)),
+		"prompt opens the reasoning": {startBackend(saying("I need it.\n</think>\n" + hermesCall)),
 			leak("hermes"), "--think-open"},
-		"refused in known words": {backend(refusing(400, "tiny does not support tools")),
+		"refused in known words": {startBackend(refusing(400, "tiny does not support tools")),
 			result{"refused", "server", "", true, true}, "does not support tools"},
-		"refused in other words": {backend(refusing(422, "extra field")),
+		"refused in other words": {startBackend(refusing(422, "extra field")),
 			result{"refused", "server", "", true, true}, "--tools prompt"},
 		"dropped by an unknown server": {chatHandler(blind),
 			result{"tools_dropped", "server", "", true, true}, "--tools prompt"},
-		"narration": {backend(saying("Let me check the weather.")),
+		"narration": {startBackend(saying("Let me check the weather.")),
 			result{Verdict: "no_call", AtFault: "model"}, "no proxy will help. Put one or two examples"},
-		"a quoted call is no leak": {backend(saying("Write `" + hermesCall + "` for that.")),
+		"a quoted call is no leak": {startBackend(saying("Write `" + hermesCall + "` for that.")),
 			result{Verdict: "no_call", AtFault: "model"}, "no proxy will help"},
-		"endless reasoning": {backend(always(fake.Reply{Reasoning: "Hm, hm", Finish: "length"})),
+		"endless reasoning": {startBackend(always(fake.Reply{Reasoning: "Hm, hm", Finish: "length"})),
 			result{Verdict: "no_call", AtFault: "unknown"}, "--max-tokens"},
-		"unknown syntax": {backend(saying(`<|invoke|>get_weather<|with|>Tokyo`)),
+		"unknown syntax": {startBackend(saying(`<|invoke|>get_weather<|with|>Tokyo`)),
 			result{Verdict: "malformed", AtFault: "unknown"}, "did not fix"},
-		"arguments as an object": {backend(always(fake.Reply{Calls: []json.RawMessage{[]byte(objectArguments)}})),
+		"arguments as an object": {startBackend(always(fake.Reply{Calls: []json.RawMessage{[]byte(objectArguments)}})),
 			result{"malformed", "server", "", false, true}, "not as a JSON string"},
-		"arguments that do not fit": {backend(always(calling("get_weather", `{"city":"Tokyo"}`))),
+		"arguments that do not fit": {startBackend(always(calling("get_weather", `{"city":"Tokyo"}`))),
 			result{Verdict: "malformed", AtFault: "model"}, "do not fit"},
-		"the server's parser fails": {backend(always(failing(500, "Failed to parse input at pos 3: x"))),
+		"the server's parser fails": {startBackend(always(failing(500, "Failed to parse input at pos 3: x"))),
 			result{Verdict: "malformed", AtFault: "server"}, "Failed to parse"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -137,7 +137,7 @@ func TestEachCheckFailsForItsOwnFault(t *testing.T) {
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
-			report := reportOn(t, Options{URL: serve(t, backend(respond))})
+			report := reportOn(t, Options{URL: serve(t, startBackend(respond))})
 			got := strings.Join(checksWith(report, "raw", failed), " ")
 			if got != want || report.Get("verdict").Str != "ok" {
 				t.Errorf("failed: %q, want %q and the verdict ok\n%s", got, want, report)
@@ -150,7 +150,7 @@ func TestEachCheckFailsForItsOwnFault(t *testing.T) {
 }
 
 func TestAModelsSlipIsAWarningAndNeedsNoProxy(t *testing.T) {
-	report := reportOn(t, Options{URL: serve(t, backend(when("Paris", calling("get_weather", `{"location":"Tokyo"}`))))})
+	report := reportOn(t, Options{URL: serve(t, startBackend(when("Paris", calling("get_weather", `{"location":"Tokyo"}`))))})
 	if got := report.Get(`checks.#(name=="parallel").raw.status`).Str; got != "warn" {
 		t.Errorf("parallel: %s, want warn", got)
 	}
@@ -160,7 +160,7 @@ func TestAModelsSlipIsAWarningAndNeedsNoProxy(t *testing.T) {
 }
 
 func TestAPartialFixIsNotClaimedAsWhole(t *testing.T) {
-	options := Options{URL: serve(t, backend(func(request gjson.Result) fake.Reply {
+	options := Options{URL: serve(t, startBackend(func(request gjson.Result) fake.Reply {
 		if strings.Contains(request.Raw, "book_table") {
 			return failing(500, "out of memory")
 		}
@@ -173,7 +173,7 @@ func TestAPartialFixIsNotClaimedAsWhole(t *testing.T) {
 }
 
 func TestVLLMWithoutAParserIsToldTheOneForItsDialect(t *testing.T) {
-	server := backend(func(request gjson.Result) fake.Reply {
+	server := startBackend(func(request gjson.Result) fake.Reply {
 		if request.Get("tools").Exists() && request.Get("tool_choice").Str != "none" {
 			return failing(400, `"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set`)
 		}
@@ -188,7 +188,7 @@ func TestVLLMWithoutAParserIsToldTheOneForItsDialect(t *testing.T) {
 }
 
 func TestAModelThatReasonsAtLengthGetsALargerCap(t *testing.T) {
-	report := reportOn(t, Options{URL: serve(t, backend(func(request gjson.Result) fake.Reply {
+	report := reportOn(t, Options{URL: serve(t, startBackend(func(request gjson.Result) fake.Reply {
 		reply := healthy(request)
 		switch {
 		case request.Get("chat_template_kwargs").Exists():
@@ -211,7 +211,7 @@ func TestEveryRequestHasATokenCap(t *testing.T) {
 	own := `{"messages":[{"role":"user","content":"weather"}],"tools":[` + weatherTool + `]`
 	for _, request := range [][]byte{nil, []byte(own + "}"), []byte(own + `,"max_tokens":-1}`)} {
 		var seen atomic.Int32
-		reportOn(t, Options{Request: request, URL: serve(t, backend(func(request gjson.Result) fake.Reply {
+		reportOn(t, Options{Request: request, URL: serve(t, startBackend(func(request gjson.Result) fake.Reply {
 			seen.Add(1)
 			if limit := request.Get("max_tokens").Int(); limit < 1 || limit > reasoningCap {
 				t.Errorf("no cap in %s", request)
@@ -225,7 +225,7 @@ func TestEveryRequestHasATokenCap(t *testing.T) {
 }
 
 func TestFieldsThatAHostedModelRejectsAreLeftOut(t *testing.T) {
-	report := reportOn(t, Options{Quick: true, URL: serve(t, backend(func(request gjson.Result) fake.Reply {
+	report := reportOn(t, Options{Quick: true, URL: serve(t, startBackend(func(request gjson.Result) fake.Reply {
 		switch {
 		case request.Get("max_tokens").Exists():
 			return failing(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
@@ -245,7 +245,7 @@ func TestTheOperatorsRequestDecides(t *testing.T) {
 	request := []byte(`{"model": "mine", "seed": 7, "stream": true, "stream_options": {"include_usage": true},
 		"messages": [{"role": "user", "content": "Lights on"}],
 		"tools": [{"type": "function", "function": {"name": "lights"}}]}`)
-	report := reportOn(t, Options{Request: request, URL: serve(t, backend(func(request gjson.Result) fake.Reply {
+	report := reportOn(t, Options{Request: request, URL: serve(t, startBackend(func(request gjson.Result) fake.Reply {
 		if request.Get("[model,seed]").Raw != `["mine",7]` && strings.Contains(request.Raw, "Lights on") ||
 			request.Get("stream_options").Exists() && !request.Get("stream").Bool() {
 			t.Errorf("the request was changed: %s", request)

@@ -1,6 +1,6 @@
 package parsers
 
-import "github.com/toolhoist/toolhoist/internal/literal"
+import "github.com/toolhoist/toolhoist/parsers/internal/literal"
 
 // Dialect describes one way to write calls.
 type Dialect struct {

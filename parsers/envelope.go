@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
-	"github.com/toolhoist/toolhoist/internal/literal"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
 // envelope is JSON that names the tool itself: an object or a list of them.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
-	"github.com/toolhoist/toolhoist/internal/literal"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
 // harmony is the dialect of messages with headers. Muse Glimmer's differ only in having no channels.

@@ -1,7 +1,7 @@
 package parsers
 
 import (
-	"github.com/toolhoist/toolhoist/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 )
 
 // headed is a name and then the arguments in braces.

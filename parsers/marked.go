@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
-	"github.com/toolhoist/toolhoist/internal/literal"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
 // borrowed are the shapes that models put between markers that call for another.

@@ -3,7 +3,7 @@ package parsers
 import (
 	"strings"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/reasoning"
 )
 

@@ -3,7 +3,7 @@ package parsers
 import (
 	"bytes"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 )
 
 // position is where in the text's layout the cursor stands.

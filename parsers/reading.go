@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
-	"github.com/toolhoist/toolhoist/internal/literal"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
 // body is one shape of what stands between a dialect's markers.

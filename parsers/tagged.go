@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
-	"github.com/toolhoist/toolhoist/internal/literal"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
 // tagged is a name and then each argument as raw text between tags.

@@ -3,7 +3,7 @@ package parsers
 import (
 	"slices"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/reasoning"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolhoist/toolhoist/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 )
 
 // turnEnds are the tokens with which a model ends its turn or a message.

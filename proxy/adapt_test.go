@@ -11,7 +11,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 // The backends here are mocks. The end-to-end tests run llama-server and Ollama themselves; the vLLM mock follows the

@@ -12,8 +12,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 // budget is a limit that is refused, not waited for.
@@ -56,7 +56,7 @@ func (x *exchange) overloaded(format string, limit int64) error {
 }
 
 // maxBody is the size of the largest request that could ever be admitted.
-func (s *Server) maxBody() int { return int(min(wire.MaxBody, s.bodyBytes.limit)) }
+func (s *Server) maxBody() int { return int(min(completions.MaxBody, s.bodyBytes.limit)) }
 
 // oversized is the header with which skipOversized tells the handler what it did.
 const oversized = "Toolhoist-Oversized"

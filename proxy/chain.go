@@ -11,12 +11,12 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/endpoint"
-	"github.com/toolhoist/toolhoist/internal/learn"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/stage"
-	"github.com/toolhoist/toolhoist/internal/upstream"
 )
 
 // ConfigError is a mistake in the settings of one model or quorum.
@@ -36,22 +36,23 @@ func (e *ConfigError) Error() string {
 // chains holds the stages behind each model's name.
 type chains struct {
 	entry    chat.Completer
-	routes   stage.Route         // nil with a single backend
-	backends map[string]*backend // by the model's name, which is empty for a single backend
+	routes   stage.Route        // nil with a single backend
+	backends map[string]*target // by the model's name, which is empty for a single backend
 
 	config   *Config
 	recorder *record.Writer
 	building []string // the quorums that are being built, outermost first
 }
 
-type backend struct {
+// target is the backend behind one model's name.
+type target struct {
 	client *upstream.Client
-	known  *learn.Backend
+	known  *backend.Profiles
 	model  string // the name on the backend; empty if it is the client's
 }
 
 func buildChains(config *Config) (*chains, error) {
-	c := &chains{config: config, backends: map[string]*backend{}}
+	c := &chains{config: config, backends: map[string]*target{}}
 	if config.Record != nil {
 		c.recorder = &record.Writer{To: config.Record}
 	}
@@ -98,8 +99,8 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		return nil, mistake
 	}
 	client := upstream.New(url, b.Key, b.TLS, cmp.Or(b.Timeout, 10*time.Minute))
-	known := learn.New(client.Server)
-	c.backends[name] = &backend{client, known, cmp.Or(b.Model, name)}
+	known := backend.NewProfiles(client.Server)
+	c.backends[name] = &target{client, known, cmp.Or(b.Model, name)}
 
 	var chain chat.Completer = &stage.Adapt{Next: client, Known: known, Tools: b.Tools, Log: c.logFor(name)}
 	if c.recorder != nil {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/stage"
-	"github.com/toolhoist/toolhoist/internal/upstream"
 )
 
 // statusHungUp is nginx's code for a client that left. It is only logged and counted.

@@ -18,10 +18,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/fake"
 	"github.com/toolhoist/toolhoist/internal/stage"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 func dying(events ...string) http.Handler {
@@ -265,7 +265,7 @@ func TestRepliesAreNotMixedUpAmongHangUps(t *testing.T) {
 func TestLimits(t *testing.T) {
 	t.Run("size is refused before the body is sent", func(t *testing.T) {
 		conn := before(t, replying(fake.Reply{}), Backend{}).dial("")
-		fmt.Fprintf(conn, "POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n", wire.MaxBody+1)
+		fmt.Fprintf(conn, "POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n", completions.MaxBody+1)
 		contains(t, readUntil(t, conn, "request_too_large"), "HTTP/1.1 413")
 	})
 	t.Run("a client that sends it all still hears the refusal", func(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/tidwall/sjson"
 	"go.uber.org/goleak"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 // Every test of this package thus also shows that it leaks no goroutine.

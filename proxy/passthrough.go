@@ -14,10 +14,10 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/endpoint"
-	"github.com/toolhoist/toolhoist/internal/upstream"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 // smallBody is the size up to which a reply of known length is sent whole, so that it keeps its Content-Length.
@@ -70,29 +70,29 @@ func (x *exchange) passThrough() error {
 }
 
 // targetOn maps the request's path onto the backend's, byte for byte. A host in the request line is ignored.
-func (x *exchange) targetOn(backend endpoint.URL) (string, error) {
+func (x *exchange) targetOn(base endpoint.URL) (string, error) {
 	target := string(x.http.Request.Header.RequestURI())
 	if !strings.HasPrefix(target, "/") {
 		target = string(x.http.URI().RequestURI())
 	}
-	if backend.Root != "" {
+	if base.Root != "" {
 		path, _, _ := strings.Cut(target, "?")
 		if plain, err := url.PathUnescape(path); err != nil || slices.Contains(strings.Split(plain, "/"), "..") {
 			return "", chat.BadRequest("the path must stay below the backend's prefix")
 		}
-		if strings.HasPrefix(target, backend.Root+"/") && !strings.HasPrefix(target, "/v1/") {
+		if strings.HasPrefix(target, base.Root+"/") && !strings.HasPrefix(target, "/v1/") {
 			return target, nil
 		}
 	}
 	if rest, versioned := strings.CutPrefix(target, "/v1/"); versioned {
-		return backend.API + "/" + rest, nil
+		return base.API + "/" + rest, nil
 	}
-	return backend.Root + target, nil
+	return base.Root + target, nil
 }
 
 // chooseBackend finds the backend of the model that the body names. It answers the list of models itself, and then
 // returns neither a backend nor an error.
-func (x *exchange) chooseBackend() (*backend, error) {
+func (x *exchange) chooseBackend() (*target, error) {
 	routes := x.server.chains.routes
 	path := strings.TrimPrefix(strings.TrimSuffix(string(x.http.Path()), "/"), "/v1")
 	if name, one := strings.CutPrefix(path, "/models/"); x.http.IsGet() && (one || path == "/models") {
@@ -129,7 +129,7 @@ func (x *exchange) namedModel() (name string, rename func(string) []byte) {
 			}
 		}
 	}
-	if wire.TooDeep(x.body) || !gjson.ValidBytes(x.body) {
+	if completions.TooDeep(x.body) || !gjson.ValidBytes(x.body) {
 		return "", nil
 	}
 	return gjson.GetBytes(x.body, "model").Str, func(model string) []byte {

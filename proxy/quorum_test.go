@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 var vote = with(question, "model", `"voice"`)

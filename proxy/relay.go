@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/stage"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 // maxUnflushed is how much of a stream may gather before it is written although the backend has more.
@@ -19,7 +19,7 @@ func (x *exchange) relayChat() (err error) {
 	if encoding := x.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return chat.Errorf(http.StatusUnsupportedMediaType, "invalid_request", "a chat request cannot be compressed")
 	}
-	if x.request, err = wire.ParseRequest(x.body); err != nil {
+	if x.request, err = completions.ParseRequest(x.body); err != nil {
 		return err
 	}
 	// The reply has to be readable here, and `curl -d` calls its JSON a form.
@@ -40,7 +40,7 @@ func (x *exchange) relayChat() (err error) {
 		return nil
 	}
 	defer stream.Close()
-	var reply wire.Folded
+	var reply completions.Folded
 	if err := stream.Play(func(e *chat.Event) error { x.note(e); return reply.Add(e) }); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (x *exchange) note(e *chat.Event) {
 func (x *exchange) writeEvents(w io.Writer, stream chat.Stream) error {
 	line := keptAlive(w, x.server.keepAlive)
 	defer line.stop()
-	encoder := wire.NewStreamEncoder(x.request)
+	encoder := completions.NewStreamEncoder(x.request)
 	err := stage.Guard(&x.server.log, func() error {
 		return stream.Play(func(e *chat.Event) error {
 			x.note(e)

@@ -84,9 +84,6 @@ type Head struct {
 	Whole                  bool // the reply was not streamed, so each text comes in one event
 }
 
-// FromOllama reports whether the reply is Ollama's, whose parser fails and swallows calls without a word.
-func (h *Head) FromOllama() bool { return h.Fingerprint == "fp_ollama" }
-
 // Extra holds JSON members, each with a comma in front, by the object that they stood in.
 type Extra struct {
 	Top, Choice, Delta []byte

@@ -3,6 +3,8 @@ package chat
 import (
 	"fmt"
 	"net/http"
+
+	"github.com/tidwall/gjson"
 )
 
 // Error is a failure with the status that the client is to get.
@@ -14,14 +16,15 @@ type Error struct {
 	// Body and Header are the backend's own, when it was the backend that sent the error.
 	Body   []byte
 	Header Header
-	// ParserFailed means that the backend's own parser choked on what the model wrote.
-	ParserFailed bool
+	// Reply is the head of the reply that broke off, with CodeBrokeOff.
+	Reply *Head
 }
 
 // The codes of errors that stages act on.
 const (
 	CodeBackend     = "backend_error"
 	CodeUnreachable = "backend_unreachable"
+	CodeBrokeOff    = "backend_broke_off"
 )
 
 func (e *Error) Error() string { return e.Message }
@@ -39,6 +42,21 @@ func BadRequest(format string, args ...any) *Error {
 // Nonsense makes an error for a backend that does not speak the API.
 func Nonsense(format string, args ...any) *Error {
 	return Errorf(http.StatusBadGateway, "bad_backend_reply", format, args...)
+}
+
+// BackendError wraps an error that the backend sent.
+func BackendError(status int, body []byte) *Error {
+	return &Error{Status: status, Code: CodeBackend, Message: ErrorMessage(body), Body: body}
+}
+
+// ErrorMessage returns the text of an error body in any of the servers' shapes, or else the body itself.
+func ErrorMessage(body []byte) string {
+	for _, path := range []string{"error.message", "error", "message", "detail"} {
+		if text := gjson.GetBytes(body, path); text.Type == gjson.String {
+			return text.Str
+		}
+	}
+	return string(body)
 }
 
 // JSON is the error as the client gets it: the backend's body, or else one in OpenAI's shape.

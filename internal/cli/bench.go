@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolhoist/toolhoist/bench"
-	"github.com/toolhoist/toolhoist/internal/endpoint"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 func TestDiagnoseFlagsAndExitCodes(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/toolhoist/toolhoist/internal/endpoint"
-	"github.com/toolhoist/toolhoist/internal/upstream"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 )
 
 // healthCommand exists for images that have no curl.

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/stage"
 	"github.com/toolhoist/toolhoist/internal/term"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 type parseCommand struct {
@@ -94,7 +94,7 @@ func (c *parseCommand) hoist(ctx context.Context, reply pasted) (parsed, error) 
 		return parsed{}, err
 	}
 	defer stream.Close()
-	folded := wire.Folded{Choices: make([]wire.FoldedChoice, 1)}
+	folded := completions.Folded{Choices: make([]completions.FoldedChoice, 1)}
 	result := parsed{Version: 1, ID: reply.ID, Calls: []parsedCall{}}
 	if err := stream.Play(folded.Add); err != nil {
 		result.Error = err.Error()

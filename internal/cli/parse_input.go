@@ -11,11 +11,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/internal/userfile"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 // pasted is a reply that parse was given, with the request that it is taken to answer.
@@ -114,10 +114,10 @@ func readReplies(text []byte) ([]pasted, error) {
 		}
 		return replies, err
 	case has(trimmed, "choices.0.message"):
-		return []pasted{{response: func(emit chat.Emit) error { return wire.DecodeBody(trimmed, emit) }}}, nil
+		return []pasted{{response: func(emit chat.Emit) error { return completions.DecodeBody(trimmed, emit) }}}, nil
 	case isEvent && has(event, "choices"):
 		stream := bytes.NewReader(text)
-		return []pasted{{response: func(emit chat.Emit) error { return wire.DecodeStream(stream, emit) }}}, nil
+		return []pasted{{response: func(emit chat.Emit) error { return completions.DecodeStream(stream, emit) }}}, nil
 	}
 	// The last line break is the editor's or the shell's, and would close a value that the model left open.
 	reply := bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
@@ -125,7 +125,7 @@ func readReplies(text []byte) ([]pasted, error) {
 }
 
 func has(object []byte, path string) bool {
-	return !wire.TooDeep(object) && gjson.ValidBytes(object) && gjson.GetBytes(object, path).Exists()
+	return !completions.TooDeep(object) && gjson.ValidBytes(object) && gjson.GetBytes(object, path).Exists()
 }
 
 func (p pasted) backend() chat.Completer {

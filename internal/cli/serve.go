@@ -13,9 +13,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/toolhoist/toolhoist/internal/configfile"
-	"github.com/toolhoist/toolhoist/internal/endpoint"
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
+	"github.com/toolhoist/toolhoist/internal/cli/configfile"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
 )

@@ -10,8 +10,8 @@ import (
 	"io"
 	"sync"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 // Version is that of the format. A line without one is read as this.
@@ -97,7 +97,7 @@ func (x *Exchange) ChatRequest() (*chat.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wire.ParseRequest(body)
+	return completions.ParseRequest(body)
 }
 
 // Backend gives the recorded reply again. cut divides a text into streamed pieces; nil sends the reply unstreamed.
@@ -130,7 +130,7 @@ func (p playback) Play(emit chat.Emit) error {
 	add(chat.Thought, p.Reasoning)
 	add(chat.Text, p.Reply)
 	for position, call := range p.Calls {
-		fragment := wire.ReadFragment(string(call))
+		fragment := completions.ReadFragment(string(call))
 		if p.cut == nil {
 			fragment.Index = position
 		}

@@ -3,15 +3,13 @@ package stage
 import (
 	"context"
 	"errors"
-	"net/http"
 	"regexp"
 	"sync"
 
 	"github.com/rs/zerolog"
 
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/learn"
-	"github.com/toolhoist/toolhoist/internal/probe"
 	"github.com/toolhoist/toolhoist/internal/prompt"
 )
 
@@ -26,7 +24,7 @@ const (
 // stream begins, so the client never sees those that a change overcomes.
 type Adapt struct {
 	Next  chat.Completer
-	Known *learn.Backend
+	Known *backend.Profiles
 	Tools string
 	Log   zerolog.Logger
 
@@ -44,9 +42,13 @@ type change struct{ name, explanation string }
 func (a *Adapt) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
 	model := a.Known.Model(ctx, r)
 	profile := model.Profile()
-	if r.Raw && profile.Kind == probe.Ollama && profile.Support == probe.Native && a.Tools != ToolsPrompt {
-		if stream, err := generateRaw(ctx, a.Known.Server(r.Header), r); err == nil || ctx.Err() != nil {
-			return stream, err
+	if r.Raw && profile.Kind == backend.Ollama && profile.Support == backend.Native && a.Tools != ToolsPrompt {
+		if stream, err := a.Known.Server(r.Header).CompleteRaw(ctx, r); err == nil {
+			r.Report.Adapt("raw_generate")
+			return stream, nil
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
 	}
 	var first error // the answer to the request as the client made it
@@ -69,13 +71,13 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request) (chat.Stream, err
 		if refusal == nil || refusal.Body == nil || a.Tools == ToolsNative {
 			return nil, err
 		}
-		if support := probe.Refusal(refusal.Body); support != probe.Native && a.escalate(ctx, model, r, &profile, support) {
+		if support := backend.Refusal(refusal.Body); support != backend.Native && a.escalate(ctx, model, r, &profile, support) {
 			model.Remember(profile)
 			continue
 		}
 		more := furtherMends(adapted, refusal) &^ profile.Mends
 		// An error that is not about the request's form says more than one that a change has overcome.
-		if first == nil || more == 0 && !isAboutForm(refusal) {
+		if first == nil || more == 0 && !backend.ObjectsToForm(refusal) {
 			first = err
 		}
 		if more == 0 {
@@ -86,41 +88,22 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request) (chat.Stream, err
 }
 
 // escalate moves to the next way of giving the tools after a refusal of them, if there is one.
-func (a *Adapt) escalate(ctx context.Context, model *learn.Model, r *chat.Request, p *learn.Profile, to probe.Support) bool {
+func (a *Adapt) escalate(ctx context.Context, model *backend.Model, r *chat.Request, p *backend.Profile, to backend.Support) bool {
 	switch {
 	case len(r.Tools) == 0 || a.inPrompt(r, *p):
 		return false
-	case to == probe.NeedsParser && p.Support == probe.Native:
+	case to == backend.NeedsParser && p.Support == backend.Native:
 		p.Support = model.WithoutParser(ctx, r)
 	default:
-		p.Support = probe.Refused
+		p.Support = backend.Refused
 	}
 	return true
 }
 
-var (
-	aboutLength   = regexp.MustCompile(`(?i)context (size|length|window)|exceed_context|too many tokens`)
-	aboutTemplate = regexp.MustCompile(`(?i)template|jinja|role|system message|arguments|nonetype|call ids?\b|tool_choice`)
-)
-
-// isAboutForm reports whether an error could be a template's or a validator's objection to the request.
-func isAboutForm(refusal *chat.Error) bool {
-	switch refusal.Status {
-	case http.StatusBadRequest, http.StatusUnprocessableEntity:
-		return !aboutLength.Match(refusal.Body)
-	case http.StatusInternalServerError:
-		return aboutTemplate.MatchString(refusal.Message) &&
-			(!refusal.ParserFailed || aboutArguments.MatchString(refusal.Message))
-	}
-	return false
-}
-
-var aboutArguments = regexp.MustCompile(`(?i)tool call arguments`)
-
 // furtherMends returns changes that would alter the refused request: those that the error points to, or else the
 // harmless ones.
 func furtherMends(refused *chat.Request, refusal *chat.Error) prompt.Mends {
-	if !isAboutForm(refusal) {
+	if !backend.ObjectsToForm(refusal) {
 		return 0
 	}
 	// Jinja errors quote the template, whose words would point everywhere, before the last line gives the reason.
@@ -136,26 +119,26 @@ func furtherMends(refused *chat.Request, refusal *chat.Error) prompt.Mends {
 
 var lastLine = regexp.MustCompile(`.*\s*$`)
 
-func (a *Adapt) inPrompt(r *chat.Request, p learn.Profile) bool {
+func (a *Adapt) inPrompt(r *chat.Request, p backend.Profile) bool {
 	switch {
-	case a.Tools == ToolsPrompt, p.Support == probe.Refused, p.Support == probe.Dropped:
+	case a.Tools == ToolsPrompt, p.Support == backend.Refused, p.Support == backend.Dropped:
 		return true
 	case r.Raw: // only llama-server can keep the tools and switch its parser off
-		return p.Support == probe.Native && p.Kind != probe.LlamaCpp
+		return p.Support == backend.Native && p.Kind != backend.LlamaCpp
 	}
 	return false
 }
 
-func (a *Adapt) adapt(r *chat.Request, p learn.Profile) (*chat.Request, []change) {
+func (a *Adapt) adapt(r *chat.Request, p backend.Profile) (*chat.Request, []change) {
 	hasTools := len(r.Tools) > 0
-	if r.Raw && hasTools && p.Kind == probe.LlamaCpp {
+	if r.Raw && hasTools && p.Kind == backend.LlamaCpp {
 		r = r.Set("tool_choice", `"none"`)
 	}
 	if a.Tools == ToolsNative {
 		return r, nil
 	}
 	set := p.Mends
-	if p.Kind == probe.Ollama { // its templates skip a role that they do not know, without a word
+	if p.Kind == backend.Ollama { // its templates skip a role that they do not know, without a word
 		set |= prompt.DeveloperRole
 	}
 	inPrompt := a.inPrompt(r, p)
@@ -168,7 +151,7 @@ func (a *Adapt) adapt(r *chat.Request, p learn.Profile) (*chat.Request, []change
 	case hasTools && inPrompt:
 		r, changes = prompt.WithTools(r), []change{{"tools_in_prompt", "the tools are put in the prompt, " + a.whyInPrompt(p)}}
 		made &^= prompt.NullContent | prompt.BrokenArguments // both vanish in the plain history
-	case hasTools && p.Support == probe.NeedsParser:
+	case hasTools && p.Support == backend.NeedsParser:
 		r = prompt.WithChoice(r).Set("tool_choice", `"none"`).Set("skip_special_tokens", "false")
 		changes = []change{{"tool_choice_none", `the tools are sent with tool_choice "none" and special tokens kept, ` +
 			"because this vLLM has no tool parser"}}
@@ -180,13 +163,13 @@ func (a *Adapt) adapt(r *chat.Request, p learn.Profile) (*chat.Request, []change
 	return r, changes
 }
 
-func (a *Adapt) whyInPrompt(p learn.Profile) string {
+func (a *Adapt) whyInPrompt(p backend.Profile) string {
 	switch {
 	case a.Tools == ToolsPrompt:
 		return "as configured"
-	case p.Support == probe.Refused:
+	case p.Support == backend.Refused:
 		return "because the backend refuses them for this model"
-	case p.Support == probe.Dropped:
+	case p.Support == backend.Dropped:
 		return "because the backend's template leaves them out"
 	}
 	return "to get a reply that the backend's own parser lost"

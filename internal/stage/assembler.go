@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 // maxArguments is past the parser's limit for a call, so that it is the parser that reports one as too large.
@@ -23,7 +23,7 @@ type assembler struct {
 type slot struct {
 	id, name, extra string
 	arguments       []byte
-	nesting         wire.Nesting
+	nesting         completions.Nesting
 	closed          bool // the brackets have closed
 	valid           bool // and what they hold is JSON
 	echo            bool // it may be no more than the last call's name said again
@@ -83,7 +83,7 @@ func (s *slot) write(piece string) {
 	for i := 0; i < len(piece) && !s.valid; i++ {
 		s.arguments = append(s.arguments, piece[i])
 		if s.nesting.Step(piece[i]); !s.closed && piece[i] == '}' && s.nesting.Depth == 0 && !s.nesting.InString() {
-			s.closed, s.valid = true, !wire.TooDeep(s.arguments) && gjson.ValidBytes(s.arguments)
+			s.closed, s.valid = true, !completions.TooDeep(s.arguments) && gjson.ValidBytes(s.arguments)
 		}
 	}
 }

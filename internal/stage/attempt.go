@@ -6,9 +6,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/prompt"
-	"github.com/toolhoist/toolhoist/internal/wire"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -67,7 +67,7 @@ func (a *attempt) play() error {
 		a.emitErr = a.take(e)
 		return a.emitErr
 	})
-	s.usage = wire.AddUsage(s.usage, a.usage)
+	s.usage = completions.AddUsage(s.usage, a.usage)
 	if a.remedy == asRawText { // shows for the first time what the backend had swallowed
 		for _, d := range report.Dropped {
 			s.request.Report.Drop(0, d.Reason, d.Dialect)

@@ -12,11 +12,11 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/toolhoist/toolhoist/fixtures"
+	"github.com/toolhoist/toolhoist/internal/api/completions"
+	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/stage"
-	"github.com/toolhoist/toolhoist/internal/vote"
-	"github.com/toolhoist/toolhoist/internal/wire"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -39,7 +39,7 @@ func hoist(t *testing.T, x record.Exchange, r *chat.Request, cut func(string) []
 		t.Fatal(err)
 	}
 	defer stream.Close()
-	var reply wire.Folded
+	var reply completions.Folded
 	err = stream.Play(func(e *chat.Event) error {
 		if utf8.ValidString(x.Reply+x.Reasoning) && !utf8.Valid(e.Text) {
 			t.Errorf("half a character went out: %q", e.Text)
@@ -57,7 +57,7 @@ func hoist(t *testing.T, x record.Exchange, r *chat.Request, cut func(string) []
 			t.Errorf("call with the id %q and the arguments %s", call.ID, call.Arguments)
 		}
 		ids[call.ID] = true
-		got.Calls = append(got.Calls, call.Name+vote.Canonical(call.Arguments))
+		got.Calls = append(got.Calls, call.Name+canonical.JSON(call.Arguments))
 		if call.Origin != parsers.Unmarked {
 			got.marked = append(got.marked, got.Calls[len(got.Calls)-1])
 		}
@@ -69,7 +69,7 @@ func check(t *testing.T, how string, x record.Exchange, got received) {
 	t.Helper()
 	want := received{Content: x.Want.Content, Finish: x.Want.Finish}
 	for _, call := range x.Want.Calls {
-		want.Calls = append(want.Calls, call.Name+vote.Canonical(string(call.Arguments)))
+		want.Calls = append(want.Calls, call.Name+canonical.JSON(string(call.Arguments)))
 	}
 	for _, finish := range []string{map[bool]string{true: chat.ToolCalls}[len(want.Calls) > 0], x.Finish, chat.Stop} {
 		if want.Finish == "" {

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/vote"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -176,7 +176,7 @@ func (c *choice) isRepeat(call *chat.ToolCall) bool {
 	if len(others) == 0 {
 		return false
 	}
-	key := func(call *chat.ToolCall) string { return call.Name + vote.Canonical(call.Arguments) }
+	key := func(call *chat.ToolCall) string { return call.Name + canonical.JSON(call.Arguments) }
 	if c.repeats == nil {
 		c.repeats = map[string]int{}
 		for _, other := range others {

@@ -3,8 +3,8 @@ package stage
 import (
 	"context"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/wire"
 )
 
 // FallbackText says a fixed text when a reply would otherwise finish with neither prose nor a call.
@@ -33,7 +33,7 @@ func (s *neverSilent) Play(emit chat.Emit) error {
 	return s.Stream.Play(func(e *chat.Event) error {
 		switch {
 		case answered[e.Choice]:
-		case e.Kind == chat.Call, e.Kind == chat.Text && visible(e.Text) > 0, wire.Answers(e.Extra.Delta):
+		case e.Kind == chat.Call, e.Kind == chat.Text && visible(e.Text) > 0, completions.Answers(e.Extra.Delta):
 			answered[e.Choice] = true
 		case e.Kind == chat.Finish:
 			s.report.Fallback = true

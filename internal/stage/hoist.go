@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/learn"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -16,7 +16,7 @@ type Hoist struct {
 	Strict    bool
 	ThinkOpen bool
 	// Known, if set, finds out whether the prompt opens a reasoning block.
-	Known *learn.Backend
+	Known *backend.Profiles
 }
 
 // Complete implements chat.Completer.
@@ -55,7 +55,7 @@ type hoisted struct {
 	request *chat.Request
 	strict  bool
 	options parsers.Options
-	opening *learn.Opening
+	opening *backend.Opening
 
 	emit     chat.Emit
 	err      error // emit's first; the scanner's callback has no way to return it

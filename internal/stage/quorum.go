@@ -7,9 +7,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/vote"
-	"github.com/toolhoist/toolhoist/internal/wire"
+	"github.com/toolhoist/toolhoist/internal/stage/vote"
 )
 
 // Member is a model that a quorum asks.
@@ -33,7 +33,7 @@ type Quorum struct {
 type answer struct {
 	member string
 	ballot vote.Ballot
-	reply  wire.Folded
+	reply  completions.Folded
 	report *chat.Report
 }
 
@@ -154,7 +154,7 @@ func replyWithoutCall(r *chat.Request, answers []*answer, decision *chat.Decisio
 			return replay(r, a, answers, decision)
 		}
 	}
-	silence := &answer{report: &chat.Report{}, reply: wire.Folded{Choices: []wire.FoldedChoice{{Reason: chat.Stop}}}}
+	silence := &answer{report: &chat.Report{}, reply: completions.Folded{Choices: []completions.FoldedChoice{{Reason: chat.Stop}}}}
 	return replay(r, silence, answers, decision)
 }
 
@@ -174,7 +174,7 @@ func replay(r *chat.Request, speaker *answer, answers []*answer, decision *chat.
 	}
 	finish := &chat.Event{Kind: chat.Finish, Reason: said.Reason}
 	for _, a := range answers {
-		finish.Usage = wire.AddUsage(finish.Usage, a.reply.Usage)
+		finish.Usage = completions.AddUsage(finish.Usage, a.reply.Usage)
 	}
 	return append(events, finish)
 }

@@ -2,13 +2,13 @@ package stage
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/wire"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -41,7 +41,7 @@ func (t *Retry) Complete(ctx context.Context, r *chat.Request) (chat.Stream, err
 	if s.Stream, err = t.Next.Complete(ctx, r); err == nil {
 		return s, nil
 	}
-	if !parserFailed(err) {
+	if !backend.ParserFailed(err) {
 		return nil, err
 	}
 	// The status is still open, so the client should get the backend's own if the retry cannot even begin.
@@ -54,11 +54,6 @@ func (t *Retry) Complete(ctx context.Context, r *chat.Request) (chat.Stream, err
 	}
 	s.Stream = s.ready
 	return s, nil
-}
-
-func parserFailed(err error) bool {
-	failure, ok := errors.AsType[*chat.Error](err)
-	return ok && failure.ParserFailed
 }
 
 type retried struct {
@@ -87,7 +82,7 @@ func (s *retried) Play(emit chat.Emit) error {
 		s.failure = s.Stream.Play(s.first)
 	}
 	switch {
-	case parserFailed(s.failure) && !s.called && (!s.spoke || s.request.WantsCalls()):
+	case backend.ParserFailed(s.failure) && !s.called && (!s.spoke || s.request.WantsCalls()):
 		s.remedy = asRawText
 	case s.failure != nil || s.finish == nil:
 		return s.failure
@@ -121,11 +116,11 @@ func (s *retried) Play(emit chat.Emit) error {
 func (s *retried) first(e *chat.Event) error {
 	switch e.Kind {
 	case chat.Start:
-		s.started, s.fromOllama = true, e.Head.FromOllama()
+		s.started, s.fromOllama = true, backend.ParserIsSilent(e.Head)
 	case chat.Text:
 		s.spoke = s.spoke || visible(e.Text) > 0
 	case chat.Unknown:
-		s.spoke = s.spoke || wire.Answers(e.Extra.Delta)
+		s.spoke = s.spoke || completions.Answers(e.Extra.Delta)
 	case chat.Call:
 		if !s.called && s.misfit == nil && !fits(s.request, e.Call) {
 			s.misfit = e.Call

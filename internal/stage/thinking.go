@@ -8,15 +8,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/learn"
-	"github.com/toolhoist/toolhoist/internal/probe"
 )
 
 // ThinkingOff sends the backend the switch that it understands, unless the request has set one.
 type ThinkingOff struct {
 	Next  chat.Completer
-	Known *learn.Backend
+	Known *backend.Profiles
 }
 
 const templateSwitches = "chat_template_kwargs"
@@ -28,9 +27,9 @@ func (t *ThinkingOff) Complete(ctx context.Context, r *chat.Request) (chat.Strea
 	}
 	field, switched := templateSwitches, r
 	switch t.Known.Model(ctx, r).Profile().Kind {
-	case probe.Ollama:
+	case backend.Ollama:
 		field, switched = "reasoning_effort", r.Set("reasoning_effort", `"none"`)
-	case probe.VLLM, probe.SGLang:
+	case backend.VLLM, backend.SGLang:
 		switched = r.Set(templateSwitches+".thinking", "false")
 		fallthrough
 	default:

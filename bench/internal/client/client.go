@@ -17,7 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 const maxErrorBytes = 1 << 16
@@ -104,7 +104,7 @@ func (c Client) ask(ctx context.Context, request Request, elapsed func() time.Du
 			_ = response.Body.Close()
 			response.Body = io.NopCloser(bytes.NewReader(body))
 			reply.Status = response.StatusCode
-			reply.Error = fmt.Sprintf("%d: %.300s", reply.Status, strings.TrimSpace(probe.Message(body)))
+			reply.Error = fmt.Sprintf("%d: %.300s", reply.Status, strings.TrimSpace(chat.ErrorMessage(body)))
 		}
 		return response, err
 	}

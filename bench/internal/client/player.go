@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/loopback"
 	"github.com/toolhoist/toolhoist/proxy"
 )

@@ -19,9 +19,9 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/endpoint"
-	"github.com/toolhoist/toolhoist/internal/fake"
-	"github.com/toolhoist/toolhoist/internal/vote"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
+	"github.com/toolhoist/toolhoist/internal/canonical"
 )
 
 // Tap stands between the proxy and the backend, passes everything on, and keeps the backend's replies.
@@ -163,7 +163,7 @@ func essence(request []byte) string {
 	for _, key := range []string{"stream", "stream_options"} {
 		request, _ = sjson.DeleteBytes(request, key) // a plain key is a valid path
 	}
-	return vote.Canonical(string(request))
+	return canonical.JSON(string(request))
 }
 
 // read passes the recording through openai-go, with each piece at the time when it came.

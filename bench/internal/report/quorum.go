@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/toolhoist/toolhoist/bench/internal/members"
+	"github.com/toolhoist/toolhoist/bench/internal/quorum"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
@@ -14,7 +14,7 @@ import (
 const shownQuorums = 10
 
 // QuorumTerminal writes the choice of a quorum's members, ending with the config so that it can be copied.
-func QuorumTerminal(w io.Writer, c *members.Choice) error {
+func QuorumTerminal(w io.Writer, c *quorum.Choice) error {
 	var parts []string
 	for _, t := range quorumTables(c) {
 		parts = append(parts, t.Terminal())
@@ -25,7 +25,7 @@ func QuorumTerminal(w io.Writer, c *members.Choice) error {
 }
 
 // QuorumMarkdown writes the same as Markdown.
-func QuorumMarkdown(w io.Writer, c *members.Choice) error {
+func QuorumMarkdown(w io.Writer, c *quorum.Choice) error {
 	parts := []string{"# " + escape("toolhoist bench: members for a quorum, on "+c.Suite) + "\n"}
 	for _, t := range quorumTables(c) {
 		parts = append(parts, t.Markdown())
@@ -35,7 +35,7 @@ func QuorumMarkdown(w io.Writer, c *members.Choice) error {
 	return err
 }
 
-func quorumTables(c *members.Choice) []Table {
+func quorumTables(c *quorum.Choice) []Table {
 	shown := c.Quorums[:min(len(c.Quorums), shownQuorums)]
 	votes := Table{
 		Title:  fmt.Sprintf("The best %d of %d quorums", len(shown), len(c.Quorums)),
@@ -69,14 +69,14 @@ func quorumTables(c *members.Choice) []Table {
 	return []Table{votes, outcomes}
 }
 
-func outcomeRow(from string, picking, held members.Figures) []string {
+func outcomeRow(from string, picking, held quorum.Figures) []string {
 	return []string{
 		from, score(picking.Accuracy), score(held.Accuracy), score(held.RightTool), strconv.Itoa(held.WrongCalls),
 		optional(held.ChitChatCalls, percent), measured("%.2f s", held.Median), measured("%.2f s", held.P95),
 	}
 }
 
-func quorumVerdict(c *members.Choice) string {
+func quorumVerdict(c *quorum.Choice) string {
 	text := fmt.Sprintf("Quorum 1 against the best single model, %s, in points of accuracy: %s.", c.Singles[0].Model,
 		difference(c.Gain))
 	switch {

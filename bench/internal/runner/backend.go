@@ -16,8 +16,8 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/client"
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/endpoint"
-	"github.com/toolhoist/toolhoist/internal/probe"
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 )
 
 // What a backend does with the tools of a raw request.
@@ -38,7 +38,7 @@ type Backend struct {
 	key       string
 	timeout   time.Duration
 	transport *http.Transport
-	identity  probe.Identity
+	identity  backend.Identity
 }
 
 // Connect finds out which server is at address. timeout is the limit for one reply.
@@ -59,7 +59,7 @@ func Connect(ctx context.Context, address, key string, config *tls.Config, timeo
 // Close releases any connection that was opened and never used.
 func (b *Backend) Close() { b.transport.CloseIdleConnections() }
 
-func (b *Backend) server() probe.Server { return probe.Server{URL: b.url, Fetch: b.fetch} }
+func (b *Backend) server() backend.Server { return backend.Server{URL: b.url, Fetch: b.fetch} }
 
 func (b *Backend) fetch(ctx context.Context, path string, body []byte) (int, []byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, min(lookupTimeout, b.timeout))
@@ -89,8 +89,8 @@ func (b *Backend) unusable(err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	if errors.Is(err, probe.ErrDenied) {
-		err = fmt.Errorf("%w: give the right one with --backend-key", probe.ErrDenied)
+	if errors.Is(err, backend.ErrDenied) {
+		err = fmt.Errorf("%w: give the right one with --backend-key", backend.ErrDenied)
 	}
 	return fmt.Errorf("cannot use the backend at %s: %w", b.url, err)
 }
@@ -100,7 +100,7 @@ func (b *Backend) Models(ctx context.Context, asked []string) ([]string, error) 
 	listed, err := b.server().Models(ctx)
 	unlisted := slices.ContainsFunc(asked, func(name string) bool { return !slices.Contains(listed, name) })
 	switch {
-	case len(asked) > 1 && unlisted && len(listed) == 1 && b.identity.Kind == probe.LlamaCpp:
+	case len(asked) > 1 && unlisted && len(listed) == 1 && b.identity.Kind == backend.LlamaCpp:
 		return nil, fmt.Errorf("this llama-server would answer every --model with %s, its only model: "+
 			"run bench once for each server, with the same --out and --resume", listed[0])
 	case len(asked) > 0:
@@ -126,11 +126,11 @@ func (b *Backend) Probe(ctx context.Context, model string) (results.Backend, err
 	}
 	// A server that cannot be asked this shows what it does in the run.
 	switch support, _ := b.server().Tools(ctx, b.identity.Kind, model); support {
-	case probe.Dropped:
+	case backend.Dropped:
 		found.Tools = toolsDropped
-	case probe.Refused, probe.NeedsParser:
+	case backend.Refused, backend.NeedsParser:
 		found.Tools = toolsRefused
-	case probe.Native:
+	case backend.Native:
 	}
 	return found, nil
 }
@@ -143,7 +143,7 @@ func (b *Backend) alive(ctx context.Context, model string) error {
 	case err != nil || reply.Error == "":
 		return err
 	case reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden:
-		return b.unusable(probe.ErrDenied)
+		return b.unusable(backend.ErrDenied)
 	}
 	return b.unusable(fmt.Errorf("%s does not answer a plain request: %s", model, reply.Error))
 }
@@ -176,4 +176,6 @@ func (b *Backend) vet(ctx context.Context, model string, reply task.Reply) error
 	return b.alive(ctx, model)
 }
 
-func refusesTools(reply task.Reply) bool { return probe.Refusal([]byte(reply.Error)) != probe.Native }
+func refusesTools(reply task.Reply) bool {
+	return backend.Refusal([]byte(reply.Error)) != backend.Native
+}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolhoist/toolhoist/bench/internal/script"
+	"github.com/toolhoist/toolhoist/bench/internal/sandbox/script"
 )
 
 const commandList = "The only commands are: test (runs all tests), test FILE, and run FILE (runs a .star script)."

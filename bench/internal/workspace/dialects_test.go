@@ -11,7 +11,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/runner"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/fake"
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
 // each formats every argument of a call, from its key, its text and its JSON.

@@ -1,0 +1,138 @@
+// Package completions converts between the Chat Completions format, as JSON and as server-sent events, and chat's types.
+package completions
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolhoist/toolhoist/internal/chat"
+)
+
+// Limits on what is read.
+const (
+	MaxBody    = 64 << 20 // of a request, an unstreamed reply, or one event
+	maxDepth   = 256
+	maxChoices = 128
+)
+
+// ParseRequest reads a chat request. The result refers to body, which must not change afterwards.
+func ParseRequest(body []byte) (*chat.Request, error) {
+	if TooDeep(body) {
+		return nil, chat.BadRequest("the request nests more than %d levels deep", maxDepth)
+	}
+	if !gjson.ValidBytes(body) {
+		return nil, chat.BadRequest("the request body is not valid JSON: %v", syntaxError(body))
+	}
+	if !isObject(skipGap(chat.View(body))) {
+		return nil, chat.BadRequest("the request body must be a JSON object")
+	}
+	r := &chat.Request{Body: body, Choices: 1, Report: &chat.Report{}}
+	for m := members(chat.View(body)); m.nextMember(); {
+		if m.value == null {
+			continue
+		}
+		if err := readField(r, m.key, m.value); err != nil {
+			return nil, err
+		}
+	}
+	if r.Messages == "" {
+		return nil, chat.BadRequest(`the request has no "messages"`)
+	}
+	if len(r.Tools) == 0 {
+		r.ToolChoice = chat.ToolChoice{None: r.ToolChoice.None}
+		return r, nil
+	}
+	if name := r.ToolChoice.Name; name != "" {
+		if _, offered := r.Tool(name); !offered {
+			return nil, chat.BadRequest(`"tool_choice" names %.80q, which is not among "tools"`, name)
+		}
+	}
+	return r, nil
+}
+
+func readField(r *chat.Request, key, value string) (err error) {
+	switch key {
+	case "model":
+		if r.Model = text(value); value[0] != '"' {
+			return chat.BadRequest(`"model" must be a string`)
+		}
+	case "messages":
+		if r.Messages = value; !isArray(value) {
+			return chat.BadRequest(`"messages" must be an array`)
+		}
+	case "stream":
+		if r.Stream = value == "true"; !r.Stream && value != "false" {
+			return chat.BadRequest(`"stream" must be true or false`)
+		}
+	case "stream_options":
+		r.IncludeUsage = member(value, "include_usage") == "true"
+	case "n":
+		if r.Choices = int(whole(value)); r.Choices < 1 || r.Choices > maxChoices {
+			return chat.BadRequest(`"n" must be a number from 1 to %d`, maxChoices)
+		}
+	case "tools":
+		r.Tools, r.Toolset, err = cachedTools(value)
+	case "tool_choice":
+		name := text(member(member(value, "function"), "name"))
+		r.ToolChoice = chat.ToolChoice{None: text(value) == "none", Required: text(value) == "required" || name != "", Name: name}
+	case "parallel_tool_calls":
+		r.SingleCall = value == "false"
+	case "response_format":
+		kind := text(member(value, "type"))
+		r.JSONFormat = kind == "json_object" || kind == "json_schema"
+	case "max_tokens", "max_completion_tokens", "n_predict":
+		r.TokenLimit = r.TokenLimit || whole(value) > 0
+	case "chat_template_kwargs", "reasoning_effort", "reasoning", "think", "thinking", "enable_thinking":
+		r.Switches += `,"` + key + `":` + value
+	}
+	return err
+}
+
+func syntaxError(body []byte) error {
+	if err := json.Unmarshal(body, &struct{}{}); err != nil {
+		return err
+	}
+	return errors.New("it holds a character that JSON does not allow")
+}
+
+// TooDeep reports whether JSON nests past the limit. It guards the readers, which recurse.
+func TooDeep(text []byte) bool {
+	if len(text) <= maxDepth || bytes.Count(text, []byte{'{'})+bytes.Count(text, []byte{'['}) <= maxDepth {
+		return false
+	}
+	var nesting Nesting
+	for _, c := range text {
+		if nesting.Step(c); nesting.Depth > maxDepth {
+			return true
+		}
+	}
+	return false
+}
+
+// Nesting follows the brackets of JSON that arrives in pieces.
+type Nesting struct {
+	Depth             int
+	inString, escaped bool
+}
+
+// Step takes the next byte.
+func (n *Nesting) Step(c byte) {
+	switch {
+	case n.escaped:
+		n.escaped = false
+	case n.inString:
+		n.escaped, n.inString = c == '\\', c != '"'
+	case c == '"':
+		n.inString = true
+	case c == '{' || c == '[':
+		n.Depth++
+	case c == '}' || c == ']':
+		n.Depth--
+	}
+}
+
+// InString reports whether the last byte lies inside a string.
+func (n *Nesting) InString() bool { return n.inString }

@@ -1,0 +1,63 @@
+package backend
+
+import (
+	"errors"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/toolhoist/toolhoist/internal/chat"
+)
+
+// Refusal reads the body of an error. It returns Native if the error is not about tools being unsupported.
+func Refusal(body []byte) Support {
+	message := strings.ToLower(chat.ErrorMessage(body))
+	switch {
+	case strings.Contains(message, "--tool-call-parser"), strings.Contains(message, "--enable-auto-tool-choice"):
+		return NeedsParser
+	case strings.Contains(message, "requires --jinja"), strings.Contains(message, "does not support tools"),
+		strings.Contains(message, "unsupported param: tool"), strings.Contains(message, "tools are not supported"):
+		return Refused
+	}
+	return Native
+}
+
+var (
+	// What llama-server, Ollama and vLLM say when their own parsers fail on a model's text.
+	aboutParser = regexp.MustCompile(`(?i)failed to parse (input|json|xml)|match the expected|xml syntax error|` +
+		`error parsing tool|pars(e|ing) tool call|tool call parsing|unexpected end of json input|invalid character '|` +
+		`harmonyerror|remaining in message header`)
+	// llama-server says "Failed to parse tool call arguments as JSON" of a call in the history too.
+	aboutArguments = regexp.MustCompile(`(?i)tool call arguments`)
+	aboutLength    = regexp.MustCompile(`(?i)context (size|length|window)|exceed_context|too many tokens`)
+	aboutTemplate  = regexp.MustCompile(`(?i)template|jinja|role|system message|arguments|nonetype|call ids?\b|tool_choice`)
+)
+
+// IsParserFailure reports whether an answer means that the server's own parser failed on what the model wrote.
+func IsParserFailure(status int, message string) bool {
+	return status >= http.StatusInternalServerError && aboutParser.MatchString(message)
+}
+
+// ParserFailed is IsParserFailure for the error of a request or of its stream.
+func ParserFailed(err error) bool {
+	failure, ok := errors.AsType[*chat.Error](err)
+	switch {
+	case !ok:
+		return false
+	case failure.Code == chat.CodeBrokeOff:
+		return ParserIsSilent(failure.Reply)
+	}
+	return failure.Body != nil && IsParserFailure(failure.Status, failure.Message)
+}
+
+// ObjectsToForm reports whether an error could be a template's or a validator's objection to the request.
+func ObjectsToForm(refusal *chat.Error) bool {
+	switch refusal.Status {
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		return !aboutLength.Match(refusal.Body)
+	case http.StatusInternalServerError:
+		aboutReply := ParserFailed(refusal) && !aboutArguments.MatchString(refusal.Message)
+		return aboutTemplate.MatchString(refusal.Message) && !aboutReply
+	}
+	return false
+}

@@ -1,0 +1,246 @@
+package literal
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+)
+
+var (
+	stringStops = map[int]*cursor.Set{'"': cursor.NewSet("\"\\\n"), '\'': cursor.NewSet("'\\\n")}
+	// A long string is read without stopping at each backslash: a quote looks back to see if it is escaped.
+	doubleStops = cursor.NewSet("\"\n")
+	singleStops = cursor.NewSet("'\n")
+	mendedStops = cursor.NewSet("\"'\n<")
+	hexDigits   = cursor.NewSet("0123456789abcdefABCDEF")
+)
+
+// quotedKey reads a key in quotes, of which the closing one may be missing.
+func (r *Reader) quotedKey() (string, error) {
+	c := r.Cursor
+	start := c.Pos()
+	key, err := r.closedKey()
+	end := c.Pos()
+	if err == nil && c.Ahead(func() bool { b := c.SkipSpace(); return b == ':' || b == cursor.EOF }) ||
+		errors.Is(err, ErrOpen) && !c.Stopped() || !c.MayRewind() {
+		return key, err
+	}
+	c.MoveTo(start)
+	c.Next()
+	if word := c.Span(keyBytes, longestKey); word != "" && c.At(":") {
+		r.Repairs |= MissingDelimiter
+		return word, nil
+	}
+	c.MoveTo(end)
+	return key, err
+}
+
+func (r *Reader) closedKey() (string, error) {
+	c := r.Cursor
+	quote := c.Next()
+	if quote == '\'' {
+		r.Repairs |= SingleQuotes
+	}
+	for start := c.Pos(); ; c.Next() {
+		switch c.Until(stringStops[quote]) {
+		case cursor.EOF:
+			return "", ErrOpen
+		case '\n':
+			return "", ErrSyntax
+		case '\\':
+			c.Next()
+		default:
+			key := unquote(c.Text(start, c.Pos()), false)
+			c.Next()
+			return key, nil
+		}
+	}
+}
+
+// quoted reads a string in JSON's or Python's quotes. In a raw string a backslash is itself.
+func (r *Reader) quoted(raw bool) (Value, error) {
+	c := r.Cursor
+	if c.Peek() == '\'' {
+		r.Repairs |= SingleQuotes
+	}
+	var text string
+	var err error
+	if triple := c.TakeAny(`"""`, "'''"); triple != "" {
+		text, err = r.tripleQuoted(triple)
+	} else {
+		text, err = r.singlyQuoted(c.Next())
+	}
+	if !raw {
+		text = unquote(text, r.Repairs&SingleQuotes != 0 || r.inPython())
+	}
+	return Value{Kind: String, Text: text}, err
+}
+
+// typographic reads the rest of a string in typographic quotes.
+func (r *Reader) typographic() (string, error) {
+	r.Repairs |= TypographicQuotes
+	text, err := r.upTo(closingQuote)
+	if err == nil && strings.ContainsAny(text, "\n\""+openingQuote) {
+		err = ErrSyntax // they may be a part of a string whose own quotes are missing
+	}
+	return unquote(text, false), err
+}
+
+func (r *Reader) inPython() bool { return strings.IndexByte(string(r.open), ')') >= 0 }
+
+func (r *Reader) tripleQuoted(triple string) (string, error) {
+	c := r.Cursor
+	r.Repairs |= PythonLiterals
+	for start := c.Pos(); ; c.Next() {
+		b := c.Until(stringStops[int(triple[0])])
+		if end := c.Pos(); c.Take(triple) {
+			return c.Text(start, end), nil
+		} else if b == cursor.EOF {
+			return "", ErrOpen
+		} else if b == '\\' {
+			c.Next()
+		}
+	}
+}
+
+// singlyQuoted returns the source of a string. A quote that nothing of the syntax follows is a part of the string,
+// and so is its partner.
+func (r *Reader) singlyQuoted(quote int) (string, error) {
+	c := r.Cursor
+	start, stops, unpaired := c.Pos(), doubleStops, false
+	if quote == '\'' {
+		stops = singleStops
+	}
+	for {
+		b := c.Until(stops)
+		end := c.Pos()
+		if b == cursor.EOF {
+			return "", ErrOpen
+		}
+		if stops == mendedStops && (b == '\n' && r.Wary || b == '<' && r.boundary() == Closer) {
+			return "", ErrSyntax
+		}
+		switch c.Next() {
+		case '\n':
+			r.Repairs |= RawNewline
+		case quote:
+			if source := c.Bytes(start, end); (len(source)-len(bytes.TrimRight(source, `\`)))%2 == 1 {
+				continue
+			}
+			if !unpaired && c.Ahead(r.stringEnds) {
+				return c.Text(start, end), nil
+			}
+			if stops != mendedStops && r.beforeNextKey(start, end) {
+				return c.Text(start, c.Pos()), nil
+			}
+			afterWord := end > start && cursor.Alnums[c.Bytes(end-1, end)[0]]
+			if r.misplacedQuote(quote, afterWord) {
+				return "", ErrSyntax
+			}
+			if apostrophe := afterWord && (!unpaired || quote == '\'' && cursor.Letters.Has(c.Peek())); !apostrophe {
+				unpaired = !unpaired
+			}
+			stops = mendedStops
+			r.Repairs |= InnerQuotes
+		}
+	}
+}
+
+// stringEnds reports whether what follows a quote can follow a string.
+func (r *Reader) stringEnds() bool {
+	c := r.Cursor
+	if len(r.open) == 0 {
+		return true
+	}
+	spaced := c.Skip(cursor.Spaces)
+	switch b := c.Peek(); {
+	case b == cursor.EOF, b == ',', b == int(r.closer()), closers.Has(b) && r.closer() != ')':
+		return true
+	case c.At("// ", "# "), b == '<' && r.boundary() != NoMarker && r.boundary() != Other:
+		return true
+	case r.closer() == ']':
+		return spaced && (b == '"' || b == '\'')
+	}
+	key, _ := r.keyAhead()
+	return key != "" && (spaced || c.At(`"`))
+}
+
+// beforeNextKey mends {"a": "text, "b": 1}, where the quote at end opens the next key. It moves to the comma.
+func (r *Reader) beforeNextKey(start, end int) bool {
+	c := r.Cursor
+	after := c.Pos()
+	c.MoveTo(end)
+	if _, separator := r.keyAhead(); separator == ':' && r.closer() == '}' {
+		if source, ok := strings.CutSuffix(strings.TrimRight(string(c.Bytes(start, end)), " \r\n"), ","); ok &&
+			!strings.HasSuffix(source, `"`) {
+			r.Repairs |= MissingDelimiter
+			c.MoveTo(start + len(source))
+			return true
+		}
+	}
+	c.MoveTo(after)
+	return false
+}
+
+// misplacedQuote reports whether the quote just read shows that a string has run into syntax, or is in an expression.
+func (r *Reader) misplacedQuote(quote int, afterWord bool) bool {
+	c := r.Cursor
+	return c.At(" + ", " % ", ".format(", ".join(") || c.Peek() == ':' && !r.inPython() ||
+		afterWord && c.Peek() == quote
+}
+
+// unquote decodes the escapes in the source of a string. One that means nothing stays as it was written.
+func unquote(source string, python bool) string {
+	if !strings.Contains(source, `\`) {
+		return source
+	}
+	var out strings.Builder
+	out.Grow(len(source))
+	for {
+		before, after, found := strings.Cut(source, `\`)
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		r, width := escape(after, python)
+		out.WriteRune(r)
+		source = after[width:]
+	}
+}
+
+// escape decodes what follows a backslash.
+func escape(s string, python bool) (r rune, width int) {
+	if s == "" {
+		return '\\', 0
+	}
+	if i := strings.IndexByte(`"'\/bfnrt`, s[0]); i >= 0 {
+		return rune("\"'\\/\b\f\n\r\t"[i]), 1
+	}
+	if r, ok := hexEscape(s, "u", 4); ok {
+		if low, ok := hexEscape(s[5:], `\u`, 4); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
+			return utf16.DecodeRune(r, low), 11
+		}
+		return r, 5
+	}
+	if r, ok := hexEscape(s, "x", 2); ok && python {
+		return r, 3
+	}
+	if r, ok := hexEscape(s, "U", 8); ok && python {
+		return r, 9
+	}
+	return '\\', 0
+}
+
+func hexEscape(s, prefix string, digits int) (rune, bool) {
+	s, ok := strings.CutPrefix(s, prefix)
+	if !ok || len(s) < digits || !hexDigits[s[0]] {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(s[:digits], 16, 32)
+	return rune(n), err == nil
+}

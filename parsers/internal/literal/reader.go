@@ -1,0 +1,344 @@
+package literal
+
+import (
+	"strings"
+
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+)
+
+// Boundary says what kind of marker stands at the cursor.
+type Boundary uint8
+
+// The kinds of boundary.
+const (
+	NoMarker Boundary = iota
+	Closer            // a marker that ends a call
+	TurnEnd           // a token that ends the model's turn
+	Other             // any other marker
+)
+
+// Markers tells a [Reader] of the markup around the values. No marker counts inside a well-formed string.
+type Markers interface {
+	// Boundary looks at what comes next, and does not move the cursor.
+	Boundary() Boundary
+}
+
+// Reader reads values from a cursor. After an error the cursor is where reading failed.
+type Reader struct {
+	Cursor  *cursor.Cursor
+	Markers Markers // may be nil
+	// Undelimited allows, after a bare key, strings that have lost their delimiters and may hold commas and newlines.
+	Undelimited bool
+	// Wary is for text that may be prose: a string that has needed mending may not span lines.
+	Wary bool
+
+	// Repairs gathers what was mended.
+	Repairs Repairs
+	// Unclosed is set when closing brackets were supplied at the end of the text or of the turn.
+	Unclosed bool
+
+	open []byte // the closers that are awaited, outermost first
+}
+
+const longestKey = 256
+
+var (
+	keyBytes = cursor.LettersAnd("0123456789_-.$@")
+	closers  = cursor.NewSet("}])")
+)
+
+// Parse reads a text that holds one closed value and nothing else.
+func Parse(text string) (Value, Repairs, error) {
+	r := Reader{Cursor: cursor.Over(text)}
+	v, err := r.Value(nil)
+	if err == nil && r.Unclosed {
+		err = ErrOpen
+	} else if err == nil && r.Cursor.SkipSpace() != cursor.EOF {
+		err = ErrSyntax
+	}
+	return v, r.Repairs, err
+}
+
+// Value reads one value. The schema, which may be nil, only helps to tell where bare words end.
+func (r *Reader) Value(s Schema) (Value, error) {
+	r.Cursor.SkipSpace()
+	return r.withSource(r.value(slot{schema: s, top: true}))
+}
+
+// Arguments reads the parentheses of a Python call as an object, in which positional arguments have no key.
+func (r *Reader) Arguments(s Schema) (Value, error) {
+	return r.withSource(r.container(Object, ')', slot{schema: s, top: true}))
+}
+
+func (r *Reader) withSource(v Value, err error) (Value, error) {
+	if err == nil && !v.IsScalar() && !r.Cursor.Escaped {
+		v.attachSource(r.Cursor.Text(v.from, v.to), v.from)
+	}
+	return v, err
+}
+
+// slot describes the place of a value.
+type slot struct {
+	schema, parent Schema
+	top            bool // no container that this reader is reading holds it
+	undelimited    bool
+}
+
+func (r *Reader) value(at slot) (Value, error) {
+	c := r.Cursor
+	if delimiter := c.TakeAny(Delimiters...); delimiter != "" {
+		return r.delimited(delimiter, at)
+	}
+	b := c.Peek()
+	if at.undelimited && at.schema.OnlyString() && b != cursor.EOF {
+		return r.undelimited(at)
+	}
+	switch b {
+	case cursor.EOF:
+		return Value{}, ErrOpen
+	case '{':
+		return r.object(at)
+	case '[':
+		return r.container(Array, ']', at)
+	case '(':
+		r.Repairs |= PythonLiterals
+		return r.container(Array, ')', at)
+	case '"', '\'':
+		return r.quoted(false)
+	}
+	if c.At(`r"`, `r'`) {
+		c.Next()
+		return r.quoted(true)
+	}
+	if !at.undelimited && c.Take(openingQuote) {
+		text, err := r.typographic()
+		return Value{Kind: String, Text: text}, err
+	}
+	if r.inPython() && c.At("dict(") {
+		c.Take("dict")
+		return r.dictionary(at)
+	}
+	if at.undelimited && !at.schema.Typed() {
+		return r.undelimited(at)
+	}
+	return r.word()
+}
+
+func (r *Reader) object(at slot) (Value, error) {
+	c := r.Cursor
+	doubled := c.At("{{")
+	if doubled {
+		c.Next()
+		r.Repairs |= DoubledBraces
+	}
+	v, err := r.container(Object, '}', at)
+	if doubled && err == nil {
+		c.Take("}")
+	}
+	return v, err
+}
+
+// dictionary reads the parentheses of dict(key=value).
+func (r *Reader) dictionary(at slot) (Value, error) {
+	v, err := r.container(Object, ')', at)
+	if err == nil && v.Has("") {
+		err = ErrSyntax
+	}
+	return v, err
+}
+
+func (r *Reader) container(kind Kind, closer byte, at slot) (Value, error) {
+	v := Value{Kind: kind, from: r.Cursor.Pos()}
+	if err := r.Enter(closer); err != nil {
+		return v, err
+	}
+	defer r.Leave()
+	for {
+		more, err := r.More(len(v.Items) == 0)
+		if err == nil && r.Unclosed && len(v.Items) == 0 && !at.top {
+			err = ErrOpen // an empty container would be made up
+		}
+		if err != nil || !more {
+			v.to = r.Cursor.Pos()
+			return v, err
+		}
+		var item Value
+		switch {
+		case kind == Array:
+			item, err = r.value(slot{schema: at.schema.Item(len(v.Items)), undelimited: at.undelimited})
+		case closer == ')':
+			item, err = r.argument(at.schema)
+		default:
+			item, err = r.member(at.schema)
+		}
+		if err != nil {
+			return v, err
+		}
+		v.Items = append(v.Items, item)
+	}
+}
+
+// Enter moves past the bracket that opens a container. Unless it fails, [Reader.Leave] must follow.
+func (r *Reader) Enter(closer byte) error {
+	// The limit on arguments is applied when they are typed. This one leaves room for what is wrapped around them.
+	const wrappers = 8
+	if len(r.open) >= MaxDepth+wrappers {
+		return ErrDeep
+	}
+	r.Cursor.Next()
+	r.open = append(r.open, closer)
+	return nil
+}
+
+// Leave ends what [Reader.Enter] began.
+func (r *Reader) Leave() { r.open = r.open[:len(r.open)-1] }
+
+// More moves to the next item of the innermost container, or past its end.
+func (r *Reader) More(first bool) (bool, error) {
+	c := r.Cursor
+	end := c.Pos()
+	r.skipComments()
+	comma := !first && c.Take(",")
+	b := r.skipComments()
+	if closers.Has(b) && r.boundary() == NoMarker {
+		r.close(byte(b))
+		if comma {
+			r.Repairs |= TrailingComma
+		}
+		return false, nil
+	}
+	switch boundary := r.boundary(); {
+	case b == cursor.EOF && !c.Stopped(), comma && (b == cursor.EOF || boundary == TurnEnd):
+		return false, ErrOpen
+	case b == cursor.EOF, boundary == TurnEnd:
+		r.Unclosed = true
+	case boundary == NoMarker:
+		if !first && !comma {
+			r.Repairs |= MissingDelimiter
+		}
+		return true, nil
+	case comma, first, boundary == Other:
+		return false, ErrSyntax
+	}
+	r.Repairs |= MissingCloser
+	c.MoveTo(end)
+	return false, nil
+}
+
+// close ends the innermost container at a closing bracket, which it leaves if an outer container awaits it.
+func (r *Reader) close(b byte) {
+	if b != r.closer() {
+		r.Repairs |= MissingCloser
+		if strings.IndexByte(string(r.open), b) >= 0 {
+			return
+		}
+	}
+	r.Cursor.Next()
+}
+
+func (r *Reader) closer() byte {
+	if len(r.open) == 0 {
+		return 0
+	}
+	return r.open[len(r.open)-1]
+}
+
+func (r *Reader) boundary() Boundary {
+	if r.Markers == nil {
+		return NoMarker
+	}
+	return r.Markers.Boundary()
+}
+
+// skipComments moves past white space and comments, and returns the next byte.
+func (r *Reader) skipComments() int {
+	c := r.Cursor
+	for {
+		if b := c.SkipSpace(); b != '/' && b != '#' || c.TakeAny("// ", "# ") == "" {
+			return b
+		}
+		r.Repairs |= Comments
+		c.Until(cursor.Newline)
+	}
+}
+
+// Key reads the key of a member and the colon after it, and reports whether that was there.
+func (r *Reader) Key() (key string, colon bool, err error) {
+	c := r.Cursor
+	switch b := c.Peek(); {
+	case b == '"' || b == '\'':
+		key, err = r.quotedKey()
+	case c.At(Delimiters...):
+		delimiter := c.TakeAny(Delimiters...)
+		key, err = r.upTo(delimiter)
+	case c.Take(openingQuote):
+		key, err = r.typographic()
+	case keyBytes.Has(b):
+		key = c.Span(keyBytes, longestKey)
+		for r.Undelimited && len(key) < longestKey && c.Ahead(r.wordFollows) {
+			key += c.Span(cursor.Blanks, 1) + c.Span(keyBytes, longestKey)
+		}
+		r.Repairs |= BareKeys
+		if c.At(`":`) {
+			c.Next()
+			r.Repairs |= MissingDelimiter
+		}
+	default:
+		err = ErrSyntax
+	}
+	if err == nil && c.SkipSpace() == cursor.EOF {
+		err = ErrOpen
+	}
+	return key, err == nil && c.TakeAny(":", "=") != "", err
+}
+
+func (r *Reader) wordFollows() bool { return r.Cursor.Take(" ") && keyBytes.Has(r.Cursor.Peek()) }
+
+func (r *Reader) member(parent Schema) (Value, error) {
+	bare := keyBytes.Has(r.Cursor.Peek())
+	key, colon, err := r.Key()
+	if err != nil {
+		return Value{}, err
+	}
+	if !colon {
+		if bare || !parent.Declares(key) {
+			return Value{}, ErrSyntax
+		}
+		r.Repairs |= MissingDelimiter
+	}
+	r.Cursor.SkipSpace()
+	v, err := r.value(slot{schema: parent.Member(key), parent: parent, undelimited: bare && r.Undelimited})
+	v.Key = key
+	return v, err
+}
+
+func (r *Reader) argument(parent Schema) (Value, error) {
+	c := r.Cursor
+	c.Take("**")
+	// A colon is taken for an equals sign only after a known name, because of positional words such as 12:30.
+	if key, separator := r.keyAhead(); separator == '=' || separator == ':' && parent.Declares(key) {
+		return r.member(parent)
+	}
+	return r.value(slot{})
+}
+
+// keyAhead returns the key that comes next and the sign after it, or zero values.
+func (r *Reader) keyAhead() (key string, separator int) {
+	c := r.Cursor
+	defer c.MoveTo(c.Pos())
+	quote := c.TakeAny(`"`, "'") // typographic quotes pass for letters
+	if key = c.Span(keyBytes, longestKey); key == "" || quote != "" && !c.Take(quote) {
+		return "", 0
+	}
+	c.Span(cursor.Blanks, longestKey)
+	if b := c.Next(); b == ':' || b == '=' {
+		return key, b
+	}
+	return "", 0
+}
+
+// KeyFollows reports whether a key and its colon come next.
+func (r *Reader) KeyFollows() bool {
+	_, separator := r.keyAhead()
+	return separator == ':'
+}

@@ -1,0 +1,42 @@
+// Command load measures toolhoist beside nginx, which relays without reading, on Linux.
+//
+// It plays both ends on loopback, the backend and the clients, so every delay is read from one clock.
+//
+//	go run ./tools/load ./toolhoist                  ratios to nginx, in alternating rounds
+//	go run ./tools/load -soak 10m ./toolhoist        memory over time, with a quarter of the streams aborted
+//	go run ./tools/load -tokenizer URL RECORDING     for how many tokens prose is held
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+)
+
+func main() {
+	var (
+		rounds    = flag.Int("rounds", 5, "how often each proxy is measured")
+		litellm   = flag.String("litellm", "", "LiteLLM's `program`, to measure it too")
+		soakFor   = flag.Duration("soak", 0, "run the soak for this long")
+		tokenizer = flag.String("tokenizer", "", "a llama-server's `URL`, to cut recorded replies into its tokens")
+	)
+	flag.Parse()
+	var err error
+	switch {
+	case flag.NArg() != 1 || *rounds < 1:
+		err = errors.New("give the toolhoist binary, or with -tokenizer a file from serve --record; see -help")
+	case *tokenizer != "":
+		err = measureHolding(flag.Arg(0), *tokenizer)
+	case *soakFor > 0:
+		err = soak(toolhoist(flag.Arg(0)), *soakFor)
+	case *litellm != "":
+		err = compare(*rounds, nginx(), toolhoist(flag.Arg(0)), liteLLM(*litellm))
+	default:
+		err = compare(*rounds, nginx(), toolhoist(flag.Arg(0)))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "load:", err)
+		os.Exit(1)
+	}
+}
