@@ -14,6 +14,12 @@ type Completer interface {
 	Complete(ctx context.Context, r *Request) (Stream, error)
 }
 
+// CompleterFunc is a function as a Completer.
+type CompleterFunc func(ctx context.Context, r *Request) (Stream, error)
+
+// Complete calls f.
+func (f CompleterFunc) Complete(ctx context.Context, r *Request) (Stream, error) { return f(ctx, r) }
+
 // Stream is a reply that has begun.
 type Stream interface {
 	// Header holds the backend's response headers.
