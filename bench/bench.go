@@ -12,7 +12,9 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/report"
 	"github.com/toolhoist/toolhoist/bench/internal/results"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 // Options describes a run. The fields are the flags of toolhoist bench, and one of Backend, Replay and Demo must be set.
@@ -45,10 +47,14 @@ type Options struct {
 	// Timeout is the limit for one reply; 10 minutes if zero.
 	Timeout time.Duration
 
-	// Tools, Thinking, ThinkOpen, Strict and Retries set up the proxy, as in proxy.Backend.
-	Tools, Thinking   string
-	ThinkOpen, Strict bool
-	Retries           int
+	// These set up the proxy, each as the field of the same name in proxy.Backend.
+	Tools        string
+	Thinking     string
+	ThinkOpen    bool
+	Strict       bool
+	Retries      int
+	RetryTimeout time.Duration
+	FallbackText string
 
 	// Quorum ranks the combinations of the replayed models instead, with Fallback, if set, answering when they differ.
 	Quorum   bool
@@ -78,7 +84,7 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 		return chooseQuorum(ctx, o, out, log)
 	}
 	produce := runLive
-	if o.Demo || len(o.Replay) > 0 {
+	if o.replays() {
 		produce = replay
 	}
 	all, asked, err := produce(ctx, o, log)
@@ -93,23 +99,36 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	return errors.Join(err, gate(all, asked, o.MinScore))
 }
 
+func (o Options) replays() bool { return o.Demo || len(o.Replay) > 0 }
+
 func (o Options) check() error {
-	replays := o.Demo || len(o.Replay) > 0
+	needsModel := o.Resume || len(o.Personas) > 0
+	anyNegative := min(o.Repeats, o.MaxTokens, o.Retries) < 0 || o.Timeout < 0 || o.Seed < 0
 	switch {
-	case !replays && o.Backend == "":
+	case !o.replays() && o.Backend == "":
 		return errors.New("give --backend URL to grade a model, --replay FILE to grade a recording, or try --demo")
-	case replays && (o.Resume || len(o.Personas) > 0):
+	case o.replays() && needsModel:
 		return errors.New("--resume and --persona need a model to ask, so they do not go with --replay or --demo")
 	case o.Resume && o.Out == "":
 		return errors.New("--resume needs the --out of the run that it continues")
-	case o.Repeats < 0 || o.MaxTokens < 0 || o.Retries < 0 || o.Timeout < 0 || o.Seed < 0:
+	case anyNegative:
 		return errors.New("--repeats, --max-tokens, --retries, --timeout and --seed cannot be negative")
 	case o.Temperature != nil && !(*o.Temperature >= 0 && *o.Temperature <= 2):
 		return errors.New("--temperature must be from 0 to 2")
 	case !(o.MinScore >= 0 && o.MinScore <= 100):
 		return errors.New("--min-score must be from 0 to 100")
+	case o.replays():
+		return nil
 	}
-	return nil
+	return checkSettings(settings.From(o))
+}
+
+// checkSettings has the proxy judge its settings before any model is loaded or any file is written.
+func checkSettings(s settings.Proxy) error {
+	backend := proxy.Backend{URL: "http://unused.invalid"}
+	s.CopyTo(&backend)
+	_, err := proxy.New(proxy.Config{Backend: backend})
+	return err
 }
 
 // gate holds the runs that were asked for to the minimum. A run that is only the baseline of personas is let through.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/runner"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 )
@@ -103,8 +104,7 @@ func plan(
 		Started: time.Now().UTC().Truncate(time.Second), Toolhoist: o.Version, Host: thisHost(),
 		Settings: results.Settings{
 			Temperature: *cmp.Or(o.Temperature, &s.Temperature), MaxTokens: cmp.Or(o.MaxTokens, s.MaxTokens),
-			Seed: o.Seed, Repeats: max(o.Repeats, 1), Tools: cmp.Or(o.Tools, "auto"), Thinking: cmp.Or(o.Thinking, "auto"),
-			ThinkOpen: o.ThinkOpen, Strict: o.Strict, Retries: o.Retries,
+			Seed: o.Seed, Repeats: max(o.Repeats, 1), Proxy: settings.From(o).Effective(),
 		},
 	}
 	var runs []*results.Run

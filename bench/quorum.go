@@ -22,7 +22,7 @@ func chooseQuorum(ctx context.Context, o Options, out, log io.Writer) error {
 	switch {
 	case !o.Quorum:
 		return errors.New("--fallback goes with --quorum")
-	case !o.Demo && len(o.Replay) == 0:
+	case !o.replays():
 		return errors.New("--quorum chooses from recorded results: run each model with --suite intents and --out, " +
 			"then give that folder with --replay")
 	case o.MinScore > 0:

@@ -32,8 +32,10 @@ func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []
 		return nil, nil, err
 	}
 	for _, run := range all.Models {
-		settings := &run.Conditions.Settings
-		settings.Strict, settings.ThinkOpen = settings.Strict || o.Strict, settings.ThinkOpen || o.ThinkOpen
+		// Only the settings that leave the requests as they were recorded can be added in a replay.
+		recorded := &run.Conditions.Settings
+		recorded.Strict, recorded.ThinkOpen = recorded.Strict || o.Strict, recorded.ThinkOpen || o.ThinkOpen
+		recorded.FallbackText = cmp.Or(o.FallbackText, recorded.FallbackText)
 		if err := runner.Replay(ctx, run, s.Tasks); err != nil {
 			return nil, nil, err
 		}

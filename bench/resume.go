@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
+	"github.com/toolhoist/toolhoist/internal/term"
 )
 
 // resume returns the results in a folder if they are of the same tasks as fresh, and fresh if there are none yet.
@@ -51,23 +53,26 @@ func changed(old, run *results.Run) string {
 		return "the persona's text has changed"
 	}
 	was, is := old.Conditions, run.Conditions
-	for _, c := range []struct {
+	type condition struct {
 		name    string
 		was, is any
-	}{
+	}
+	conditions := []condition{
 		{"the server", was.Backend.Kind + " " + was.Backend.Version, is.Backend.Kind + " " + is.Backend.Version},
 		{"--temperature", was.Settings.Temperature, is.Settings.Temperature},
 		{"--max-tokens", was.Settings.MaxTokens, is.Settings.MaxTokens},
 		{"--seed", was.Settings.Seed, is.Settings.Seed},
-		{"--tools", was.Settings.Tools, is.Settings.Tools},
-		{"--thinking", was.Settings.Thinking, is.Settings.Thinking},
-		{"--think-open", was.Settings.ThinkOpen, is.Settings.ThinkOpen},
-		{"--strict", was.Settings.Strict, is.Settings.Strict},
-		{"--retries", was.Settings.Retries, is.Settings.Retries},
-	} {
+	}
+	now := is.Settings.List()
+	for i, setting := range was.Settings.List() {
+		conditions = append(conditions, condition{setting.Flag(), setting.Value, now[i].Value})
+	}
+	for _, c := range conditions {
 		if c.was != c.is {
-			return fmt.Sprintf("%s was %v and is now %v", c.name, c.was, c.is)
+			return fmt.Sprintf("%s was %s and is now %s", c.name, shown(c.was), shown(c.is))
 		}
 	}
 	return ""
 }
+
+func shown(value any) string { return cmp.Or(term.Safe(fmt.Sprint(value)), "empty") }

@@ -13,15 +13,13 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
-	"github.com/toolhoist/toolhoist/bench/internal/intents"
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/scenario"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/bench/internal/workspace"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
 const defaultSuite = "robot"
@@ -30,7 +28,7 @@ const defaultSuite = "robot"
 var builtIn = map[string][]byte{
 	"robot":     scenario.Robot,
 	"chains":    scenario.Chains,
-	"intents":   intents.Builtin,
+	"intents":   scenario.Intents,
 	"workspace": workspace.Builtin,
 }
 
@@ -72,19 +70,18 @@ func openSuite(nameOrPath string) (suite, error) {
 
 // parseSuite gives the suite this name unless it has its own.
 func parseSuite(text []byte, name string) (suite, error) {
-	root, err := userfile.ParseYAML(text)
+	root, err := yamlfile.Parse(text)
 	if err != nil {
 		return suite{}, err
 	}
 	load := scenario.Load
-	for pair := range slices.Chunk(root.Content, 2) {
-		if root.Kind != yaml.MappingNode || !strings.EqualFold(pair[0].Value, "kind") {
-			continue
-		}
-		if load = kinds[strings.ToLower(pair[1].Value)]; load == nil {
-			return suite{}, userfile.Errorf(pair[1], "kind is %s, or left out for scenarios, not %q",
-				strings.Join(slices.Sorted(maps.Keys(kinds)), ", "), pair[1].Value)
-		}
+	_, kind := yamlfile.Lookup(root, "kind")
+	if kind != nil {
+		load = kinds[strings.ToLower(kind.Value)]
+	}
+	if load == nil {
+		return suite{}, yamlfile.KeyErrorf(root, "kind", "kind is %s, or left out for scenarios, not %q",
+			strings.Join(slices.Sorted(maps.Keys(kinds)), ", "), kind.Value)
 	}
 	loaded, err := load(text)
 	if err != nil {

@@ -1,3 +1,5 @@
+//go:build !slim
+
 package cli
 
 import (
@@ -9,6 +11,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench"
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
@@ -33,11 +36,7 @@ type benchCommand struct {
 	MaxTokens   int           `group:"Requests" placeholder:"N" help:"The token limit of a reply, instead of the suite's."`
 	Timeout     time.Duration `group:"Requests" default:"10m" help:"The time limit of a reply."`
 
-	Tools     string `group:"The proxy, as in serve" enum:"auto,native,prompt" default:"auto" help:"auto, native or prompt."`
-	Thinking  string `group:"The proxy, as in serve" enum:"auto,off" default:"auto" help:"auto or off."`
-	ThinkOpen bool   `group:"The proxy, as in serve" help:"The chat template opens the reasoning block."`
-	Strict    bool   `group:"The proxy, as in serve" help:"Deliver only marked calls that fit their schema."`
-	Retries   int    `group:"The proxy, as in serve" default:"1" help:"How often a failed reply is asked for again."`
+	settings.Proxy `group:"The proxy, as in serve"`
 
 	Quorum   bool   `group:"Choosing a quorum" help:"Rank combinations of the models in --replay, and print a config for the best."`
 	Fallback string `group:"Choosing a quorum" placeholder:"NAME" help:"The recorded model that answers when the members differ."`
@@ -72,14 +71,15 @@ func (c *benchCommand) Run(ctx context.Context, streams *Streams) error {
 	if err != nil {
 		return err
 	}
-	err = bench.Run(ctx, bench.Options{
+	options := bench.Options{
 		Backend: c.Backend, Key: c.BackendKey, TLS: config, Replay: c.Replay, Demo: c.Demo,
 		Models: c.Model, Label: c.Label, Suite: c.Suite, Surfaces: c.Surface, Personas: c.Persona,
 		Repeats: c.Repeats, Seed: c.Seed, Temperature: c.Temperature, MaxTokens: c.MaxTokens, Timeout: c.Timeout,
-		Tools: c.Tools, Thinking: c.Thinking, ThinkOpen: c.ThinkOpen, Strict: c.Strict, Retries: c.Retries,
 		Quorum: c.Quorum, Fallback: c.Fallback,
 		Out: c.Out, Resume: c.Resume, JSON: c.JSON, MinScore: c.MinScore, Version: currentVersion(),
-	}, streams.Out, streams.Err)
+	}
+	c.CopyTo(&options)
+	err = bench.Run(ctx, options, streams.Out, streams.Err)
 	if errors.Is(err, bench.ErrLowScore) {
 		return fmt.Errorf("%w: %w", errFault, err)
 	}

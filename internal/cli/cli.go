@@ -25,8 +25,8 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version and exit." env:"-"`
 
 	Serve    serveCommand    `cmd:"" help:"Run the proxy between an agent and a backend."`
-	Diagnose diagnoseCommand `cmd:"" help:"Test an endpoint's tool calling and name the fix."`
-	Bench    benchCommand    `cmd:"" help:"Grade models with and without the proxy."`
+	Diagnose diagnoseCommand `cmd:"" help:"Test an endpoint's tool calling and name the fix.${absent}"`
+	Bench    benchCommand    `cmd:"" help:"Grade models with and without the proxy.${absent}"`
 	Parse    parseCommand    `cmd:"" help:"Show what the proxy would make of a reply."`
 	Dialects dialectsCommand `cmd:"" help:"List the tool-call syntaxes that are understood."`
 	Health   healthCommand   `cmd:"" help:"Exit with 0 if a running proxy is healthy."`
@@ -60,7 +60,7 @@ func Main(ctx context.Context, args []string, streams *Streams) (code int) {
 		kong.Name("toolhoist"),
 		kong.Description("Turns the tool calls that open models write as text into structured tool_calls.\n\n"+
 			"Try it without a model: toolhoist serve --demo"),
-		kong.Vars{"version": "toolhoist " + currentVersion()},
+		kong.Vars{"version": "toolhoist " + currentVersion() + versionSuffix, "absent": absentNote},
 		kong.DefaultEnvars("TOOLHOIST"),
 		kong.Writers(streams.Out, streams.Err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),

@@ -16,6 +16,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/cli/configfile"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
 )
@@ -26,13 +27,7 @@ type serveCommand struct {
 	Demo    bool   `help:"Use a built-in scripted backend that leaks a call, and print a curl for each side."`
 	Listen  string `default:"127.0.0.1:8484" placeholder:"ADDRESS" help:"Where to listen (default: ${default})."`
 
-	Tools        string        `group:"Replies" enum:"auto,native,prompt" default:"auto" placeholder:"MODE" help:"auto: adapt requests where the backend needs it; native: never; prompt: always put the tools in the prompt."`
-	Thinking     string        `group:"Replies" enum:"auto,off" default:"auto" placeholder:"MODE" help:"auto, or off to switch reasoning off unless a request has its own switch."`
-	ThinkOpen    bool          `group:"Replies" help:"The chat template opens a think block. Usually found out without this."`
-	Strict       bool          `group:"Replies" help:"Deliver only marked calls, outside reasoning, that fit an offered tool's schema."`
-	Retries      int           `group:"Replies" default:"1" placeholder:"N" help:"How often to ask again for a broken or empty reply (default: ${default})."`
-	RetryTimeout time.Duration `group:"Replies" default:"30s" placeholder:"TIME" help:"How long the retries of one request may take (default: ${default})."`
-	FallbackText string        `group:"Replies" placeholder:"TEXT" help:"What to say when a reply has neither text nor a call."`
+	settings.Proxy `group:"Replies"`
 
 	APIKey     string `group:"Security" name:"api-key" placeholder:"KEY" help:"The key that clients must send."`
 	BackendKey string `group:"Security" placeholder:"KEY" help:"The backend's key. Without it or --api-key, the client's Authorization is passed on."`
@@ -109,14 +104,12 @@ func (c *serveCommand) checkSource() error {
 }
 
 func (c *serveCommand) proxyConfig(logTo io.Writer) (proxy.Config, error) {
-	settings, err := endpoint.TLS(c.CACert, c.Insecure)
+	tlsConfig, err := endpoint.TLS(c.CACert, c.Insecure)
+	backend := proxy.Backend{URL: c.Backend, Key: strings.TrimSpace(c.BackendKey), TLS: tlsConfig, Timeout: c.Timeout}
+	c.CopyTo(&backend)
 	config := proxy.Config{
-		Backend: proxy.Backend{
-			URL: c.Backend, Key: strings.TrimSpace(c.BackendKey), TLS: settings, Timeout: c.Timeout,
-			Tools: c.Tools, Thinking: c.Thinking, ThinkOpen: c.ThinkOpen, Strict: c.Strict,
-			Retries: c.Retries, RetryTimeout: c.RetryTimeout, FallbackText: c.FallbackText,
-		},
-		APIKey: strings.TrimSpace(c.APIKey), MaxRequests: c.MaxRequests, MaxRequestBytes: c.MaxBufferedMB << 20,
+		Backend: backend,
+		APIKey:  strings.TrimSpace(c.APIKey), MaxRequests: c.MaxRequests, MaxRequestBytes: c.MaxBufferedMB << 20,
 		DrainDelay: c.DrainDelay, Log: c.logger(logTo),
 	}
 	if err == nil && c.Config != "" {
@@ -126,7 +119,8 @@ func (c *serveCommand) proxyConfig(logTo io.Writer) (proxy.Config, error) {
 }
 
 func (c *serveCommand) logger(w io.Writer) zerolog.Logger {
-	if c.LogFormat == "text" || c.LogFormat == "auto" && term.Is(w) {
+	autoOnTerminal := c.LogFormat == "auto" && term.Is(w)
+	if c.LogFormat == "text" || autoOnTerminal {
 		w = zerolog.ConsoleWriter{Out: w, NoColor: !term.Colour(w), TimeFormat: time.TimeOnly}
 	}
 	level, _ := zerolog.ParseLevel(c.LogLevel) // the flag takes only valid ones
@@ -149,25 +143,25 @@ func openPrivate(path string) (*os.File, error) {
 
 // listen opens the port and returns the base URL for clients.
 func (c *serveCommand) listen() (net.Listener, string, error) {
-	var settings *tls.Config
+	var tlsConfig *tls.Config
 	if c.TLSCert != "" || c.TLSKey != "" {
 		pair, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
 		if err != nil {
 			return nil, "", fmt.Errorf("HTTPS needs a matching --tls-cert and --tls-key: %w", err)
 		}
-		settings = &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"http/1.1"}}
+		tlsConfig = &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"http/1.1"}}
 	}
 	listener, err := net.Listen("tcp", listenAddress(c.Listen))
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot listen (choose another address with --listen): %w", err)
 	}
-	if settings != nil {
-		return tls.NewListener(listener, settings), "https://" + listener.Addr().String() + "/v1", nil
+	if tlsConfig != nil {
+		return tls.NewListener(listener, tlsConfig), "https://" + listener.Addr().String() + "/v1", nil
 	}
 	return listener, "http://" + listener.Addr().String() + "/v1", nil
 }
 
-// listenAddress reads a bare port as one on loopback.
+// listenAddress reads 8484 as 127.0.0.1:8484.
 func listenAddress(typed string) string {
 	if !strings.Contains(typed, ":") && strings.Trim(typed, "0123456789") == "" {
 		return "127.0.0.1:" + typed
@@ -192,14 +186,9 @@ func (c *serveCommand) announce(config *proxy.Config, address net.Addr, base str
 	}
 }
 
-func (c *serveCommand) serveUntilStopped(
-	ctx context.Context,
-	server *proxy.Server,
-	listener net.Listener,
-	log *zerolog.Logger,
-) error {
+func (c *serveCommand) serveUntilStopped(ctx context.Context, server *proxy.Server, l net.Listener, log *zerolog.Logger) error {
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(l) }()
 	select {
 	case err := <-failed:
 		return err
@@ -218,23 +207,27 @@ const demoRequest = `{"model":"` + fake.DemoModel + `","messages":[{"role":"user
 	`"tools":[{"type":"function","function":{"name":"get_weather",` +
 	`"parameters":{"type":"object","properties":{"location":{"type":"string"}}}}}]}`
 
+const demoText = `
+The backend is a script, not a model. Asked directly, it leaks a think block and a call into "content":
+
+%s
+
+Through toolhoist, the text is clean and the call is in "tool_calls":
+
+%s
+
+Press Ctrl-C to stop.
+
+`
+
 func printDemo(w io.Writer, backend, proxied string, needsKey bool) {
 	curl := func(base, options string) string {
-		return "curl -s " + term.Quote(
-			base+"/chat/completions",
-		) + options + " -H 'Content-Type: application/json' -d " + term.Quote(
-			demoRequest,
-		)
+		url, body := term.Quote(base+"/chat/completions"), term.Quote(demoRequest)
+		return fmt.Sprintf("curl -s %s%s -H 'Content-Type: application/json' -d %s", url, options, body)
 	}
 	var key string
 	if needsKey {
 		key = ` -H "Authorization: Bearer $TOOLHOIST_API_KEY"`
 	}
-	fmt.Fprintf(
-		w,
-		"\nThe backend is a script, not a model. Asked directly, it leaks a think block and a call into \"content\":\n\n"+
-			"%s\n\nThrough toolhoist, the text is clean and the call is in \"tool_calls\":\n\n%s\n\nPress Ctrl-C to stop.\n\n",
-		curl(backend, ""),
-		curl(proxied, key),
-	)
+	fmt.Fprintf(w, demoText, curl(backend, ""), curl(proxied, key))
 }

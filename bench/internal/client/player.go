@@ -16,6 +16,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/loopback"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -32,7 +33,10 @@ type Player struct {
 }
 
 // Mode is how the proxy is set up for a recording.
-type Mode struct{ ToolsInPrompt, ThinkOpen, Strict bool }
+type Mode struct {
+	settings.Proxy
+	ToolsInPrompt bool
+}
 
 // StartPlayer starts the scripted backend. Call Close when done.
 func StartPlayer() (*Player, error) {
@@ -52,9 +56,10 @@ func (p *Player) Close() {
 
 // Play returns what a client gets when the backend answers with the first reply, and any retries with the others.
 func (p *Player) Play(ctx context.Context, request Request, mode Mode, replies ...task.Reply) (task.Reply, error) {
-	config := proxy.Backend{
-		URL: p.backend, Tools: "native", ThinkOpen: mode.ThinkOpen, Strict: mode.Strict, Retries: max(len(replies)-1, 0),
-	}
+	config := proxy.Backend{URL: p.backend}
+	mode.CopyTo(&config)
+	// The recording has settled how the backend was asked, how often, and for how long.
+	config.Tools, config.Thinking, config.Retries, config.RetryTimeout = "native", "", max(len(replies)-1, 0), 0
 	if mode.ToolsInPrompt {
 		config.Tools = "prompt"
 	}

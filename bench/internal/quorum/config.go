@@ -2,6 +2,7 @@ package quorum
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -14,21 +15,9 @@ import (
 )
 
 const (
-	quorumName   = "voice"
-	unknownURL   = "http://127.0.0.1:8080/v1"
-	serveRetries = 1 // serve's default
+	quorumName = "voice"
+	unknownURL = "http://127.0.0.1:8080/v1"
 )
-
-// backendEntry holds the options with which a model was recorded, where they differ from serve's defaults.
-type backendEntry struct {
-	Backend   string `yaml:"backend"`
-	Model     string `yaml:"model"`
-	Tools     string `yaml:"tools,omitempty"`
-	Thinking  string `yaml:"thinking,omitempty"`
-	ThinkOpen bool   `yaml:"think_open,omitempty"`
-	Strict    bool   `yaml:"strict,omitempty"`
-	Retries   *int   `yaml:"retries,omitempty"`
-}
 
 type quorumEntry struct {
 	Members  []string `yaml:"quorum,flow"`
@@ -41,12 +30,6 @@ type quorumEntry struct {
 // config writes the file with which serve runs this quorum.
 func (q Quorum) config() (string, error) {
 	models, names := &yaml.Node{Kind: yaml.MappingNode}, []string{quorumName}
-	add := func(name, comment string, entry any) error {
-		key, value := &yaml.Node{HeadComment: comment}, &yaml.Node{}
-		key.SetString(name)
-		models.Content = append(models.Content, key, value)
-		return value.Encode(entry)
-	}
 	used := q.rule.members
 	if q.rule.fallback != nil {
 		used = append(slices.Clip(used), q.rule.fallback)
@@ -54,7 +37,11 @@ func (q Quorum) config() (string, error) {
 	for _, m := range used {
 		name := freeName(m.run.Name(), names)
 		names = append(names, name)
-		if err := add(name, m.caution(used), m.entry()); err != nil {
+		entry, err := m.entry()
+		if err != nil {
+			return "", err
+		}
+		if err := addKey(models, name, m.caution(used), entry); err != nil {
 			return "", err
 		}
 	}
@@ -62,7 +49,7 @@ func (q Quorum) config() (string, error) {
 	if q.rule.fallback != nil {
 		entry.Fallback = names[len(names)-1]
 	}
-	if err := add(quorumName, "", entry); err != nil {
+	if err := addKey(models, quorumName, "", entry); err != nil {
 		return "", err
 	}
 	var text strings.Builder
@@ -72,23 +59,26 @@ func (q Quorum) config() (string, error) {
 	return text.String(), err
 }
 
-func (m *model) entry() backendEntry {
+// entry is a model's address, and the settings with which it was recorded where they differ from serve's defaults.
+func (m *model) entry() (*yaml.Node, error) {
 	conditions := m.run.Conditions
-	settings := conditions.Settings
-	entry := backendEntry{
-		Backend: cmp.Or(conditions.Backend.URL, unknownURL), Model: m.run.Model,
-		ThinkOpen: settings.ThinkOpen, Strict: settings.Strict,
+	entry := &yaml.Node{Kind: yaml.MappingNode}
+	err := errors.Join(addKey(entry, "backend", "", cmp.Or(conditions.Backend.URL, unknownURL)),
+		addKey(entry, "model", "", m.run.Model))
+	for _, setting := range conditions.Settings.List() {
+		if !setting.IsDefault {
+			err = errors.Join(err, addKey(entry, setting.Key, "", setting.Value))
+		}
 	}
-	if settings.Tools != "auto" {
-		entry.Tools = settings.Tools
-	}
-	if settings.Thinking != "auto" {
-		entry.Thinking = settings.Thinking
-	}
-	if settings.Retries != serveRetries {
-		entry.Retries = &settings.Retries
-	}
-	return entry
+	return entry, err
+}
+
+// addKey appends to a mapping, which keeps the order and the comments that a Go map would lose.
+func addKey(mapping *yaml.Node, name, comment string, value any) error {
+	keyNode, valueNode := &yaml.Node{HeadComment: comment}, &yaml.Node{}
+	keyNode.SetString(name)
+	mapping.Content = append(mapping.Content, keyNode, valueNode)
+	return valueNode.Encode(value)
 }
 
 // caution says why a recorded address may not do. A llama-server answers to any model's name, so members that were

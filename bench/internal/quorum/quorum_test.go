@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
+	"github.com/toolhoist/toolhoist/internal/settings"
 )
 
 // record makes up results from a letter for each task. Even tasks are the picking half, and odd ones are held out.
@@ -29,7 +30,7 @@ func record(needs string, rows ...string) *results.Results {
 		run, letters, seconds := &results.Run{}, "", 0.0
 		_, _ = fmt.Sscan(row, &run.Model, &seconds, &letters)
 		run.Conditions.Backend = results.Backend{URL: fmt.Sprintf("http://127.0.0.1:808%d/v1", port), Kind: "llama.cpp"}
-		run.Conditions.Settings = results.Settings{Tools: "auto", Thinking: "auto", Retries: 1}
+		run.Conditions.Settings.Proxy = settings.Defaults()
 		for i, letter := range letters {
 			reply, info := task.Reply{Seconds: seconds}, r.Suite.Tasks[i]
 			if call, ok := calls[letter]; ok {
@@ -140,7 +141,7 @@ func TestEveryCombinationOfTwoToSixIsRanked(t *testing.T) {
 
 func TestConfig(t *testing.T) {
 	r := record("cc", "/models/Voice.gguf 0.2 rr", "tiny:1b 0.31 rr", "big 5 rr")
-	r.Models[1].Conditions.Settings = results.Settings{Tools: "prompt", Thinking: "off", Strict: true}
+	r.Models[1].Conditions.Settings.Proxy = settings.Proxy{Tools: "prompt", Thinking: "off", Strict: true}
 	r.Models[2].Conditions.Backend.URL = ""
 	want := `models:
   voice-2:

@@ -9,6 +9,8 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
+	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/internal/term"
 )
 
 func score(value float64) string { return fmt.Sprintf("%.1f", value) }
@@ -86,17 +88,27 @@ func conditions(run *results.Run) string {
 	if c.Source != "" {
 		return fmt.Sprintf("Recorded by %s. %s.", c.Source, text)
 	}
-	text += fmt.Sprintf(", seed %d, repeats %d. Proxy: --tools %s --thinking %s --retries %d", s.Seed, s.Repeats,
-		s.Tools, s.Thinking, s.Retries)
-	if s.ThinkOpen {
-		text += " --think-open"
-	}
-	if s.Strict {
-		text += " --strict"
-	}
+	text += fmt.Sprintf(", seed %d, repeats %d. Proxy: %s", s.Seed, s.Repeats, flags(s.Proxy))
 	return fmt.Sprintf("Backend: %s at %s. %s. Recorded on %s by toolhoist %s, on %s/%s with %d cores (%s).",
 		strings.TrimSpace(c.Backend.Kind+" "+c.Backend.Version), c.Backend.URL, text, c.Started.Format("2006-01-02"),
 		c.Toolhoist, c.Host.OS, c.Host.Arch, c.Host.Cores, cmp.Or(c.Host.CPU, "CPU unknown"))
+}
+
+// flags writes the proxy's main settings, and any other that is not at its default, as they would be typed.
+func flags(p settings.Proxy) string {
+	typed := fmt.Sprintf("--tools %s --thinking %s --retries %d", p.Tools, p.Thinking, p.Retries)
+	for _, setting := range p.List() {
+		switch {
+		case setting.IsDefault, slices.Contains([]string{"tools", "thinking", "retries"}, setting.Key):
+		case setting.Value == true:
+			typed += " " + setting.Flag()
+		case setting.Value == false:
+			typed += " " + setting.Flag() + "=false"
+		default:
+			typed += " " + setting.Flag() + " " + term.Quote(fmt.Sprint(setting.Value))
+		}
+	}
+	return typed
 }
 
 // said is what a client got in a reply, in one piece.

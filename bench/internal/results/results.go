@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
+	"github.com/toolhoist/toolhoist/internal/settings"
 )
 
 // Version is the version of the format. It changes only when a field is removed or changes its meaning.
@@ -83,11 +84,7 @@ type Settings struct {
 	MaxTokens   int     `json:"max_tokens"`
 	Seed        int64   `json:"seed"`
 	Repeats     int     `json:"repeats"`
-	Tools       string  `json:"tools"`
-	Thinking    string  `json:"thinking"`
-	ThinkOpen   bool    `json:"think_open"`
-	Strict      bool    `json:"strict"`
-	Retries     int     `json:"retries"`
+	settings.Proxy
 }
 
 // Host is the machine on which bench ran, which need not be the backend's.

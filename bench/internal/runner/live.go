@@ -45,11 +45,9 @@ func (b *Backend) Run(ctx context.Context, run *results.Run, jobs []Job, after f
 		return err
 	}
 	defer tap.Stop()
-	settings := run.Conditions.Settings
-	base, stop, err := loopback.Start(proxy.Backend{
-		URL: tap.URL, Key: b.key, Timeout: 2 * b.timeout, Tools: settings.Tools, Thinking: settings.Thinking,
-		ThinkOpen: settings.ThinkOpen, Strict: settings.Strict, Retries: settings.Retries,
-	})
+	tapped := proxy.Backend{URL: tap.URL, Key: b.key, Timeout: 2 * b.timeout}
+	run.Conditions.Settings.CopyTo(&tapped)
+	base, stop, err := loopback.Start(tapped)
 	if err != nil {
 		return err
 	}

@@ -31,9 +31,9 @@ func (t trial) play(ctx context.Context, raw, proxied source) (results.Trial, er
 		return done, err
 	}
 	settings := t.run.Conditions.Settings
-	mode := client.Mode{
-		Strict: settings.Strict, ThinkOpen: settings.ThinkOpen || slices.ContainsFunc(done.Proxied.Turns, beganInReasoning),
-	}
+	var parserAlone client.Mode
+	parserAlone.Strict = settings.Strict
+	parserAlone.ThinkOpen = settings.ThinkOpen || slices.ContainsFunc(done.Proxied.Turns, beganInReasoning)
 	var parsed results.Turn
 	done.Raw, err = t.attempt(ctx, func(ctx context.Context, r client.Request, sent []task.Message) (results.Turn, error) {
 		turn, err := raw(ctx, r, sent)
@@ -41,7 +41,7 @@ func (t trial) play(ctx context.Context, raw, proxied source) (results.Trial, er
 		if err != nil || turn.Reply.Error != "" {
 			return turn, err
 		}
-		if parsed.Reply, err = t.player.Play(ctx, r, mode, turn.Reply); err != nil {
+		if parsed.Reply, err = t.player.Play(ctx, r, parserAlone, turn.Reply); err != nil {
 			return turn, err
 		}
 		keepCost(&parsed.Reply, turn.Reply)

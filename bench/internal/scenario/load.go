@@ -10,8 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/toolhoist/toolhoist/bench/internal/suitefile"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
 // The files of the built-in suites, and the short one from which users start.
@@ -20,20 +21,17 @@ var (
 	Robot []byte
 	//go:embed chains.yaml
 	Chains []byte
+	//go:embed intents.yaml
+	Intents []byte
 	//go:embed starter.yaml
 	Starter []byte
 )
 
-const formatVersion = 1
-
 type suiteFile struct {
-	Version     int         `yaml:"version"`
-	Name        string      `yaml:"name"`
-	Temperature float64     `yaml:"temperature"`
-	MaxTokens   int         `yaml:"max_tokens"`
-	Scoring     string      `yaml:"scoring"`
-	Voice       bool        `yaml:"voice"`
-	Surfaces    []yaml.Node `yaml:"surfaces"`
+	suitefile.Header `yaml:",inline"`
+	Scoring          string      `yaml:"scoring"`
+	Voice            bool        `yaml:"voice"`
+	Surfaces         []yaml.Node `yaml:"surfaces"`
 }
 
 type surfaceFile struct {
@@ -59,29 +57,29 @@ type surface struct {
 
 // Load reads a suite from YAML or JSON. Its errors name the line.
 func Load(text []byte) (*task.Suite, error) {
-	root, err := userfile.ParseYAML(text)
+	root, err := yamlfile.Parse(text)
 	if err != nil {
 		return nil, err
 	}
-	file := suiteFile{Version: formatVersion, Temperature: 0.1, MaxTokens: 512, Scoring: "rubric", Voice: true}
+	file := suiteFile{
+		Header:  suitefile.Header{Version: suitefile.Version, Temperature: 0.1, MaxTokens: 512},
+		Scoring: "rubric", Voice: true,
+	}
 	if err := decode(root, &file, "a suite"); err != nil {
+		return nil, err
+	}
+	suite, err := file.Suite(root)
+	if err != nil {
 		return nil, err
 	}
 	scoring := strings.ToLower(strings.TrimSpace(file.Scoring))
 	switch {
-	case file.Version != formatVersion:
-		return nil, userfile.Errorf(valueOf(root, "version"), "this toolhoist reads version %d of the format, not %d",
-			formatVersion, file.Version)
 	case scoring != "rubric" && scoring != "exact":
-		return nil, userfile.Errorf(valueOf(root, "scoring"), "scoring is rubric or exact, not %q", file.Scoring)
-	case !(file.Temperature >= 0 && file.Temperature <= 2):
-		return nil, userfile.Errorf(valueOf(root, "temperature"), "temperature must be from 0 to 2")
-	case file.MaxTokens < 1:
-		return nil, userfile.Errorf(valueOf(root, "max_tokens"), "max_tokens must be at least 1")
+		return nil, yamlfile.KeyErrorf(root, "scoring", "scoring is rubric or exact, not %q", file.Scoring)
 	case len(file.Surfaces) == 0:
-		return nil, userfile.Errorf(root, "the suite has no surfaces")
+		return nil, yamlfile.Errorf(root, "the suite has no surfaces")
 	}
-	suite := &task.Suite{Name: file.Name, Temperature: file.Temperature, MaxTokens: file.MaxTokens, Voice: file.Voice}
+	suite.Voice = file.Voice
 	lines := map[string]int{}
 	for i := range file.Surfaces {
 		s, scenarios, err := loadSurface(&file.Surfaces[i])
@@ -96,7 +94,7 @@ func Load(text []byte) (*task.Suite, error) {
 				return nil, err
 			}
 			if line, taken := lines[t.ID]; taken {
-				return nil, userfile.Errorf(node, "the id %q is already used on line %d", t.ID, line)
+				return nil, yamlfile.Errorf(node, "the id %q is already used on line %d", t.ID, line)
 			}
 			lines[t.ID] = node.Line
 			suite.Tasks = append(suite.Tasks, t)
@@ -113,11 +111,11 @@ func loadSurface(node *yaml.Node) (*surface, []yaml.Node, error) {
 	s := &surface{name: strings.TrimSpace(file.Name), persona: strings.TrimSpace(file.Persona)}
 	switch {
 	case s.name == "":
-		return nil, nil, userfile.Errorf(node, "the surface has no name")
+		return nil, nil, yamlfile.Errorf(node, "the surface has no name")
 	case len(file.Tools) == 0:
-		return nil, nil, userfile.Errorf(node, "the surface %q has no tools", s.name)
+		return nil, nil, yamlfile.Errorf(node, "the surface %q has no tools", s.name)
 	case len(file.Scenarios) == 0:
-		return nil, nil, userfile.Errorf(node, "the surface %q has no scenarios", s.name)
+		return nil, nil, yamlfile.Errorf(node, "the surface %q has no scenarios", s.name)
 	}
 	for i := range file.Tools {
 		t, err := loadTool(&file.Tools[i])
@@ -125,7 +123,7 @@ func loadSurface(node *yaml.Node) (*surface, []yaml.Node, error) {
 			return nil, nil, err
 		}
 		if slices.ContainsFunc(s.tools, func(other tool) bool { return other.Name == t.Name }) {
-			return nil, nil, userfile.Errorf(&file.Tools[i], "the tool %q is declared twice", t.Name)
+			return nil, nil, yamlfile.Errorf(&file.Tools[i], "the tool %q is declared twice", t.Name)
 		}
 		s.tools = append(s.tools, t)
 	}
@@ -139,7 +137,7 @@ func (s *surface) loadScenario(node *yaml.Node) (task.Task, error) {
 	}
 	id := strings.TrimSpace(file.ID)
 	if id == "" {
-		return task.Task{}, userfile.Errorf(node, "the scenario has no id")
+		return task.Task{}, yamlfile.Errorf(node, "the scenario has no id")
 	}
 	steps, err := s.loadSteps(node, file)
 	if err != nil {
@@ -168,9 +166,9 @@ func (s *surface) loadSteps(node *yaml.Node, file scenarioFile) ([]step, error) 
 		only, err := s.loadStep(node, file.StepFile, nil)
 		return []step{only}, err
 	}
-	for pair := range slices.Chunk(resolved(node).Content, 2) {
+	for pair := range slices.Chunk(yamlfile.Resolve(node).Content, 2) {
 		if key := pair[0]; !slices.Contains([]string{"id", "group", "steps"}, key.Value) {
-			return nil, userfile.Errorf(key, "in a scenario with steps, %s belongs to a step", key.Value)
+			return nil, yamlfile.Errorf(key, "in a scenario with steps, %s belongs to a step", key.Value)
 		}
 	}
 	steps := make([]step, len(file.Steps))
@@ -195,10 +193,10 @@ func (s *surface) find(node *yaml.Node) (*tool, error) {
 	for i, t := range s.tools {
 		names[i] = t.Name
 	}
-	if i := index(names, resolved(node).Value); i >= 0 {
+	if i := index(names, yamlfile.Resolve(node).Value); i >= 0 {
 		return &s.tools[i], nil
 	}
-	return nil, userfile.Errorf(node, "the surface %q has no tool %q; its tools are %s", s.name, resolved(node).Value,
+	return nil, yamlfile.Errorf(node, "the surface %q has no tool %q; its tools are %s", s.name, yamlfile.Resolve(node).Value,
 		strings.Join(names, ", "))
 }
 

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolhoist/toolhoist/internal/schema"
-	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
 // StepFile is one turn as it is written. It is exported only so that it can be inlined.
@@ -47,11 +47,11 @@ func (s *surface) loadStep(node *yaml.Node, file StepFile, previous *step) (step
 	st := step{user: strings.TrimSpace(file.User), tolerance: file.Tolerance}
 	switch {
 	case st.user == "" && (previous == nil || previous.tool == nil):
-		return st, userfile.Errorf(node, "user is missing: only a step that follows a call can do without it")
+		return st, yamlfile.Errorf(node, "user is missing: only a step that follows a call can do without it")
 	case file.Tool.IsZero():
-		return st, userfile.Errorf(node, "tool is missing: name the expected tool, or write tool: none")
+		return st, yamlfile.Errorf(node, "tool is missing: name the expected tool, or write tool: none")
 	case !(st.tolerance >= 0):
-		return st, userfile.Errorf(valueOf(node, "tolerance"), "tolerance cannot be negative")
+		return st, yamlfile.KeyErrorf(node, "tolerance", "tolerance cannot be negative")
 	}
 	var err error
 	if st.tool, err = s.find(&file.Tool); err != nil {
@@ -59,7 +59,7 @@ func (s *surface) loadStep(node *yaml.Node, file StepFile, previous *step) (step
 			return st, err
 		}
 		if len(file.Arguments.Content)+len(file.Accept.Content)+len(file.Contains.Content)+len(file.Aliases) > 0 {
-			return st, userfile.Errorf(node, "no call is expected here, so there can be no arguments or aliases")
+			return st, yamlfile.Errorf(node, "no call is expected here, so there can be no arguments or aliases")
 		}
 		return st, nil
 	}
@@ -84,12 +84,12 @@ func (st *step) loadArguments(file StepFile) error {
 		if absent(part.node) {
 			continue
 		}
-		if resolved(part.node).Kind != yaml.MappingNode {
-			return userfile.Errorf(part.node, "%s is a set of parameters and values, not %s", part.key,
-				describe(resolved(part.node)))
+		if yamlfile.Resolve(part.node).Kind != yaml.MappingNode {
+			return yamlfile.Errorf(part.node, "%s is a set of parameters and values, not %s", part.key,
+				describe(yamlfile.Resolve(part.node)))
 		}
-		for pair := range slices.Chunk(resolved(part.node).Content, 2) {
-			if err := st.loadArgument(part.key, pair[0], resolved(pair[1])); err != nil {
+		for pair := range slices.Chunk(yamlfile.Resolve(part.node).Content, 2) {
+			if err := st.loadArgument(part.key, pair[0], yamlfile.Resolve(pair[1])); err != nil {
 				return err
 			}
 		}
@@ -107,27 +107,27 @@ func (st *step) loadArgument(part string, key, value *yaml.Node) error {
 	case at < 0:
 		at, st.arguments = len(st.arguments), append(st.arguments, argument{name: name})
 	case part == "arguments":
-		return userfile.Errorf(key, "the argument %s is given twice", name)
+		return yamlfile.Errorf(key, "the argument %s is given twice", name)
 	}
 	items := []*yaml.Node{value}
 	if part != "arguments" && value.Kind == yaml.SequenceNode {
 		items = value.Content
 	}
 	if len(items) == 0 {
-		return userfile.Errorf(key, "%s lists nothing for %s", part, name)
+		return yamlfile.Errorf(key, "%s lists nothing for %s", part, name)
 	}
 	a := &st.arguments[at]
 	for _, item := range items {
-		if item = resolved(item); part == "contains" {
+		if item = yamlfile.Resolve(item); part == "contains" {
 			if item.Kind != yaml.ScalarNode || fold(item.Value) == "" {
-				return userfile.Errorf(item, "contains lists words that %s must hold", name)
+				return yamlfile.Errorf(item, "contains lists words that %s must hold", name)
 			}
 			a.words = append(a.words, fold(item.Value))
 			continue
 		}
 		want, err := st.tool.expectedValue(property, item)
 		if err != nil {
-			return userfile.Errorf(item, "the value of %s does not fit %s: %w", name, st.tool.Name, err)
+			return yamlfile.Errorf(item, "the value of %s does not fit %s: %w", name, st.tool.Name, err)
 		}
 		a.values = append(a.values, want)
 	}

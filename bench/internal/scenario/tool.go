@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
 // FunctionFile is a function as OpenAI's API declares it. It is exported only so that it can be inlined.
@@ -48,7 +48,7 @@ func loadTool(node *yaml.Node) (tool, error) {
 		Parameters: json.RawMessage(`{"type":"object","properties":{}}`),
 	}}
 	if t.Name == "" {
-		return tool{}, userfile.Errorf(node, "the tool has no name")
+		return tool{}, yamlfile.Errorf(node, "the tool has no name")
 	}
 	var err error
 	if t.result, err = loadResult(&file.Result, `{"ok":true}`); err != nil || absent(&function.Parameters) {
@@ -58,11 +58,11 @@ func loadTool(node *yaml.Node) (tool, error) {
 		return tool{}, err
 	}
 	if gjson.GetBytes(t.Parameters, "type").String() != "object" {
-		return tool{}, userfile.Errorf(&function.Parameters,
+		return tool{}, yamlfile.Errorf(&function.Parameters,
 			"the parameters of %s must be a JSON schema with type: object and properties, in lower case", t.Name)
 	}
 	if err := json.Unmarshal(t.Parameters, new(jsonschema.Schema)); err != nil {
-		return tool{}, userfile.Errorf(&function.Parameters, "the parameters of %s are no JSON schema: %w", t.Name, err)
+		return tool{}, yamlfile.Errorf(&function.Parameters, "the parameters of %s are no JSON schema: %w", t.Name, err)
 	}
 	return t, nil
 }
@@ -72,8 +72,8 @@ func loadResult(node *yaml.Node, otherwise string) (string, error) {
 	if absent(node) {
 		return otherwise, nil
 	}
-	if resolved(node).Kind == yaml.ScalarNode {
-		return resolved(node).Value, nil
+	if yamlfile.Resolve(node).Kind == yaml.ScalarNode {
+		return yamlfile.Resolve(node).Value, nil
 	}
 	text, err := toJSON(node)
 	return string(text), err
@@ -90,8 +90,8 @@ func (t *tool) parameter(key *yaml.Node) (string, gjson.Result, error) {
 		return names[i], schemas[i], nil
 	}
 	if len(names) == 0 {
-		return "", gjson.Result{}, userfile.Errorf(key, "%s takes no arguments, but %q is expected", t.Name, key.Value)
+		return "", gjson.Result{}, yamlfile.Errorf(key, "%s takes no arguments, but %q is expected", t.Name, key.Value)
 	}
-	return "", gjson.Result{}, userfile.Errorf(key, "%s has no parameter %q; it has %s", t.Name, key.Value,
+	return "", gjson.Result{}, yamlfile.Errorf(key, "%s has no parameter %q; it has %s", t.Name, key.Value,
 		strings.Join(names, ", "))
 }

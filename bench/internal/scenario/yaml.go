@@ -7,47 +7,30 @@ import (
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
-
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
 
 func absent(node *yaml.Node) bool { return node.IsZero() || node.ShortTag() == "!!null" }
 
 // decode fills a struct from a mapping, which is called what in an error.
 func decode(node *yaml.Node, into any, what string) error {
-	if resolved(node).Kind != yaml.MappingNode {
-		return userfile.Errorf(node, "%s is a set of keys and values, not %s", what, describe(resolved(node)))
+	if yamlfile.Resolve(node).Kind != yaml.MappingNode {
+		return yamlfile.Errorf(node, "%s is a set of keys and values, not %s", what, describe(yamlfile.Resolve(node)))
 	}
-	return userfile.Decode(node, into)
-}
-
-// valueOf returns a mapping's value for key, or the mapping itself, so that an error always has a line.
-func valueOf(mapping *yaml.Node, key string) *yaml.Node {
-	for pair := range slices.Chunk(resolved(mapping).Content, 2) {
-		if pair[0].Value == key {
-			return pair[1]
-		}
-	}
-	return mapping
+	return yamlfile.Decode(node, into)
 }
 
 // toJSON converts a value and keeps the order of its keys, which models see and positional arguments rely on.
 func toJSON(node *yaml.Node) ([]byte, error) {
 	// The library's own decoding refuses anchors that hold themselves or expand without bound.
-	if err := userfile.Decode(node, new(any)); err != nil {
+	if err := yamlfile.Decode(node, new(any)); err != nil {
 		return nil, err
 	}
 	return appendJSON(nil, node)
 }
 
 func appendJSON(b []byte, node *yaml.Node) ([]byte, error) {
-	node = resolved(node)
+	node = yamlfile.Resolve(node)
 	if node.Kind == yaml.ScalarNode {
 		return appendScalar(b, node)
 	}
@@ -63,7 +46,7 @@ func appendJSON(b []byte, node *yaml.Node) ([]byte, error) {
 		}
 		if isKey {
 			if child.ShortTag() == "!!merge" {
-				return nil, userfile.Errorf(child, "<< cannot be used inside parameters, arguments or results")
+				return nil, yamlfile.Errorf(child, "<< cannot be used inside parameters, arguments or results")
 			}
 			b = append(appendString(b, child.Value), ':')
 			continue
@@ -82,11 +65,11 @@ func appendScalar(b []byte, node *yaml.Node) ([]byte, error) {
 	}
 	var value any
 	if err := node.Decode(&value); err != nil {
-		return nil, userfile.Errorf(node, "%w", err)
+		return nil, yamlfile.Errorf(node, "%w", err)
 	}
 	text, err := json.Marshal(value)
 	if err != nil {
-		return nil, userfile.Errorf(node, "%s is not a JSON value", node.Value)
+		return nil, yamlfile.Errorf(node, "%s is not a JSON value", node.Value)
 	}
 	return append(b, text...), nil
 }
@@ -98,7 +81,7 @@ func appendString(b []byte, text string) []byte {
 
 // AsJSON rewrites a suite's YAML as indented JSON, which has no comments.
 func AsJSON(text []byte) ([]byte, error) {
-	root, err := userfile.ParseYAML(text)
+	root, err := yamlfile.Parse(text)
 	if err != nil {
 		return nil, err
 	}

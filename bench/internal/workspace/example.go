@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
 // example is a scripted attempt: a solution shows that a task can be passed, and a near miss that it can be failed.
@@ -24,7 +24,7 @@ func (j *job) loadExamples(file taskFile) error {
 	}
 	fails := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(strings.TrimSpace(file.NearMiss.Fails)))
 	if fails == "" && !file.NearMiss.Replies.IsZero() {
-		return userfile.Errorf(&file.NearMiss.Replies, "the near miss needs fails, with the reason for which it fails")
+		return yamlfile.Errorf(&file.NearMiss.Replies, "the near miss needs fails, with the reason for which it fails")
 	}
 	return j.loadExample(&file.NearMiss.Replies, task.Cause(fails))
 }
@@ -48,11 +48,11 @@ func (j *job) loadExample(node *yaml.Node, fails task.Cause) error {
 		j.examples = append(j.examples, e)
 		return nil
 	case fails == "":
-		return userfile.Errorf(node, "the solution of %s fails with %s: %s", j.id, outcome.Cause, outcome.Detail)
+		return yamlfile.Errorf(node, "the solution of %s fails with %s: %s", j.id, outcome.Cause, outcome.Detail)
 	case outcome.Cause == "":
-		return userfile.Errorf(node, "the near miss of %s passes", j.id)
+		return yamlfile.Errorf(node, "the near miss of %s passes", j.id)
 	}
-	return userfile.Errorf(node, "the near miss of %s fails with %s, not %s: %s",
+	return yamlfile.Errorf(node, "the near miss of %s fails with %s, not %s: %s",
 		j.id, outcome.Cause, fails, outcome.Detail)
 }
 
@@ -65,7 +65,7 @@ func loadReply(node *yaml.Node) (task.Reply, error) {
 	for _, item := range items(node) {
 		var call map[string]map[string]string
 		if item.Decode(&call) != nil || len(call) != 1 {
-			return reply, userfile.Errorf(item,
+			return reply, yamlfile.Errorf(item,
 				"a reply is a call, as in read_file: {path: a.txt}, or an answer, in quotes if it has a colon")
 		}
 		for name, arguments := range call {

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolhoist/toolhoist/bench/internal/sandbox"
-	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
 // goal is how a task has to end.
@@ -45,7 +45,7 @@ func loadGoal(node *yaml.Node, file taskFile, project *sandbox.Project) (goal, e
 	g := goal{check: file.Check, changes: map[string]*string{}}
 	var err error
 	if len(items(&file.Uses)) == 0 {
-		return g, userfile.Errorf(node, "uses is missing: list the tools that the task needs, or write uses: none")
+		return g, yamlfile.Errorf(node, "uses is missing: list the tools that the task needs, or write uses: none")
 	}
 	if g.uses, err = loadUses(&file.Uses); err != nil {
 		return g, err
@@ -65,11 +65,11 @@ func loadGoal(node *yaml.Node, file taskFile, project *sandbox.Project) (goal, e
 			err = fmt.Errorf("give %s a new text with to, or give the task a check", path)
 		}
 		if err != nil {
-			return g, userfile.Errorf(keyOf(node, "changes"), "changes: %w", err)
+			return g, yamlfile.KeyErrorf(node, "changes", "changes: %w", err)
 		}
 	}
 	if len(g.changes)+len(g.answer) == 0 {
-		return g, userfile.Errorf(node, "the task expects nothing: give it an answer, changes or both")
+		return g, yamlfile.Errorf(node, "the task expects nothing: give it an answer, changes or both")
 	}
 	return g, nil
 }
@@ -99,7 +99,7 @@ func loadUses(node *yaml.Node) ([]use, error) {
 		file := useFile{Tool: *item}
 		if item.Kind == yaml.MappingNode {
 			file = useFile{}
-			if err := userfile.Decode(item, &file); err != nil {
+			if err := yamlfile.Decode(item, &file); err != nil {
 				return nil, err
 			}
 		}
@@ -110,14 +110,14 @@ func loadUses(node *yaml.Node) ([]use, error) {
 		known := sandbox.ToolNames()
 		unknown := func(name string) bool { return !slices.Contains(known, name) }
 		if len(u.tools) == 0 || slices.ContainsFunc(u.tools, unknown) {
-			return nil, userfile.Errorf(item, "tool must name one or more of %s, not %q", strings.Join(known, ", "), u.tools)
+			return nil, yamlfile.Errorf(item, "tool must name one or more of %s, not %q", strings.Join(known, ", "), u.tools)
 		}
 		sees, err := loadPatterns(&file.Sees)
 		switch {
 		case err != nil:
 			return nil, err
 		case len(sees) > 1:
-			return nil, userfile.Errorf(item, "sees is one pattern, not a list")
+			return nil, yamlfile.Errorf(item, "sees is one pattern, not a list")
 		case len(sees) == 1:
 			u.sees = sees[0]
 		}
@@ -130,11 +130,11 @@ func loadPatterns(node *yaml.Node) ([]*regexp.Regexp, error) {
 	var patterns []*regexp.Regexp
 	for _, item := range items(node) {
 		if item.Kind != yaml.ScalarNode || item.Value == "" {
-			return nil, userfile.Errorf(item, "expected a pattern; put it in single quotes if it has brackets or a colon")
+			return nil, yamlfile.Errorf(item, "expected a pattern; put it in single quotes if it has brackets or a colon")
 		}
 		pattern, err := regexp.Compile(patternFlags + item.Value)
 		if err != nil {
-			return nil, userfile.Errorf(item, "%w", err)
+			return nil, yamlfile.Errorf(item, "%w", err)
 		}
 		patterns = append(patterns, pattern)
 	}

@@ -11,8 +11,9 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolhoist/toolhoist/bench/internal/sandbox"
+	"github.com/toolhoist/toolhoist/bench/internal/suitefile"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
 // Builtin is the file of the built-in suite.
@@ -20,18 +21,13 @@ import (
 //go:embed workspace.yaml
 var Builtin []byte
 
-const formatVersion = 1
-
 type suiteFile struct {
-	Version     int               `yaml:"version"`
-	Kind        string            `yaml:"kind"`
-	Name        string            `yaml:"name"`
-	Temperature float64           `yaml:"temperature"`
-	MaxTokens   int               `yaml:"max_tokens"`
-	MaxCalls    int               `yaml:"max_calls"`
-	System      string            `yaml:"system"`
-	Files       map[string]string `yaml:"files"`
-	Tasks       []yaml.Node       `yaml:"tasks"`
+	suitefile.Header `yaml:",inline"`
+	Kind             string            `yaml:"kind"`
+	MaxCalls         int               `yaml:"max_calls"`
+	System           string            `yaml:"system"`
+	Files            map[string]string `yaml:"files"`
+	Tasks            []yaml.Node       `yaml:"tasks"`
 }
 
 type taskFile struct {
@@ -72,19 +68,22 @@ func Load(text []byte) (*task.Suite, error) {
 }
 
 func load(text []byte) (*task.Suite, []*job, error) {
-	root, err := userfile.ParseYAML(text)
+	root, err := yamlfile.Parse(text)
 	if err != nil {
 		return nil, nil, err
 	}
-	file := suiteFile{Version: formatVersion, MaxTokens: 1024, MaxCalls: 10}
-	if err := userfile.Decode(root, &file); err != nil {
+	file := suiteFile{Header: suitefile.Header{Version: suitefile.Version, MaxTokens: 1024}, MaxCalls: 10}
+	if err := yamlfile.Decode(root, &file); err != nil {
+		return nil, nil, err
+	}
+	suite, err := file.Suite(root)
+	if err != nil {
 		return nil, nil, err
 	}
 	shared, err := file.setting(root)
 	if err != nil {
 		return nil, nil, err
 	}
-	suite := &task.Suite{Name: file.Name, Temperature: file.Temperature, MaxTokens: file.MaxTokens}
 	var jobs []*job
 	for i := range file.Tasks {
 		node := &file.Tasks[i]
@@ -93,7 +92,7 @@ func load(text []byte) (*task.Suite, []*job, error) {
 			return nil, nil, err
 		}
 		if at := slices.IndexFunc(jobs, func(other *job) bool { return other.id == j.id }); at >= 0 {
-			return nil, nil, userfile.Errorf(node, "the id %q is already used on line %d", j.id, file.Tasks[at].Line)
+			return nil, nil, yamlfile.Errorf(node, "the id %q is already used on line %d", j.id, file.Tasks[at].Line)
 		}
 		if at := slices.IndexFunc(jobs, func(other *job) bool { return strings.EqualFold(other.group, j.group) }); at >= 0 {
 			j.group = jobs[at].group
@@ -108,30 +107,22 @@ func load(text []byte) (*task.Suite, []*job, error) {
 
 func (f suiteFile) setting(root *yaml.Node) (setting, error) {
 	s := setting{system: strings.TrimSpace(f.System), maxCalls: f.MaxCalls}
-	for _, rule := range []struct {
-		key, must string
-		holds     bool
-	}{
-		{"version", "be 1, which this toolhoist reads", f.Version == formatVersion},
-		{"temperature", "be from 0 to 2", f.Temperature >= 0 && f.Temperature <= 2},
-		{"max_tokens", "be at least 1", f.MaxTokens > 0},
-		{"max_calls", "be at least 1", f.MaxCalls > 0},
-		{"tasks", "list at least one task", len(f.Tasks) > 0},
-	} {
-		if !rule.holds {
-			return s, userfile.Errorf(keyOf(root, rule.key), "%s must %s", rule.key, rule.must)
-		}
+	switch {
+	case f.MaxCalls < 1:
+		return s, yamlfile.KeyErrorf(root, "max_calls", "max_calls must be at least 1")
+	case len(f.Tasks) == 0:
+		return s, yamlfile.KeyErrorf(root, "tasks", "tasks must list at least one task")
 	}
 	var err error
 	if s.project, err = sandbox.New(f.Files); err != nil {
-		return s, userfile.Errorf(keyOf(root, "files"), "files: %w", err)
+		return s, yamlfile.KeyErrorf(root, "files", "files: %w", err)
 	}
 	return s, nil
 }
 
 func (s setting) loadJob(node *yaml.Node) (*job, error) {
 	var file taskFile
-	if err := userfile.Decode(node, &file); err != nil {
+	if err := yamlfile.Decode(node, &file); err != nil {
 		return nil, err
 	}
 	j := &job{
@@ -139,23 +130,13 @@ func (s setting) loadJob(node *yaml.Node) (*job, error) {
 		group: cmp.Or(strings.TrimSpace(file.Group), "tasks"),
 	}
 	if j.id == "" || j.prompt == "" {
-		return nil, userfile.Errorf(node, "a task needs an id and a prompt")
+		return nil, yamlfile.Errorf(node, "a task needs an id and a prompt")
 	}
 	var err error
 	if j.goal, err = loadGoal(node, file, s.project); err != nil {
 		return nil, err
 	}
 	return j, j.loadExamples(file)
-}
-
-// keyOf returns a mapping's key, or else the mapping, so that an error always has a line.
-func keyOf(mapping *yaml.Node, key string) *yaml.Node {
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		if pair[0].Value == key {
-			return pair[0]
-		}
-	}
-	return mapping
 }
 
 // items returns the entries of a list, and anything else as a list of one.
@@ -170,7 +151,7 @@ func items(node *yaml.Node) []*yaml.Node {
 	}
 	entries := slices.Clone(node.Content)
 	for i, entry := range entries {
-		entries[i] = cmp.Or(entry.Alias, entry)
+		entries[i] = yamlfile.Resolve(entry)
 	}
 	return entries
 }

@@ -161,7 +161,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, test := range []struct{ old, new, want string }{
-		{"kind: workspace", "version: 2", "line 1: version must be 1"},
+		{"kind: workspace", "version: 2", "line 1: this toolhoist reads version 1 of the format, not 2"},
 		{"kind: workspace", "max_calls: 0", "line 1: max_calls must"},
 		{"  a.txt: |", "  ../a.txt: |", "line 2: files: ../a.txt is outside"},
 		{"prompt:", "promt:", `line 7: unknown key "promt"`},

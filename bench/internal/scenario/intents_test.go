@@ -1,4 +1,4 @@
-package intents
+package scenario
 
 import (
 	"context"
@@ -8,13 +8,12 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/toolhoist/toolhoist/bench/internal/scenario"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/schema"
 )
 
-func TestSuiteIsLargeAndBalanced(t *testing.T) {
-	suite, err := scenario.Load(Builtin)
+func TestIntentsAreLargeAndBalanced(t *testing.T) {
+	suite, err := Load(Intents)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +30,7 @@ func TestSuiteIsLargeAndBalanced(t *testing.T) {
 }
 
 // A label may ask only for words that were said: a model that repeats the utterance in each text argument is right.
-func TestEveryLabelCanBeMet(t *testing.T) {
+func TestEveryLabelOfIntentsCanBeMet(t *testing.T) {
 	var file struct {
 		Surfaces []struct {
 			Scenarios []struct {
@@ -40,10 +39,10 @@ func TestEveryLabelCanBeMet(t *testing.T) {
 			}
 		}
 	}
-	if err := yaml.Unmarshal(Builtin, &file); err != nil {
+	if err := yaml.Unmarshal(Intents, &file); err != nil {
 		t.Fatal(err)
 	}
-	suite, err := scenario.Load(Builtin)
+	suite, err := Load(Intents)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,33 @@
+//go:build slim
+
+package cli
+
+import "fmt"
+
+// The slim build leaves out the commands that need openai-go, which is half of the binary and most of its build time.
+const (
+	versionSuffix = " (slim)"
+	absentNote    = " Not in this slim build."
+)
+
+const howToGet = `To get it, run "go install ." in toolhoist's source, without -tags slim, ` +
+	`or use an archive without "slim" in its name.`
+
+// absentCommand takes any flags and arguments, so that whatever was typed gets the same answer.
+type absentCommand struct {
+	Arguments []string `arg:"" optional:"" passthrough:"all" help:"Ignored."`
+}
+
+func (absentCommand) Help() string { return howToGet }
+
+func errAbsent(command string) error {
+	return fmt.Errorf("this is the slim build, which leaves out %s.\n%s", command, howToGet)
+}
+
+type diagnoseCommand struct{ absentCommand }
+
+func (diagnoseCommand) Run() error { return errAbsent("diagnose") }
+
+type benchCommand struct{ absentCommand }
+
+func (benchCommand) Run() error { return errAbsent("bench") }

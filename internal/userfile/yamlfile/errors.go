@@ -1,0 +1,71 @@
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Errorf returns an error that begins with the node's line.
+func Errorf(node *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("line %d: %w", node.Line, fmt.Errorf(format, args...))
+}
+
+// KeyErrorf is Errorf at the line of a mapping's key, or at the mapping's own if it has no such key.
+func KeyErrorf(mapping *yaml.Node, name, format string, args ...any) error {
+	key, _ := Lookup(mapping, name)
+	if key == nil {
+		key = mapping
+	}
+	return Errorf(key, format, args...)
+}
+
+// pastingHint names what copying from a web page or a chat leaves in a file, since the eye does not see it as an error.
+func pastingHint(text []byte) string {
+	for _, sign := range [][2]string{
+		{"\n```", "remove the ``` lines"}, {"\n\t", "indent with spaces, not tabs"}, {"\u00a0", "replace the non-breaking spaces"},
+	} {
+		if strings.Contains("\n"+string(text), sign[0]) {
+			return " (" + sign[1] + ")"
+		}
+	}
+	return ""
+}
+
+// reworded puts the library's errors in the form of Errorf.
+func reworded(err error) error {
+	if list, ok := errors.AsType[*yaml.LoadErrors](err); ok && len(list.Errors) > 0 {
+		err = list.Errors[0]
+	}
+	if one, ok := errors.AsType[*yaml.LoadError](err); ok && one.Mark.Line > 0 {
+		return fmt.Errorf("line %d: %s", one.Mark.Line, inPlainWords(one.Message))
+	}
+	return err
+}
+
+var wrongType = regexp.MustCompile("^cannot construct !!(\\w+)(?: `(.*)`)? into (.*)$")
+
+// inPlainWords turns "cannot construct !!str `many` into int" into `expected a whole number, found "many"`.
+func inPlainWords(message string) string {
+	parts := wrongType.FindStringSubmatch(message)
+	if parts == nil {
+		return message
+	}
+	found := map[string]string{"seq": "a list", "map": "keys and values"}[parts[1]]
+	if found == "" {
+		found = strconv.Quote(parts[2])
+	}
+	needed := "keys and values"
+	for prefix, words := range map[string]string{
+		"int": "a whole number", "float": "a number", "bool": "true or false", "string": "a text", "[]": "a list",
+	} {
+		if strings.HasPrefix(parts[3], prefix) {
+			needed = words
+		}
+	}
+	return "expected " + needed + ", found " + found
+}

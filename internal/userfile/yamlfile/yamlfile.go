@@ -1,0 +1,127 @@
+// Package yamlfile decodes the YAML that people write: keys in any spelling, and errors with a line in plain words.
+package yamlfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Parse reads YAML, and so JSON too, and returns its top node.
+func Parse(text []byte) (*yaml.Node, error) {
+	if json.Valid(text) {
+		text = jsonString.ReplaceAllFunc(text, respell)
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return nil, fmt.Errorf("%w%s", reworded(err), pastingHint(text))
+	}
+	if len(document.Content) == 0 {
+		return nil, errors.New("the file is empty")
+	}
+	return document.Content[0], nil
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// respell writes a JSON string without the surrogate pairs that YAML does not have, such as "\ud83d\ude00".
+func respell(quoted []byte) []byte {
+	var text string
+	_ = json.Unmarshal(quoted, &text) // it is part of valid JSON
+	return []byte(strconv.Quote(text))
+}
+
+// Decode fills the value that into points to. A struct's keys are its yaml tags, in any letter case and with - or _;
+// any other key is an error. A field of type yaml.Node keeps its lines for later checks.
+func Decode(node *yaml.Node, into any) error {
+	if err := spellKeys(node, reflect.TypeOf(into)); err != nil {
+		return err
+	}
+	return reworded(node.Decode(into))
+}
+
+// spellKeys rewrites each key below node as the type t spells it.
+func spellKeys(node *yaml.Node, t reflect.Type) error {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	node = Resolve(node)
+	isMap := t.Kind() == reflect.Map && node.Kind == yaml.MappingNode
+	isList := t.Kind() == reflect.Slice && node.Kind == yaml.SequenceNode
+	switch {
+	case t == reflect.TypeFor[yaml.Node]():
+	case t.Kind() == reflect.Struct && node.Kind == yaml.MappingNode:
+		return spellFields(node, t)
+	case isMap, isList:
+		for i, child := range node.Content {
+			if isMap && i%2 == 0 {
+				continue // a map's keys are the user's own names
+			}
+			if err := spellKeys(child, t.Elem()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func spellFields(node *yaml.Node, t reflect.Type) error {
+	fields := map[string]reflect.Type{}
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" && name != "-" {
+			fields[name] = field.Type
+		}
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		name := keyName(key)
+		valueType, known := fields[name]
+		if name == "<<" { // a merge of shared settings
+			valueType, known = t, true
+		}
+		if !known {
+			return Errorf(key, "unknown key %q; the keys here are %s", key.Value,
+				strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		}
+		key.Value = name
+		if err := spellKeys(value, valueType); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Resolve returns the node that an alias such as *shared stands for, and any other node as it is.
+func Resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+// Lookup finds a mapping's key by its name, in any spelling that Decode takes. It returns nils if there is none.
+func Lookup(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	mapping = Resolve(mapping)
+	if mapping.Kind != yaml.MappingNode {
+		return nil, nil
+	}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if keyName(pair[0]) == name {
+			return pair[0], Resolve(pair[1])
+		}
+	}
+	return nil, nil
+}
+
+// keyName reads API-Key as api_key.
+func keyName(key *yaml.Node) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key.Value)), "-", "_")
+}
