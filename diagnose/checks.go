@@ -18,9 +18,9 @@ import (
 type check struct {
 	name, title string
 
-	request []byte               // without the model, the mode and the token cap
-	expect  func(*reply) outcome // grades what the model wrote, wherever the server put it
-	measure func(*side) outcome  // takes the place of request and expect
+	request []byte                // without the model, the mode and the token cap
+	expect  func(*reply) outcome  // grades what the model wrote, wherever the server put it
+	measure func(*runner) outcome // takes the place of request and expect
 
 	decides         bool // its outcome is the verdict
 	judgesReasoning bool // reasoning in the text fails it
@@ -86,9 +86,9 @@ func furtherChecks(f family) []*check {
 			request: reasoningRequest},
 		{name: "tool_result", title: "after a tool result", expect: expectAnswer, judgesReasoning: true,
 			request: chatRequest(weatherQuestion, ","+toolResult, "", weatherTool)},
-		{name: "cut_off", title: "cut-off call", measure: (*side).cutOff},
-		{name: "thinking_off", title: "thinking off", measure: (*side).thinkingOff},
-		{name: "first_token", title: "first token", measure: (*side).firstToken},
+		{name: "cut_off", title: "cut-off call", measure: (*runner).cutOff},
+		{name: "thinking_off", title: "thinking off", measure: (*runner).thinkingOff},
+		{name: "first_token", title: "first token", measure: (*runner).firstToken},
 		agreeCheck, shapeCheck,
 	}
 }
@@ -96,9 +96,9 @@ func furtherChecks(f family) []*check {
 var (
 	reasoningRequest = chatRequest("Work out the capital of Japan, then get the weather there.", "", "", weatherTool)
 
-	promptCheck = &check{name: "tools_in_prompt", title: "tools in the prompt", measure: (*side).toolsInPrompt}
-	agreeCheck  = &check{name: "modes_agree", title: "both modes agree", measure: (*side).modesAgree}
-	shapeCheck  = &check{name: "stream_shape", title: "stream shape", measure: (*side).streamShape}
+	promptCheck = &check{name: "tools_in_prompt", title: "tools in the prompt", measure: (*runner).toolsInPrompt}
+	agreeCheck  = &check{name: "modes_agree", title: "both modes agree", measure: (*runner).modesAgree}
+	shapeCheck  = &check{name: "stream_shape", title: "stream shape", measure: (*runner).streamShape}
 )
 
 // ownCheck makes the deciding test of the operator's request.
@@ -140,11 +140,12 @@ func expectDecidingCall(r *reply) outcome {
 		return fail(noCall, whyNoCall(r))
 	}
 	for _, call := range calls {
-		if why := misfit(r, call); why != "" {
+		why := misfit(r, call)
+		if why != "" {
 			return fail(unfit, why)
 		}
 	}
-	if r.text.spokenThought {
+	if r.text.reasoningInContent {
 		return pass(calls[0].name + " was called, but reasoning leaked as text")
 	}
 	return pass(calls[0].name + " arrived in tool_calls")
@@ -162,7 +163,7 @@ func whyNoCall(r *reply) string {
 
 // parameters returns the schema of the tool that a call names, and whether the request offered it.
 func parameters(r *reply, c call) (json.RawMessage, bool) {
-	for _, tool := range gjson.GetBytes(r.request, "tools.#.function").Array() {
+	for _, tool := range gjson.GetBytes(r.Request, "tools.#.function").Array() {
 		if tool.Get("name").Str == c.name {
 			return []byte(tool.Get("parameters").Raw), true
 		}
@@ -171,7 +172,8 @@ func parameters(r *reply, c call) (json.RawMessage, bool) {
 }
 
 func misfit(r *reply, c call) string {
-	switch want, offered := parameters(r, c); {
+	want, offered := parameters(r, c)
+	switch {
 	case !offered:
 		return "the model called " + c.name + ", which was not offered"
 	case schema.Check(want, c.arguments) != nil:
@@ -191,19 +193,21 @@ func expectCall(name string, then func(arguments gjson.Result) outcome) func(*re
 		if then != nil && calls[0].name == name {
 			result = then(gjson.Parse(calls[0].arguments))
 		}
-		if why := misfit(r, calls[0]); why != "" && result.Status != failed {
+		why := misfit(r, calls[0])
+		if why != "" && result.Status != failed {
 			return warn(why)
 		}
 		return result
 	}
 }
 
-// garbled matches what a wrong decoding makes of guestName.
+// garbled matches what a wrong decoding makes of guestName, such as "ZoÃ«" or a literal "Zo\u00eb".
 var garbled = regexp.MustCompile(`\x{FFFD}|Ã«|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}`)
 
 func expectGuest(arguments gjson.Result) outcome {
 	booking := arguments.Get("booking")
-	switch name := booking.Get("name").Str; {
+	name := booking.Get("name").Str
+	switch {
 	case booking.Type == gjson.String && gjson.Parse(booking.Str).IsObject():
 		return fail(otherFault, "the nested object arrived as a string")
 	case garbled.MatchString(name):
@@ -216,7 +220,8 @@ func expectGuest(arguments gjson.Result) outcome {
 
 func expectMarker(marker string) func(gjson.Result) outcome {
 	return func(arguments gjson.Result) outcome {
-		if text := arguments.Get("text").Str; !strings.Contains(text, marker) {
+		text := arguments.Get("text").Str
+		if !strings.Contains(text, marker) {
 			return warn("the note lacks the marker: " + text)
 		}
 		return pass("")
@@ -250,7 +255,8 @@ func expectNone(r *reply) outcome {
 }
 
 func expectProse(r *reply) outcome {
-	switch calls := r.written(); {
+	calls := r.written()
+	switch {
 	case len(calls) > 0:
 		return warn("the model called " + calls[0].name)
 	case strings.TrimSpace(r.content) == "":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/pretty"
 
+	"github.com/toolhoist/toolhoist/internal/backend/direct"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
 )
@@ -20,38 +21,40 @@ var notInVariable = regexp.MustCompile(`^[0-9]|[^A-Za-z0-9_]`)
 
 func variable(name string) string { return "$" + notInVariable.ReplaceAllString(name, "_") }
 
-func (t *target) keyVariable() string { return variable(cmp.Or(t.KeyVariable, "TOOLHOIST_KEY")) }
+func (t *target) keyVariable() string {
+	return variable(cmp.Or(t.options.KeyVariable, "TOOLHOIST_KEY"))
+}
 
-// curl returns a shell command that repeats an exchange, with each secret left as a variable.
-func (t *target) curl(x *exchange) string {
-	words := []string{"curl -sN", term.Quote(x.url)}
-	if strings.ContainsAny(x.url, "[]{}") { // an IPv6 address is not a pattern
+// curl returns a shell command that repeats a request, with each secret left as a variable.
+func (t *target) curl(trip *direct.RoundTrip) string {
+	words := []string{"curl -sN", term.Quote(trip.URL)}
+	if strings.ContainsAny(trip.URL, "[]{}") { // an IPv6 address is not a pattern
 		words[0] += "g"
 	}
 	words = append(words, t.tlsFlags("-k")...)
-	header := t.direct.header
+	header := t.client.givenHeader
 	if header.Get("Content-Type") == "" {
 		words = append(words, "-H 'Content-Type: application/json'")
 	}
-	if t.direct.key != "" {
+	if t.client.Key != "" {
 		words = append(words, `-H "Authorization: Bearer `+t.keyVariable()+`"`)
 	}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		for _, value := range header[name] {
-			word := term.Quote(name + ": " + t.direct.secrets.hide(value))
+			word := term.Quote(name + ": " + t.client.secrets.hide(value))
 			if secretHeader.MatchString(name) {
 				word = term.Quote(name+": ") + `"` + variable(strings.ToUpper(name)) + `"`
 			}
 			words = append(words, "-H "+word)
 		}
 	}
-	body := foldJSON(t.direct.secrets.hide(string(pretty.Ugly(x.request))))
+	body := foldJSON(t.client.secrets.hide(string(pretty.Ugly(trip.Request))))
 	return term.Safe(command(words) + " \\\n  -d " + term.Quote(body))
 }
 
 // serveCommand returns the command that runs the proxy as it was tested.
 func (t *target) serveCommand(tested proxy.Backend) string {
-	if t.Demo {
+	if t.options.Demo {
 		return "toolhoist serve --demo"
 	}
 	words := []string{"toolhoist serve", "--backend " + term.Quote(tested.URL)}
@@ -69,11 +72,11 @@ func (t *target) serveCommand(tested proxy.Backend) string {
 }
 
 func (t *target) tlsFlags(insecure string) (words []string) {
-	if t.Insecure {
+	if t.options.Insecure {
 		words = append(words, insecure)
 	}
-	if t.CACert != "" {
-		words = append(words, "--cacert "+term.Quote(t.CACert))
+	if t.options.CACert != "" {
+		words = append(words, "--cacert "+term.Quote(t.options.CACert))
 	}
 	return words
 }
@@ -96,7 +99,8 @@ func fill(pieces []string, space, lineBreak string, width int) string {
 	var text strings.Builder
 	column := 0
 	for i, piece := range pieces {
-		switch size := columns(piece); {
+		size := columns(piece)
+		switch {
 		case i == 0:
 			column = size
 		case column+len(space)+size > width:

@@ -15,7 +15,8 @@ func demoAnswer(request gjson.Result) (prose string, calls []call) {
 	question := last.Get("content").Str
 	weather := func(city string) call { return call{name: "get_weather", arguments: `{"location": "` + city + `"}`} }
 	_, note, isNote := strings.Cut(question, "exact text: ")
-	switch choice := request.Get("tool_choice"); {
+	choice := request.Get("tool_choice")
+	switch {
 	case choice.IsObject() || choice.Str == "required":
 		return "", []call{weather("Tokyo")}
 	case last.Get("role").Str == "tool":
@@ -45,7 +46,8 @@ func demoBackend() fake.Backend {
 			text += fmt.Sprintf(`<tool_call>{"name": %q, "arguments": %s}</tool_call>`, call.name, call.arguments)
 		}
 		// The scripted backend counts four bytes as a token.
-		if limit := 4 * int(request.Get("max_tokens").Int()); limit > 0 && limit < len(text) {
+		limit := 4 * int(request.Get("max_tokens").Int())
+		if limit > 0 && limit < len(text) {
 			return fake.Reply{Content: strings.ToValidUTF8(text[:limit], ""), Finish: "length"}
 		}
 		return fake.Reply{Content: text}

@@ -51,7 +51,7 @@ type Options struct {
 
 	// JSON makes the report JSON instead of text.
 	JSON bool
-	// Verbose writes every exchange to the log.
+	// Verbose writes every request and answer to the log.
 	Verbose bool
 }
 
@@ -80,8 +80,8 @@ func Run(ctx context.Context, options Options, out, log io.Writer) (works bool, 
 
 // target is the endpoint under test and what is known of it, whatever the model.
 type target struct {
-	Options
-	direct   *client
+	options  Options
+	client   *client
 	progress *progress
 	own      *check // made from Options.Request
 	identity backend.Identity
@@ -89,39 +89,40 @@ type target struct {
 }
 
 func newTarget(options Options, log io.Writer) (*target, error) {
-	t := &target{Options: options, progress: newProgress(log, options.Verbose)}
+	t := &target{options: options, progress: newProgress(log, options.Verbose)}
 	var err error
 	if options.Request != nil {
-		if t.own, err = ownCheck(options.Request); err != nil {
+		t.own, err = ownCheck(options.Request)
+		if err != nil {
 			return nil, err
 		}
-		t.Model = cmp.Or(t.Model, gjson.GetBytes(options.Request, "model").Str)
+		t.options.Model = cmp.Or(t.options.Model, gjson.GetBytes(options.Request, "model").Str)
 	}
-	t.direct, err = newClient(options, log)
+	t.client, err = newClient(options, log)
 	return t, err
 }
 
 func (t *target) run(ctx context.Context, out io.Writer) (bool, error) {
-	t.progress.show("asking " + t.direct.url.String() + " for its models")
+	t.progress.show("asking " + t.client.URL.String() + " for its models")
 	models, err := t.models(ctx)
 	if err != nil {
 		return false, err
 	}
 	// A server that hides its own routes is still worth testing; the first chat request shows any real obstacle.
-	t.identity, _ = t.direct.server().Identify(ctx)
+	t.identity, _ = t.client.Server().Identify(ctx)
 
 	var reports []*report
 	for _, model := range models {
-		found, err := t.examine(ctx, model)
+		found, err := t.testModel(ctx, model)
 		t.progress.clear()
-		if ctx.Err() != nil || err != nil && !t.All {
+		if ctx.Err() != nil || (err != nil && !t.options.All) {
 			return false, err
 		}
 		if err != nil {
 			found.Error = err.Error()
 		}
 		reports = append(reports, found)
-		if !t.JSON {
+		if !t.options.JSON {
 			newPrinter(out).report(found, len(reports) > 1)
 		}
 	}
@@ -143,12 +144,12 @@ func (t *target) conclude(out io.Writer, reports []*report) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	switch {
-	case t.JSON && t.All:
+	case t.options.JSON && t.options.All:
 		return encoder.Encode(struct {
 			Version int       `json:"version"`
 			Models  []*report `json:"models"`
 		}{reportVersion, reports})
-	case t.JSON:
+	case t.options.JSON:
 		return encoder.Encode(reports[0])
 	case len(reports) > 1:
 		newPrinter(out).overview(reports)
@@ -158,24 +159,24 @@ func (t *target) conclude(out io.Writer, reports []*report) error {
 
 // models returns the models to test.
 func (t *target) models(ctx context.Context) ([]string, error) {
-	listing := t.direct.send(ctx, t.direct.url.API+"/models", nil)
-	for _, id := range gjson.GetBytes(listing.body, "data.#.id").Array() {
+	listing := t.client.Send(ctx, t.client.URL.API+"/models", nil)
+	for _, id := range gjson.GetBytes(listing.Body, "data.#.id").Array() {
 		t.listed = append(t.listed, id.String())
 	}
-	named := t.Model != "" && !t.All
+	named := t.options.Model != "" && !t.options.All
 	// A key may be good for chat and not for the list, and some servers have no list.
-	if named && listing.status != 0 {
-		return []string{t.Model}, nil
+	if named && listing.Status != 0 {
+		return []string{t.options.Model}, nil
 	}
 	if err := t.obstacle(listing); err != nil {
 		return nil, err
 	}
 	switch {
-	case listing.status != http.StatusOK || !gjson.GetBytes(listing.body, "data").Exists():
+	case listing.Status != http.StatusOK || !gjson.GetBytes(listing.Body, "data").Exists():
 		return nil, fmt.Errorf("%w. If the path is right and the server lists no models, give --model", t.wrongPath(listing))
 	case len(t.listed) == 0:
 		return nil, errors.New("the server lists no models: load or pull one, or name it with --model")
-	case len(t.listed) > 1 && !t.All:
+	case len(t.listed) > 1 && !t.options.All:
 		return nil, fmt.Errorf("the server has %d models; choose one with --model, or test each with --all:%s",
 			len(t.listed), t.modelList())
 	}
@@ -185,7 +186,7 @@ func (t *target) models(ctx context.Context) ([]string, error) {
 func (t *target) modelList() string {
 	list := ""
 	for _, name := range t.listed {
-		list += "\n  " + t.direct.secrets.line(name, longLine)
+		list += "\n  " + t.client.secrets.line(name, longLine)
 	}
 	return list
 }

@@ -20,8 +20,8 @@ type family struct {
 	template            string // in llama.cpp's models/templates
 }
 
-// families has the special before the general: the first row that fits is taken. A row without a pattern is the choice
-// for a dialect when the model's name says nothing.
+// families has "qwen3-coder" before "qwen3" before "qwen": the first row that fits is taken.
+// A row without a pattern is the choice for a dialect when the model's name says nothing.
 var families = []family{
 	{models: `gemma-?4`, dialects: "gemma4", marker: "<tool_call|>", vllm: "gemma4", vllmReasoning: "gemma4",
 		renderer: "gemma4", parser: "gemma4", template: "google-gemma-4-31B-it"},

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/backend/direct"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -23,9 +24,11 @@ func TestFamiliesNameOnlyRealDialects(t *testing.T) {
 
 func TestEveryDialectIsALeakUnderItsOwnName(t *testing.T) {
 	for _, dialect := range parsers.Dialects() {
-		r := &reply{exchange: &exchange{request: chatRequest("", "", "", weatherTool, timeTool)}, content: dialect.Example}
+		request := chatRequest("", "", "", weatherTool, timeTool)
+		r := &reply{RoundTrip: &direct.RoundTrip{Request: request}, content: dialect.Example}
 		r.text = readMarkup(r)
-		if got := delivery(weatherCheck, r); got.fault != leaked || r.text.dialect != dialect.Name {
+		got := delivery(weatherCheck, r)
+		if got.fault != leaked || r.text.dialect != dialect.Name {
 			t.Errorf("%s: %q in the dialect %q", dialect.Name, got.Detail, r.text.dialect)
 		}
 	}

@@ -102,7 +102,8 @@ func reportOn(t *testing.T, options Options) gjson.Result {
 		t.Fatalf("no report: %v\n%s", got.err, got.out)
 	}
 	report := gjson.Parse(got.out)
-	if verdict := report.Get("verdict"); verdict.Exists() && got.works != (verdict.Str == "ok") {
+	verdict := report.Get("verdict")
+	if verdict.Exists() && got.works != (verdict.Str == "ok") {
 		t.Errorf("works = %v with the verdict %s", got.works, verdict)
 	}
 	return report

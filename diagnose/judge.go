@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // status is the result of a check.
@@ -30,7 +32,7 @@ const (
 	noCall                // prose where the deciding test needs a call
 	otherFault            // of one check's own
 	ignoredChoice         // tool_choice had no effect
-	spokenReasoning       // a reasoning block stands in content
+	leakedReasoning       // a reasoning block stands in content
 	unfit                 // the model's call does not fit the tools
 	unreadable            // markup stands in content, and no call can be read from it
 	broken                // the server's response is not valid
@@ -40,7 +42,7 @@ const (
 	leaked
 )
 
-// outcome is the result of a check on one side.
+// outcome is the result of a check on the server, or through the proxy.
 type outcome struct {
 	Status status `json:"status"`
 	Detail string `json:"detail,omitempty"`
@@ -71,47 +73,66 @@ func worse(unstreamed, streamed outcome) outcome {
 	return worst
 }
 
-var (
-	mentionsTools = regexp.MustCompile(`(?i)tool|function`)
-	parserFailure = regexp.MustCompile(`(?i)failed to parse input|match the expected .*format|error parsing tool|` +
-		`xml syntax error|failed to parse (json|xml)`)
-)
+var mentionsTools = regexp.MustCompile(`(?i)tool|function`)
+
+// parserFailed reports whether the server's own parser failed on what the model wrote.
+func (r *reply) parserFailed() bool {
+	failure := &chat.Error{Status: r.Status, Message: r.failure, Body: r.Body}
+	if r.Status/100 == 2 { // an error event, which comes after the status has been sent
+		failure.Status = http.StatusInternalServerError
+	}
+	// llama-server says "Failed to parse tool call arguments as JSON" of an earlier call too, before it asks the model.
+	aboutHistory := hasBrokenArguments(r.Request) && backend.ObjectsToForm(failure)
+	return backend.IsParserFailure(failure.Status, failure.Message) && !aboutHistory
+}
+
+// hasBrokenArguments reports whether a call in a request's history has arguments that are not JSON, such as "".
+func hasBrokenArguments(request []byte) bool {
+	all := gjson.GetBytes(request, "messages.#.tool_calls.#.function.arguments|@flatten").Array()
+	return slices.ContainsFunc(all, func(a gjson.Result) bool { return a.Type == gjson.String && !gjson.Valid(a.Str) })
+}
+
+// refusesTools reports whether the error is one that servers are known to give when they take no tools.
+func (r *reply) refusesTools() bool {
+	return r.Status/100 != 2 && backend.Refusal(r.Body) != backend.Native
+}
 
 // judge grades one reply. Only what stands in tool_calls can pass; the text is read to explain a failure.
-func (s *side) judge(c *check, r *reply) outcome {
-	result, isError := s.judgeError(r)
+func (rn *runner) judge(c *check, r *reply) outcome {
+	result, isError := rn.judgeError(r)
 	if !isError {
 		result = c.expect(r)
 		// A leak is reported once. It fails a further check only if the model did what that check is about.
-		alreadyKnown := result.Status == warned && s.deciding.fault == leaked
-		lost := delivery(c, r)
+		alreadyKnown := result.Status == warned && rn.deciding.fault == leaked
+		delivered := delivery(c, r)
 		// A call of another tool than was demanded is rightly withheld.
-		withheld := result.fault == ignoredChoice && lost.fault == swallowed
-		if lost.Status == failed && !alreadyKnown && !withheld && result.Status != skipped {
-			result = lost
+		withheld := result.fault == ignoredChoice && delivered.fault == swallowed
+		excused := alreadyKnown || withheld || result.Status == skipped
+		if delivered.Status == failed && !excused {
+			result = delivered
 		}
 	}
 	result.reply = r
-	result.Detail = s.client.secrets.line(result.Detail, longLine)
+	result.Detail = rn.client.secrets.line(result.Detail, longLine)
 	return result
 }
 
-func (s *side) judgeError(r *reply) (result outcome, isError bool) {
-	message := s.client.secrets.line(r.failure, 2*shortLine)
+func (rn *runner) judgeError(r *reply) (result outcome, isError bool) {
+	message := rn.client.secrets.line(r.failure, 2*shortLine)
 	switch {
-	case timedOut(r.err):
-		return fail(broken, fmt.Sprintf("no whole reply in %s", s.client.http.Timeout)), true
-	case r.err != nil:
+	case timedOut(r.Err):
+		return fail(broken, fmt.Sprintf("no whole reply in %s", rn.client.Timeout)), true
+	case r.Err != nil:
 		return fail(broken, "the connection broke"), true
-	case r.status == http.StatusTooManyRequests:
+	case r.Status == http.StatusTooManyRequests:
 		return skip("the server is limiting requests (HTTP 429)"), true
-	case r.status/100 != 2:
+	case r.Status/100 != 2:
 		kind := refused
-		if parserFailure.MatchString(r.failure) ||
-			r.status/100 == 5 && backend.Refusal(r.body) == backend.Native && !mentionsTools.MatchString(r.failure) {
+		unrelated := r.Status/100 == 5 && !r.refusesTools() && !mentionsTools.MatchString(r.failure) // "out of memory"
+		if r.parserFailed() || unrelated {
 			kind = broken
 		}
-		return fail(kind, fmt.Sprintf("HTTP %d: %s", r.status, message)), true
+		return fail(kind, fmt.Sprintf("HTTP %d: %s", r.Status, message)), true
 	case r.failure != "":
 		return fail(broken, "an error in place of the reply: "+message), true
 	}
@@ -121,6 +142,11 @@ func (s *side) judgeError(r *reply) (result outcome, isError bool) {
 // delivery grades what the server made of the model's words, whatever they were.
 func delivery(c *check, r *reply) outcome {
 	text := r.text
+	// A stray marker decides the verdict only where it looks like an attempt at the call: <|invoke|>get_weather.
+	attemptsCall := len(r.calls) == 0 && text.namesTool
+	strayCounts := !c.quotesMarkers && (!c.decides || attemptsCall)
+	// Some servers leave the finish reason out of a whole reply, which harms no client if there is something in it.
+	needsFinish := r.streamed || len(r.calls) == 0 && r.content == ""
 	switch {
 	case len(text.calls) > 0 && text.inReasoning:
 		return fail(leaked, "the call was left in the reasoning")
@@ -130,26 +156,28 @@ func delivery(c *check, r *reply) outcome {
 		return fail(leaked, "half a call leaked as text")
 	case text.halfCall:
 		return fail(unreadable, "the text holds a call that cannot be read")
-	case text.spokenThought && c.judgesReasoning:
-		return fail(spokenReasoning, "reasoning leaked as text")
-	case text.stray != "" && !c.quotesMarkers && (!c.decides || len(r.calls) == 0 && text.namesTool):
+	case text.reasoningInContent && c.judgesReasoning:
+		return fail(leakedReasoning, "reasoning leaked as text")
+	case text.stray != "" && strayCounts:
 		return fail(unreadable, "markup in the text: "+text.stray)
-	case r.streamed && !r.isStream():
+	case r.streamed && !isStream(r.RoundTrip):
 		return fail(broken, "a stream was asked for and none came")
-	case r.finish == "" && (r.streamed || len(r.calls) == 0 && r.content == ""):
+	case r.finish == "" && needsFinish:
 		return fail(broken, "the reply ended with no finish reason")
 	}
 	for _, call := range r.calls {
-		if defect := call.defect(); defect != "" {
+		defect := call.defect()
+		if defect != "" {
 			return fail(broken, defect)
 		}
 	}
 	empty := len(r.calls) == 0 && strings.TrimSpace(r.content) == "" && !r.cut()
 	tokens := r.usage.Get("completion_tokens").Int()
+	tokensLost := empty && r.reasoning == "" && tokens > 3 // an empty turn costs a token or two
 	switch {
 	case len(r.calls) == 0 && r.finish == "tool_calls":
 		return fail(swallowed, "finish reason tool_calls, and no call")
-	case empty && !c.mayBeEmpty && r.reasoning == "" && tokens > 3: // an empty turn costs a token or two
+	case tokensLost && !c.mayBeEmpty:
 		return fail(swallowed, fmt.Sprintf("%d tokens were written and none came out", tokens))
 	}
 	return pass("")

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/backend/direct"
 	"github.com/toolhoist/toolhoist/internal/canonical"
 )
 
@@ -36,13 +37,14 @@ func withoutTools(request []byte) []byte {
 }
 
 // forced measures a request whose tool_choice demands a call of get_weather that the question does not need.
-func forced(request []byte) func(*side) outcome {
+func forced(request []byte) func(*runner) outcome {
 	wanted := func(r *reply) bool {
 		return slices.ContainsFunc(r.written(), func(c call) bool { return c.name == "get_weather" })
 	}
-	return func(s *side) outcome {
-		result := s.bothModes(&check{request: request, expect: func(r *reply) outcome {
-			switch calls := r.written(); {
+	return func(rn *runner) outcome {
+		result := rn.bothModes(&check{request: request, expect: func(r *reply) outcome {
+			calls := r.written()
+			switch {
 			case wanted(r):
 				return pass("")
 			case len(calls) > 0:
@@ -50,7 +52,7 @@ func forced(request []byte) func(*side) outcome {
 			}
 			return fail(ignoredChoice, "ignored: "+whyNoCall(r))
 		}})
-		if result.Status == passed && !s.proxied && wanted(s.ask(without(request, "tool_choice"), false)) {
+		if result.Status == passed && !rn.proxied && wanted(rn.ask(without(request, "tool_choice"), false)) {
 			return skip("the model calls without it too")
 		}
 		return result
@@ -58,19 +60,21 @@ func forced(request []byte) func(*side) outcome {
 }
 
 // cutOff repeats the weather test with a token cap that ends the reply inside the call.
-func (s *side) cutOff() outcome {
-	first := s.deciding.reply
+func (rn *runner) cutOff() outcome {
+	first := rn.deciding.reply
 	if len(first.written()) == 0 {
 		return skip("the model made no call to cut")
 	}
 	// A call ends with about five tokens of closers, and a reply without reasoning has some twenty in all.
 	tokens := cmp.Or(first.usage.Get("completion_tokens").Int(), 20)
 	request := set(weatherCheck.request, "max_tokens", max(1, tokens-min(5, tokens/2)))
-	return s.bothModes(&check{request: request, expect: func(r *reply) outcome {
+	return rn.bothModes(&check{request: request, expect: func(r *reply) outcome {
+		// {"location":"Tok"}, where the whole reply had {"location":"Tokyo"}
+		altered := len(r.calls) > 0 && len(first.calls) > 0 && !sameCalls(r.calls[:1], first.calls[:1])
 		switch {
-		case !r.cut() && !s.proxied:
+		case !r.cut() && !rn.proxied:
 			return skip("the token cap did not cut the reply")
-		case len(r.calls) > 0 && r.cut() && len(first.calls) > 0 && !sameCalls(r.calls[:1], first.calls[:1]):
+		case r.cut() && altered:
 			return fail(otherFault, "half a call was delivered: "+r.calls[0].String())
 		}
 		return pass("")
@@ -78,18 +82,19 @@ func (s *side) cutOff() outcome {
 }
 
 // thinkingOff tries the switches that the server may understand on a model that has been seen to reason.
-func (s *side) thinkingOff() outcome {
-	at := slices.IndexFunc(s.replies, (*reply).reasons)
+func (rn *runner) thinkingOff() outcome {
+	at := slices.IndexFunc(rn.replies, (*reply).reasons)
 	if at < 0 {
 		return skip("the model does not reason")
 	}
 	switches := []string{`"chat_template_kwargs":{"enable_thinking":false,"thinking":false}`, `"reasoning_effort":"none"`}
-	if s.identity.Kind == backend.Ollama {
+	if rn.test.target.identity.Kind == backend.Ollama {
 		switches = switches[1:]
 	}
 	for _, member := range switches {
-		request := slices.Concat([]byte("{"+member+","), s.replies[at].request[1:])
-		if r := s.ask(request, false); r.failure == "" && r.err == nil && !r.reasons() {
+		request := slices.Concat([]byte("{"+member+","), rn.replies[at].Request[1:])
+		r := rn.ask(request, false)
+		if r.failure == "" && r.Err == nil && !r.reasons() {
 			return pass("with " + strings.Split(member, `"`)[1])
 		}
 	}
@@ -97,14 +102,14 @@ func (s *side) thinkingOff() outcome {
 }
 
 // firstToken times a new turn after the same tools as the request before, which is how an agent meets the cache.
-func (s *side) firstToken() outcome {
-	r := s.ask(chatRequest("Good morning!", "", "", weatherTool), true)
+func (rn *runner) firstToken() outcome {
+	r := rn.ask(chatRequest("Good morning!", "", "", weatherTool), true)
 	if r.firstAnswer == 0 {
 		return skip("no text was streamed")
 	}
 	detail := fmt.Sprintf("%.2f s", r.firstAnswer.Seconds())
 	switch {
-	case r.text.spokenThought:
+	case r.text.reasoningInContent:
 		detail += " to leaked reasoning"
 	case r.reasons():
 		detail += fmt.Sprintf(" (reasoning from %.2f s)", r.firstToken.Seconds())
@@ -116,16 +121,19 @@ func (s *side) firstToken() outcome {
 }
 
 // modesAgree compares each question's two replies. Other wording is only sampling; another delivery is a fault.
-func (s *side) modesAgree() outcome {
+func (rn *runner) modesAgree() outcome {
 	result := pass("")
-	for _, c := range s.checks {
-		pair, asked := s.pairs[c]
-		if !asked || pair[0].Status == skipped || pair[1].Status == skipped {
+	for _, c := range rn.test.checks {
+		pair, asked := rn.pairs[c]
+		unstreamed, streamed := pair.unstreamed, pair.streamed
+		if !asked || unstreamed.Status == skipped || streamed.Status == skipped {
 			continue
 		}
-		unstreamed, streamed := pair[0], pair[1]
-		switch same := sameCalls(unstreamed.reply.written(), streamed.reply.written()); {
-		case unstreamed.fault != streamed.fault && (same || max(unstreamed.fault, streamed.fault) >= broken):
+		same := sameCalls(unstreamed.reply.written(), streamed.reply.written())
+		// Sampling can explain a missing call in one mode, but not a leak or an error.
+		serversDoing := same || max(unstreamed.fault, streamed.fault) >= broken
+		switch {
+		case unstreamed.fault != streamed.fault && serversDoing:
 			worst := worse(unstreamed, streamed)
 			result = fail(otherFault, c.title+" fails in one mode, or in two ways")
 			if worst.Mode != "" {
@@ -147,10 +155,10 @@ func sameCalls(a, b []call) bool {
 }
 
 // streamShape reports the flaws of all the streams so far.
-func (s *side) streamShape() outcome {
+func (rn *runner) streamShape() outcome {
 	result, flaws := skip("no stream came"), map[string]bool{}
-	for _, r := range s.replies {
-		if result.Status == skipped && r.isStream() && r.failure == "" {
+	for _, r := range rn.replies {
+		if result.Status == skipped && isStream(r.RoundTrip) && r.failure == "" {
 			result = pass("")
 		}
 		for _, flaw := range r.flaws {
@@ -166,27 +174,32 @@ func (s *side) streamShape() outcome {
 }
 
 // toolsInPrompt finds out whether the model is shown the tools, by the best evidence that the server gives.
-func (s *side) toolsInPrompt() outcome {
-	first := s.deciding.reply
-	request := without(first.request, "stream", "stream_options")
-	if s.deciding.fault == refused {
+func (rn *runner) toolsInPrompt() outcome {
+	first := rn.deciding.reply
+	request := without(first.Request, "stream", "stream_options")
+	if rn.deciding.fault == refused {
 		return skip("")
 	}
-	if !s.proxied && s.prompt != "" {
-		bare, _ := s.client.server().Render(s.ctx, s.identity.Kind, withoutTools(request))
-		if bare != s.prompt && strings.Contains(s.prompt, gjson.GetBytes(request, "tools.0.function.name").Str) {
+	if !rn.proxied && rn.test.prompt != "" {
+		bare, _ := rn.client.Server().Render(rn.test.ctx, rn.test.target.identity.Kind, withoutTools(request))
+		if bare != rn.test.prompt && strings.Contains(rn.test.prompt, gjson.GetBytes(request, "tools.0.function.name").Str) {
 			return pass("")
 		}
 		return withReply(fail(toolsDropped, "the chat template leaves them out"), first)
 	}
-	named := slices.ContainsFunc(first.written(), func(c call) bool { _, offered := parameters(first, c); return offered })
-	if named && !s.proxied {
+	// A model that calls get_weather by name must have been shown it.
+	named := slices.ContainsFunc(first.written(), func(c call) bool {
+		_, offered := parameters(first, c)
+		return offered
+	})
+	if named && !rn.proxied {
 		return pass("")
 	}
 	count := func(request []byte) int64 {
-		return s.ask(capped(request, 1), false).usage.Get("prompt_tokens").Int()
+		return rn.ask(capped(request, 1), false).usage.Get("prompt_tokens").Int()
 	}
-	switch with, bare := count(request), count(withoutTools(request)); {
+	with, bare := count(request), count(withoutTools(request))
+	switch {
 	case with > 0 && with == bare:
 		return withReply(fail(toolsDropped, fmt.Sprintf("%d prompt tokens with them and without", with)), first)
 	case with > bare && bare > 0, named:
@@ -202,14 +215,12 @@ func withReply(o outcome, r *reply) outcome {
 
 // unparsed returns what the model writes for the deciding test when Ollama's parser, which swallows the calls that it
 // cannot read, is out of the way.
-func (s *side) unparsed() *reply {
-	request := s.deciding.reply.request
-	body := fmt.Appendf(nil, `{"raw":true,"stream":false,"options":{"temperature":0,"num_predict":%d}}`, s.tokenCap)
-	x := s.client.send(s.ctx, s.client.url.Root+"/api/generate", set(set(body, "model", s.model), "prompt", s.prompt))
-	r := &reply{exchange: &exchange{request: request}, content: gjson.GetBytes(x.body, "response").Str}
-	if gjson.GetBytes(x.body, "done_reason").Str == "length" {
-		r.finish = "length"
-	}
+func (rn *runner) unparsed() *reply {
+	request := rn.deciding.reply.Request
+	options := map[string]any{"temperature": 0, "num_predict": rn.test.tokenCap}
+	// A failure leaves the text empty, which shows no swallowed call.
+	generated, _ := rn.client.Server().Generate(rn.test.ctx, rn.test.model, rn.test.prompt, options)
+	r := &reply{RoundTrip: &direct.RoundTrip{Request: request}, content: generated.Text, finish: generated.Reason}
 	r.text = readMarkup(r)
 	return r
 }

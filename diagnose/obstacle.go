@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/toolhoist/toolhoist/internal/backend/direct"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -21,31 +22,35 @@ var (
 	stillLoading = regexp.MustCompile(`(?i)loading model|model is (currently |still )?loading`)
 )
 
-// obstacle explains an exchange that says nothing about tool calling because the server could not be asked.
-func (t *target) obstacle(x *exchange) error {
-	if x.status == 0 {
-		return t.unreachable(x.err)
+// obstacle explains an answer that says nothing about tool calling because the server could not be asked.
+func (t *target) obstacle(trip *direct.RoundTrip) error {
+	if trip.Status == 0 {
+		return t.unreachable(trip.Err)
 	}
-	message := chat.ErrorMessage(x.body)
-	switch status := x.status; {
+	message := chat.ErrorMessage(trip.Body)
+	status := trip.Status
+	denied := status == http.StatusUnauthorized || status == http.StatusForbidden
+	// nginx: "The plain HTTP request was sent to HTTPS port". Go: "Client sent an HTTP request to an HTTPS server."
+	wantsTLS := strings.Contains(message, "HTTP request") && strings.Contains(message, "HTTPS")
+	switch {
 	case status/100 == 2:
 		return nil
 	case status/100 == 3:
 		return fmt.Errorf("%s redirects (%d) to %s. Redirects are not followed, so that a key stays with the URL "+
 			"given: if you trust that address, test it instead",
-			x.url, status, t.direct.secrets.line(x.header.Get("Location"), longLine))
-	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && t.direct.secrets.pattern == nil:
-		return fmt.Errorf("the server wants a key (%s): give it with --key-env NAME or --key", t.answer(x))
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fmt.Errorf("the server refused the key (%s)", t.answer(x))
+			trip.URL, status, t.client.secrets.line(trip.Header.Get("Location"), longLine))
+	case denied && t.client.secrets.pattern == nil:
+		return fmt.Errorf("the server wants a key (%s): give it with --key-env NAME or --key", t.answer(trip))
+	case denied:
+		return fmt.Errorf("the server refused the key (%s)", t.answer(trip))
 	case status == http.StatusTooManyRequests:
-		return fmt.Errorf("the server is limiting requests (%s): wait, or try --quick", t.answer(x))
+		return fmt.Errorf("the server is limiting requests (%s): wait, or try --quick", t.answer(trip))
 	case stillLoading.MatchString(message):
-		return fmt.Errorf("the model is still loading (%s): try again in a moment", t.answer(x))
+		return fmt.Errorf("the model is still loading (%s): try again in a moment", t.answer(trip))
 	case status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
-		return fmt.Errorf("the server, or what stands behind it, is not ready (%s)", t.answer(x))
-	case t.direct.url.Scheme == "http" && strings.Contains(message, "HTTP request") && strings.Contains(message, "HTTPS"):
-		return fmt.Errorf("%s speaks TLS: begin the URL with https://", t.direct.url.Host)
+		return fmt.Errorf("the server, or what stands behind it, is not ready (%s)", t.answer(trip))
+	case t.client.URL.Scheme == "http" && wantsTLS:
+		return fmt.Errorf("%s speaks TLS: begin the URL with https://", t.client.URL.Host)
 	}
 	return nil
 }
@@ -53,48 +58,48 @@ func (t *target) obstacle(x *exchange) error {
 // misdirected explains a chat request that reached no model.
 func (t *target) misdirected(r *reply, model string) error {
 	switch {
-	case r.status/100 == 4 && unknownModel.MatchString(r.failure):
+	case r.Status/100 == 4 && unknownModel.MatchString(r.failure):
 		choice := ""
 		if len(t.listed) > 0 {
 			choice = ". It has:" + t.modelList()
 		}
 		return fmt.Errorf("the server does not know the model %q (%s)%s",
-			t.direct.secrets.hide(model), t.answer(r.exchange), choice)
-	case r.status == http.StatusNotFound && !mentionsTools.MatchString(r.failure),
-		r.status == http.StatusMethodNotAllowed, r.foreign:
-		return t.wrongPath(r.exchange)
+			t.client.secrets.hide(model), t.answer(r.RoundTrip), choice)
+	case r.Status == http.StatusNotFound && !mentionsTools.MatchString(r.failure),
+		r.Status == http.StatusMethodNotAllowed, r.notChat:
+		return t.wrongPath(r.RoundTrip)
 	}
 	return nil
 }
 
-func (t *target) wrongPath(x *exchange) error {
+func (t *target) wrongPath(trip *direct.RoundTrip) error {
 	hint := "check the path and the port"
-	if t.direct.url.API != "/v1" {
-		hint = "most servers have it at " + t.direct.url.Origin() + "/v1"
+	if t.client.URL.API != "/v1" {
+		hint = "most servers have it at " + t.client.URL.Origin() + "/v1"
 	}
-	return fmt.Errorf("no OpenAI-compatible API was found at %s (%s): %s", x.url, t.answer(x), hint)
+	return fmt.Errorf("no OpenAI-compatible API was found at %s (%s): %s", trip.URL, t.answer(trip), hint)
 }
 
 // answer gives the status and the server's own words.
-func (t *target) answer(x *exchange) string {
-	message := t.direct.secrets.line(chat.ErrorMessage(x.body), longLine)
+func (t *target) answer(trip *direct.RoundTrip) string {
+	message := t.client.secrets.line(chat.ErrorMessage(trip.Body), longLine)
 	switch {
-	case strings.Contains(x.header.Get("Content-Type"), "html") && strings.HasPrefix(message, "<"):
+	case strings.Contains(trip.Header.Get("Content-Type"), "html") && strings.HasPrefix(message, "<"):
 		message = "a web page"
 	case message == "":
 		message = "no body"
 	}
-	return fmt.Sprintf("HTTP %d: %s", x.status, message)
+	return fmt.Sprintf("HTTP %d: %s", trip.Status, message)
 }
 
 // unreachable explains why a request got no answer, or only part of one.
 func (t *target) unreachable(err error) error {
-	address := t.direct.url.Address()
+	address := t.client.URL.Address()
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return fmt.Errorf("the host name %s cannot be resolved", t.direct.url.Hostname())
+		return fmt.Errorf("the host name %s cannot be resolved", t.client.URL.Hostname())
 	}
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		remedy := "use -k to test it anyway"
@@ -102,7 +107,7 @@ func (t *target) unreachable(err error) error {
 			remedy = "give its CA with --cacert FILE, or use -k to skip the check"
 		}
 		return fmt.Errorf("the TLS certificate of %s is not trusted (%s): %s",
-			address, t.direct.secrets.line(bad.Err.Error(), longLine), remedy)
+			address, t.client.secrets.line(bad.Err.Error(), longLine), remedy)
 	}
 	dial, _ := errors.AsType[*net.OpError](err)
 	switch {
@@ -116,9 +121,9 @@ func (t *target) unreachable(err error) error {
 		return fmt.Errorf("%s does not speak TLS: begin the URL with http://", address)
 	case timedOut(err):
 		return fmt.Errorf("%s did not finish its answer in %s: if the model is slow or still loading, raise --max-time",
-			address, t.direct.http.Timeout)
+			address, t.client.Timeout)
 	}
-	return fmt.Errorf("the request to %s failed: %s", address, t.direct.secrets.line(err.Error(), longLine))
+	return fmt.Errorf("the request to %s failed: %s", address, t.client.secrets.line(err.Error(), longLine))
 }
 
 func timedOut(err error) bool {

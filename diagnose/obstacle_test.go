@@ -103,7 +103,8 @@ func TestAServerThatDiesIsNotAskedAgainAndAgain(t *testing.T) {
 		}
 		healthy(request).Send(w, request)
 	}))})
-	if got := strings.Join(checksWith(report, "raw", failed), " "); got != "no_arguments" {
+	got := strings.Join(checksWith(report, "raw", failed), " ")
+	if got != "no_arguments" {
 		t.Errorf("failed: %s\n%s", got, report)
 	}
 	contains(t, report.Get("summary").Str, "stopped answering")

@@ -31,7 +31,8 @@ func TestKeysAreSentAndNeverPrinted(t *testing.T) {
 	for name, server := range servers {
 		t.Run(name, func(t *testing.T) {
 			url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if got := r.Header.Get("Authorization"); got != "Bearer "+key {
+				got := r.Header.Get("Authorization")
+				if got != "Bearer "+key {
 					t.Errorf("%s came with Authorization %q", r.URL, got)
 				}
 				w.Header().Set("X-Echo", echo)
@@ -45,7 +46,8 @@ func TestKeysAreSentAndNeverPrinted(t *testing.T) {
 				got := run(t, options)
 				all := fmt.Sprint(got.out, got.log, got.err)
 				for _, piece := range []string{"Zq7", "Jx9", "Kw3", "Vb5", "Qr2"} {
-					if at := strings.Index(all, piece); at >= 0 {
+					at := strings.Index(all, piece)
+					if at >= 0 {
 						t.Fatalf("part of a key is printed: %s", all[max(0, at-200):at+3])
 					}
 				}
@@ -56,7 +58,8 @@ func TestKeysAreSentAndNeverPrinted(t *testing.T) {
 }
 
 func TestADummyKeyLeavesOtherWordsAlone(t *testing.T) {
-	if got := newSecrets("x", nil).hide("mixtral: bad key x"); got != "mixtral: bad key [hidden]" {
+	got := newSecrets("x", nil).hide("mixtral: bad key x")
+	if got != "mixtral: bad key [hidden]" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -81,7 +84,8 @@ func TestTextFromTheServerCannotControlTheTerminal(t *testing.T) {
 		server := withRoute(fake.Backend{Models: []string{nasty}, Respond: respond}, "/version", `{"version":"\u001b[2J"}`)
 		got := run(t, Options{URL: serve(t, server), Verbose: true, Quick: true})
 		all := fmt.Sprint(got.out, got.log, got.err)
-		if at := strings.IndexAny(all, "\x1b\a\u009b\u202e\r"); at >= 0 {
+		at := strings.IndexAny(all, "\x1b\a\u009b\u202e\r")
+		if at >= 0 {
 			t.Errorf("a control character is printed: %q", all[max(0, at-80):at+1])
 		}
 		if strings.Contains(got.out, "\nVerdict: ok") {

@@ -124,7 +124,7 @@ func (p printer) table(rows []checkReport) {
 	}
 }
 
-// detail explains the raw result, and the proxied one where that is news.
+// detail explains the raw result, and the proxied one where that differs.
 func (row checkReport) detail() string {
 	describe := func(o outcome) string {
 		if o.Mode != "" && o.Status != passed {
@@ -161,11 +161,11 @@ func (p printer) verdict(r *report) {
 			}
 		}
 	}
-	if fix := r.ServerFix; fix != nil {
-		p.remedy("On the server (not tested):", fix.Advice, strings.Join(fix.Lines, "\n"))
+	if r.ServerFix != nil {
+		p.remedy("On the server (not tested):", r.ServerFix.Advice, strings.Join(r.ServerFix.Lines, "\n"))
 	}
-	if r.proxySaid != "" {
-		p.remedy("With the proxy (tested):", r.proxySaid, r.Serve)
+	if r.proxySummary != "" {
+		p.remedy("With the proxy (tested):", r.proxySummary, r.Serve)
 	}
 }
 
@@ -187,7 +187,7 @@ func (p printer) overview(reports []*report) {
 			fixes = "yes"
 		case r.Serve != "":
 			fixes = "in part"
-		case r.Error != "" || r.Verdict == verdictOK && r.proxySaid == "":
+		case r.Error != "" || r.Verdict == verdictOK && r.proxySummary == "":
 			fixes = "-"
 		}
 		if r.Verdict == verdictOK {

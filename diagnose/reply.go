@@ -9,15 +9,16 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/backend/direct"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // reply is the first choice of a chat response, as it was sent.
 type reply struct {
-	*exchange
+	*direct.RoundTrip
 	streamed bool   // a stream was asked for
 	failure  string // the server's error message, from a body or an event
-	foreign  bool   // the status is good but the body is no chat response
+	notChat  bool   // the status is good but the body is no chat response
 
 	content, reasoning string
 	calls              []call
@@ -37,20 +38,21 @@ type call struct {
 	notString           bool // arguments came as a JSON value, not inside a string
 }
 
-func (x *exchange) isStream() bool {
-	return strings.Contains(x.header.Get("Content-Type"), "event-stream") || bytes.HasPrefix(x.body, []byte("data:"))
+func isStream(trip *direct.RoundTrip) bool {
+	return strings.Contains(trip.Header.Get("Content-Type"), "event-stream") || bytes.HasPrefix(trip.Body, []byte("data:"))
 }
 
-func readReply(x *exchange) *reply {
-	r := &reply{exchange: x, streamed: gjson.GetBytes(x.request, "stream").Bool()}
-	switch body := gjson.ParseBytes(x.body); {
-	case x.status == 0:
-	case x.status/100 != 2:
-		r.failure = cmp.Or(chat.ErrorMessage(x.body), "no message")
-	case x.isStream():
+func readReply(trip *direct.RoundTrip) *reply {
+	r := &reply{RoundTrip: trip, streamed: gjson.GetBytes(trip.Request, "stream").Bool()}
+	body := gjson.ParseBytes(trip.Body)
+	switch {
+	case trip.Status == 0:
+	case trip.Status/100 != 2:
+		r.failure = cmp.Or(chat.ErrorMessage(trip.Body), "no message")
+	case isStream(trip):
 		r.readStream()
-	case !gjson.ValidBytes(x.body) || !body.Get("choices.0.message").IsObject():
-		r.failure, r.foreign = cmp.Or(chat.ErrorMessage(x.body), "no body"), x.err == nil
+	case !gjson.ValidBytes(trip.Body) || !body.Get("choices.0.message").IsObject():
+		r.failure, r.notChat = cmp.Or(chat.ErrorMessage(trip.Body), "no body"), trip.Err == nil
 	default:
 		message := body.Get("choices.0.message")
 		r.content, r.reasoning = textOf(message), reasoningOf(message)
@@ -103,7 +105,8 @@ func events(body []byte) (all []event) {
 	for line := range strings.Lines(string(body) + "\n\n") {
 		end += len(line)
 		field, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), ":")
-		switch value = strings.TrimPrefix(value, " "); {
+		value = strings.TrimPrefix(value, " ")
+		switch {
 		case field == "event":
 			name = value
 		case field == "data":
@@ -124,7 +127,7 @@ func (r *reply) readStream() {
 		shape              shape
 		indexes            []int64 // of r.calls
 	)
-	for _, event := range events(r.body) {
+	for _, event := range events(r.Body) {
 		if event.data == "[DONE]" {
 			break
 		}
@@ -134,10 +137,12 @@ func (r *reply) readStream() {
 			break
 		}
 		shape.event(event, chunk)
-		if usage := chunk.Get("usage"); usage.IsObject() {
+		usage := chunk.Get("usage")
+		if usage.IsObject() {
 			r.usage = usage
 		}
-		if note := chunk.Get("toolhoist"); note.Exists() {
+		note := chunk.Get("toolhoist")
+		if note.Exists() {
 			r.proxyNote = note
 		}
 		choice := chunk.Get("choices.0")
@@ -159,10 +164,10 @@ func (r *reply) readStream() {
 		shape.choice(choice, before, len(r.calls)-before)
 		r.finish = cmp.Or(r.finish, choice.Get("finish_reason").Str)
 		if text != "" || len(parts) > 0 {
-			r.firstAnswer = cmp.Or(r.firstAnswer, r.arrived(event.end))
+			r.firstAnswer = cmp.Or(r.firstAnswer, r.Arrived(event.end))
 		}
 		if text != "" || len(parts) > 0 || thought != "" {
-			r.firstToken = cmp.Or(r.firstToken, r.arrived(event.end))
+			r.firstToken = cmp.Or(r.firstToken, r.Arrived(event.end))
 		}
 	}
 	r.content, r.reasoning = content.String(), reasoning.String()
@@ -177,7 +182,10 @@ func (r *reply) callFor(part gjson.Result, indexes []int64) int {
 		if index != part.Get("index").Int() {
 			continue
 		}
-		if named && r.calls[at].name != "" && (id != r.calls[at].id || gjson.Valid(r.calls[at].arguments)) {
+		// Two calls may share index 0. A second name begins one if its id differs, or if the first has whole arguments.
+		earlier := r.calls[at]
+		earlierEnded := id != earlier.id || gjson.Valid(earlier.arguments)
+		if named && earlier.name != "" && earlierEnded {
 			break
 		}
 		return at

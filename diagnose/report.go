@@ -51,9 +51,9 @@ type report struct {
 	Serve      string        `json:"serve_command,omitempty"`
 	Checks     []checkReport `json:"checks"`
 
-	remark    string // on the endpoint
-	proxySaid string
-	allCurls  bool
+	remark       string // on the endpoint
+	proxySummary string
+	allCurls     bool
 }
 
 type checkReport struct {
@@ -64,79 +64,82 @@ type checkReport struct {
 	title   string
 }
 
-func (e *exam) heading() *report {
-	clean := e.direct.secrets.line
+func (m *modelTest) heading() *report {
+	t := m.target
+	clean := t.client.secrets.line
 	r := &report{
-		Version: reportVersion, URL: e.direct.url.String(), Model: clean(e.model, longLine), Checks: []checkReport{},
-		Backend: e.identity.Kind, BackendVersion: clean(e.identity.Version, shortLine), allCurls: e.Verbose,
+		Version: reportVersion, URL: t.client.URL.String(), Model: clean(m.model, longLine), Checks: []checkReport{},
+		Backend: t.identity.Kind, BackendVersion: clean(t.identity.Version, shortLine), allCurls: t.options.Verbose,
 	}
 	switch {
-	case e.Demo:
+	case t.options.Demo:
 		r.remark = "This is a scripted backend, not a model."
-	case e.identity.Kind == backend.LlamaCpp && len(e.listed) == 1 && e.listed[0] != e.model:
-		r.remark = "llama-server ignores that name: its model is " + clean(e.listed[0], longLine) + "."
+	case m.answeringModel() != m.model:
+		r.remark = "llama-server ignores that name: its model is " + clean(m.answeringModel(), longLine) + "."
 	}
 	return r
 }
 
-func (e *exam) report() *report {
-	r := e.heading()
-	r.Verdict, r.Dialect = e.verdict, e.dialect()
-	for _, c := range e.checks {
-		raw, ran := e.raw.outcomes[c]
+// answeringModel names the model that really answers. A llama-server with one model takes any name for it.
+func (m *modelTest) answeringModel() string {
+	if m.target.identity.Kind == backend.LlamaCpp && len(m.target.listed) == 1 {
+		return m.target.listed[0]
+	}
+	return m.model
+}
+
+func (m *modelTest) report() *report {
+	r := m.heading()
+	r.Verdict, r.Dialect = m.verdict, m.dialect()
+	for _, c := range m.checks {
+		raw, ran := m.raw.outcomes[c]
 		if !ran {
 			raw = skip("")
 		}
 		row := checkReport{Name: c.name, title: c.title, Raw: raw}
 		if raw.Status == failed {
-			row.Curl = e.curl(raw.reply.exchange)
+			row.Curl = m.target.curl(raw.reply.RoundTrip)
 		}
-		if e.proxied != nil {
-			if proxied, ran := e.proxied.outcomes[c]; ran {
+		if m.proxied != nil {
+			if proxied, ran := m.proxied.outcomes[c]; ran {
 				row.Proxied = &proxied
 			}
 		}
 		r.Checks = append(r.Checks, row)
 	}
-	e.weighProxy(r)
-	e.explain(r)
-	r.ServerFix = fixFor(e.identity.Kind, e.family(), r.Model, e.needs())
+	m.reportProxy(r)
+	m.explain(r)
+	r.ServerFix = fixFor(m.target.identity.Kind, m.family(), r.Model, m.needs())
 	return r
 }
 
 // dialect names the syntax in which the model writes calls, if that was seen.
-func (e *exam) dialect() string {
-	if seen := e.evidence.text.dialect; seen != "" || e.proxied == nil || e.verdict == verdictOK {
+func (m *modelTest) dialect() string {
+	seen := m.evidence.text.dialect
+	if seen != "" || m.proxied == nil || m.verdict == verdictOK {
 		return seen
 	}
-	// With the tools in the proxy's own prompt, the model writes the syntax that this asks for.
-	note := e.proxied.deciding.reply.proxyNote
+	// With the tools in the proxy's own prompt, the model writes the syntax that the prompt asks for, not its own.
+	note := m.proxied.deciding.reply.proxyNote
 	if slices.ContainsFunc(note.Get("adapted").Array(), func(a gjson.Result) bool { return a.Str == "tools_in_prompt" }) {
 		return ""
 	}
-	return e.direct.secrets.line(note.Get("recovered.0.dialect").Str, shortLine)
+	return m.target.client.secrets.line(note.Get("recovered.0.dialect").Str, shortLine)
 }
 
-func (e *exam) family() family {
-	name := e.model
-	if e.identity.Kind == backend.LlamaCpp && len(e.listed) == 1 {
-		name = e.listed[0]
-	}
-	return familyOf(e.dialect(), name)
-}
+func (m *modelTest) family() family { return familyOf(m.dialect(), m.answeringModel()) }
 
-func (e *exam) needs() needs {
-	deciding := e.raw.deciding
+func (m *modelTest) needs() needs {
+	deciding := m.raw.deciding
 	n := needs{
-		accept: deciding.fault == refused && deciding.Mode == "",
-		render: e.raw.outcomes[promptCheck].fault == toolsDropped,
-		parse: deciding.fault == leaked || deciding.fault == swallowed ||
-			parserFailure.MatchString(deciding.reply.failure),
-		reasoning: slices.ContainsFunc(e.raw.replies, func(r *reply) bool { return r.text.spokenThought }),
+		accept:    deciding.fault == refused && deciding.Mode == "",
+		render:    m.raw.outcomes[promptCheck].fault == toolsDropped,
+		parse:     deciding.fault == leaked || deciding.fault == swallowed || deciding.reply.parserFailed(),
+		reasoning: slices.ContainsFunc(m.raw.replies, func(r *reply) bool { return r.text.reasoningInContent }),
 	}
-	if n.parse && e.identity.Kind == backend.Ollama && !e.raw.silent {
-		shown := e.direct.send(e.ctx, e.direct.url.Root+"/api/show", set([]byte("{}"), "model", e.model))
-		for line := range strings.Lines(gjson.GetBytes(shown.body, "modelfile").Str) {
+	if n.parse && m.target.identity.Kind == backend.Ollama && !m.raw.silent {
+		shown := m.target.client.Send(m.ctx, m.target.client.URL.Root+"/api/show", set([]byte("{}"), "model", m.model))
+		for line := range strings.Lines(gjson.GetBytes(shown.Body, "modelfile").Str) {
 			if name, found := strings.CutPrefix(line, "PARSER "); found {
 				n.parserInUse = strings.TrimSpace(name)
 			}
@@ -145,9 +148,9 @@ func (e *exam) needs() needs {
 	return n
 }
 
-// weighProxy claims for the proxy only what was seen to work.
-func (e *exam) weighProxy(r *report) {
-	if e.proxied == nil {
+// reportProxy claims for the proxy only what was seen to work.
+func (m *modelTest) reportProxy(r *report) {
+	if m.proxied == nil {
 		return
 	}
 	var fixed int
@@ -162,33 +165,34 @@ func (e *exam) weighProxy(r *report) {
 		}
 	}
 	switch {
-	case e.proxied.deciding.Status != passed || fixed == 0:
-		r.proxySaid = "The proxy did not fix it."
-		if e.verdict == verdictOK {
-			r.proxySaid = "The proxy did not fix what failed."
+	case m.proxied.deciding.Status != passed || fixed == 0:
+		r.proxySummary = "The proxy did not fix it."
+		if m.verdict == verdictOK {
+			r.proxySummary = "The proxy did not fix what failed."
 		}
-		if e.blocked() && e.proxied.deciding.fault == noCall && e.proxied.outcomes[promptCheck].Status == passed {
-			r.proxySaid += " It put the tools in the prompt and the model still made no call: try a model " +
+		ignoredTools := m.proxied.outcomes[promptCheck].Status == passed && m.proxied.deciding.fault == noCall
+		if m.blocked() && ignoredTools {
+			r.proxySummary += " It put the tools in the prompt and the model still made no call: try a model " +
 				"that was trained to call tools."
 		}
 		return
 	case len(left) > 0:
-		r.proxySaid = fmt.Sprintf("The proxy fixed %d of the failed checks, but not: %s.", fixed, strings.Join(left, "; "))
+		r.proxySummary = fmt.Sprintf("The proxy fixed %d of the failed checks, but not: %s.", fixed, strings.Join(left, "; "))
 	case fixed == 1:
-		r.ProxyFixes, r.proxySaid = true, "The failed check passed through the proxy."
+		r.ProxyFixes, r.proxySummary = true, "The failed check passed through the proxy."
 	default:
-		r.ProxyFixes, r.proxySaid = true, fmt.Sprintf("All %d failed checks passed through the proxy.", fixed)
+		r.ProxyFixes, r.proxySummary = true, fmt.Sprintf("All %d failed checks passed through the proxy.", fixed)
 	}
-	if len(e.direct.header) > 0 {
-		r.proxySaid += " The agent has to send the headers given with -H."
+	if len(m.target.client.givenHeader) > 0 {
+		r.proxySummary += " The agent has to send the headers given with -H."
 	}
-	r.proxySaid += " Run this, and point the agent at http://127.0.0.1:8484/v1:"
-	r.Serve = e.serveCommand(e.backend)
+	r.proxySummary += " Run this, and point the agent at http://127.0.0.1:8484/v1:"
+	r.Serve = m.target.serveCommand(m.proxySettings)
 }
 
 // explain says in words what happened and who is at fault.
-func (e *exam) explain(r *report) {
-	deciding, seen := e.raw.deciding, e.evidence
+func (m *modelTest) explain(r *report) {
+	deciding, seen := m.raw.deciding, m.evidence
 	shown, where := seen.content, "content"
 	if seen.text.inReasoning {
 		shown, where = seen.reasoning, "the reasoning"
@@ -196,16 +200,17 @@ func (e *exam) explain(r *report) {
 	r.AtFault = "server"
 	switch deciding.fault {
 	case noFault:
-		r.AtFault, r.Summary, shown = "", e.explainOK(r), ""
+		r.AtFault, r.Summary, shown = "", m.explainOK(r), ""
 	case leaked:
 		r.Summary = fmt.Sprintf("The model wrote a call in the %s dialect, and the server left it in %s:", r.Dialect, where)
-		if repairs := seen.text.repairs; len(repairs) > 0 {
+		repairs := seen.text.repairs
+		if len(repairs) > 0 {
 			r.Summary = strings.TrimSuffix(r.Summary, ":") + ". It needs mending (" + strings.Join(repairs, ", ") +
 				"), so the server's own parser may not be enough:"
 		}
 	case refused:
-		r.Summary, shown = "It refuses a request with tools, so the model is never asked:", e.answer(seen.exchange)
-		r.Checks[0].Raw.Detail = fmt.Sprintf("refused with HTTP %d", seen.status)
+		r.Summary, shown = "It refuses a request with tools, so the model is never asked:", m.target.answer(seen.RoundTrip)
+		r.Checks[0].Raw.Detail = fmt.Sprintf("refused with HTTP %d", seen.Status)
 	case toolsDropped:
 		r.Summary = "It accepts the tools and leaves them out of the prompt, so the model never sees them. The reply was:"
 	case swallowed:
@@ -214,7 +219,7 @@ func (e *exam) explain(r *report) {
 			r.Summary = "The model wrote a call, and the server's parser threw it away. With the parser off, the reply is:"
 		}
 	case noCall:
-		r.AtFault, r.Summary = e.explainNoCall(r)
+		r.AtFault, r.Summary = m.explainNoCall(r)
 	case unreadable:
 		r.AtFault = "unknown"
 		r.Summary = "The reply holds markup from which no call can be read. Either the model wrote it badly, or it is a " +
@@ -227,15 +232,16 @@ func (e *exam) explain(r *report) {
 	if deciding.Mode != "" && deciding.Status == failed {
 		r.Summary = "This happens only " + deciding.Mode + ". " + r.Summary
 	}
-	if e.raw.silent {
+	if m.raw.silent {
 		r.Summary = "The server stopped answering, so not every check was run. " + r.Summary
 	}
-	if r.Evidence = e.direct.secrets.text(shown, excerpt); r.Evidence == "" && strings.HasSuffix(r.Summary, ":") {
+	r.Evidence = m.target.client.secrets.text(shown, excerpt)
+	if r.Evidence == "" && strings.HasSuffix(r.Summary, ":") {
 		r.Evidence = "(nothing)"
 	}
 }
 
-func (e *exam) explainOK(r *report) string {
+func (m *modelTest) explainOK(r *report) string {
 	var failures []string
 	for _, row := range r.Checks {
 		if row.Raw.Status == failed {
@@ -248,20 +254,21 @@ func (e *exam) explainOK(r *report) string {
 	return "No check failed."
 }
 
-func (e *exam) explainNoCall(r *report) (atFault, summary string) {
+func (m *modelTest) explainNoCall(r *report) (atFault, summary string) {
 	const remedy = "Put one or two examples of a request and its call in the persona, or use a model that was trained " +
 		"to call tools. The reply was:"
+	wasReasoning := m.evidence.reasons() || reasoning.OpenAtEnd(m.prompt) || m.evidence.content == ""
 	switch {
 	case r.Serve != "":
 		return "unknown", "No call came from the server, and one came through the proxy. The server may have swallowed " +
 			"it, or the model may call only now and then. The reply was:"
-	case e.evidence.cut() && (e.evidence.reasons() || reasoning.OpenAtEnd(e.prompt) || e.evidence.content == ""):
+	case m.evidence.cut() && wasReasoning:
 		return "unknown", "The token cap ended the reply before any call. Raise it, with --max-tokens or in the request, " +
 			"or switch thinking off."
-	case e.raw.outcomes[promptCheck].Status != passed:
+	case m.raw.outcomes[promptCheck].Status != passed:
 		return "unknown", "The model made no call, and the server does not show whether the tools reached its prompt. If " +
 			"they did, no proxy will help. " + remedy
 	}
-	r.proxySaid = ""
+	r.proxySummary = ""
 	return "model", "It had the tools in its prompt and made no call, so no proxy will help. " + remedy
 }

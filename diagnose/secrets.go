@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolhoist/toolhoist/internal/backend/direct"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
@@ -82,12 +83,13 @@ func (s secrets) line(text string, limit int) string {
 	return s.text(strings.Join(strings.Fields(s.hide(text)), " "), limit)
 }
 
-// withoutSplit returns the body, unless it is a stream that spells a secret across chunks, where hide cannot see it.
-func (s secrets) withoutSplit(x *exchange) []byte {
-	if s.pattern == nil || !x.isStream() {
-		return x.body
+// withoutSplit returns the body, unless it is a stream that spells a secret across chunks, where hide cannot see it:
+// "sk-12" in one and "34" in the next.
+func (s secrets) withoutSplit(trip *direct.RoundTrip) []byte {
+	if s.pattern == nil || !isStream(trip) {
+		return trip.Body
 	}
-	r := readReply(x)
+	r := readReply(trip)
 	whole := r.reasoning + "\n" + r.content
 	for _, call := range r.calls {
 		whole += "\n" + call.arguments
@@ -95,5 +97,5 @@ func (s secrets) withoutSplit(x *exchange) []byte {
 	if s.pattern.MatchString(whole) {
 		return []byte("[the stream repeats a key, so its text is shown joined]\n" + whole)
 	}
-	return x.body
+	return trip.Body
 }

@@ -51,7 +51,7 @@ func (s *shape) call(part gjson.Result, earlier []call) {
 	s.flaw(part.Get("type").Str != "function", "a call without a type (openai for Node throws)")
 }
 
-// choice looks at a chunk's choice, in which some calls begin after some have begun before.
+// choice looks at a chunk's choice, in which begun calls begin. before is the number of calls in earlier chunks.
 func (s *shape) choice(choice gjson.Result, before, begun int) {
 	delta := choice.Get("delta")
 	hasText := textOf(delta) != ""
@@ -69,7 +69,7 @@ func (s *shape) choice(choice gjson.Result, before, begun int) {
 
 // end returns the flaws of a stream that has been read.
 func (s *shape) end(r *reply) []string {
-	if r.failure != "" || r.err != nil {
+	if r.failure != "" || r.Err != nil {
 		return nil // the check that made the request reports this
 	}
 	whole := slices.ContainsFunc(r.calls, func(c call) bool { return gjson.Valid(c.arguments) })
@@ -87,7 +87,7 @@ func (s *shape) end(r *reply) []string {
 
 // acceptedBySDK replays the stream to a real client, for the flaws that have no rule above.
 func acceptedBySDK(r *reply) bool {
-	response := &http.Response{Body: io.NopCloser(bytes.NewReader(r.body))}
+	response := &http.Response{Body: io.NopCloser(bytes.NewReader(r.Body))}
 	stream := ssestream.NewStream[openai.ChatCompletionChunk](ssestream.NewDecoder(response), nil)
 	defer stream.Close()
 	var whole openai.ChatCompletionAccumulator

@@ -5,12 +5,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/toolhoist/toolhoist/internal/backend/direct"
 )
 
 func streamOf(body string) *reply {
-	return readReply(&exchange{
-		request: []byte(`{"stream":true}`), status: http.StatusOK, body: []byte(body), arrivals: []arrival{{len(body), 1}},
-		header: http.Header{"Content-Type": {"text/event-stream"}},
+	return readReply(&direct.RoundTrip{
+		Request: []byte(`{"stream":true}`), Status: http.StatusOK, Body: []byte(body),
+		Arrivals: []direct.Arrival{{Size: len(body), After: 1}},
+		Header:   http.Header{"Content-Type": {"text/event-stream"}},
 	})
 }
 
@@ -33,7 +36,8 @@ func TestStreamFlaws(t *testing.T) {
 		good, fragments, ": ping\n\n" + good + `data: {"id":"c","choices":[],"usage":{}}` + "\n\ndata: [DONE]\n\n",
 		strings.ReplaceAll(good, "\n", "\r\n"), strings.ReplaceAll(good, "data: ", "data:"), edit(`"tool_calls"}`, `"stop"}`),
 	} {
-		if r := streamOf(fine); len(r.flaws) > 0 || len(r.calls) == 0 || r.calls[0].String() != "f{}" {
+		r := streamOf(fine)
+		if len(r.flaws) > 0 || len(r.calls) == 0 || r.calls[0].String() != "f{}" {
 			t.Errorf("flaws %q and calls %v in:\n%s", r.flaws, r.calls, fine)
 		}
 	}
@@ -58,20 +62,22 @@ func TestStreamFlaws(t *testing.T) {
 		"length after a whole":  edit(`"tool_calls"}`, `"length"}`),
 		"openai-go reads other": role + calls(one) + chunk(`{"content":[{"text":"Hi"}]}`, "null") + end,
 	} {
-		if flaws := streamOf(stream).flaws; len(flaws) != 1 || !strings.Contains(flaws[0], want) {
+		flaws := streamOf(stream).flaws
+		if len(flaws) != 1 || !strings.Contains(flaws[0], want) {
 			t.Errorf("want the one flaw %q, got %q", want, flaws)
 		}
 	}
 }
 
 func TestFirstTokenIsNotTheFirstChunk(t *testing.T) {
-	x := streamOf("").exchange
-	x.arrivals = nil
+	x := streamOf("").RoundTrip
+	x.Arrivals = nil
 	for i, delta := range []string{`{"content":""}`, `{"reasoning":"Hm"}`, `{"content":"Hi"}`, `{"content":"!"}`} {
-		x.body = append(x.body, chunk(delta, "null")...)
-		x.arrivals = append(x.arrivals, arrival{len(x.body), time.Duration(i+1) * time.Second})
+		x.Body = append(x.Body, chunk(delta, "null")...)
+		x.Arrivals = append(x.Arrivals, direct.Arrival{Size: len(x.Body), After: time.Duration(i+1) * time.Second})
 	}
-	if r := readReply(x); r.firstToken != 2*time.Second || r.firstAnswer != 3*time.Second {
+	r := readReply(x)
+	if r.firstToken != 2*time.Second || r.firstAnswer != 3*time.Second {
 		t.Errorf("first token after %s and first answer after %s, want 2s and 3s", r.firstToken, r.firstAnswer)
 	}
 }

@@ -106,6 +106,29 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAParserFailureIsNotARefusal(t *testing.T) {
+	for _, message := range []string{"Failed to parse tool call arguments as JSON", "tool call parsing failed"} {
+		url := serve(t, startBackend(refusing(500, message)))
+		report := reportOn(t, Options{URL: url, Quick: true})
+		got := report.Get("[verdict,at_fault]").Array()
+		if got[0].Str != "malformed" || got[1].Str != "server" || !report.Get("server_fix").Exists() {
+			t.Errorf("%s: want malformed, the server at fault and a fix:\n%s", message, report)
+		}
+	}
+}
+
+func TestBrokenArgumentsInTheHistoryAreNotAParserFailure(t *testing.T) {
+	url := serve(t, startBackend(always(failing(500, "Failed to parse tool call arguments as JSON"))))
+	sound := chatRequest(weatherQuestion, ","+toolResult, "", weatherTool)
+	contains(t, run(t, Options{URL: url, Request: sound, Quick: true}).out, "Verdict: malformed")
+
+	damaged := set(sound, "messages.1.tool_calls.0.function.arguments", `{"location":`)
+	got := run(t, Options{URL: url, Request: damaged, Quick: true})
+	if got.err == nil || !strings.Contains(got.err.Error(), "fails with or without tools") {
+		t.Errorf("err = %v, want the request to be blamed\n%s", got.err, got.out)
+	}
+}
+
 func TestEachCheckFailsForItsOwnFault(t *testing.T) {
 	weather := calling("get_weather", `{"location":"Tokyo"}`)
 	for want, respond := range map[string]script{
@@ -142,7 +165,8 @@ func TestEachCheckFailsForItsOwnFault(t *testing.T) {
 			if got != want || report.Get("verdict").Str != "ok" {
 				t.Errorf("failed: %q, want %q and the verdict ok\n%s", got, want, report)
 			}
-			if curls := len(report.Get("checks.#.curl").Array()); curls != len(strings.Fields(want)) {
+			curls := len(report.Get("checks.#.curl").Array())
+			if curls != len(strings.Fields(want)) {
 				t.Errorf("%d curl commands for the failed checks %q", curls, want)
 			}
 		})
@@ -151,7 +175,8 @@ func TestEachCheckFailsForItsOwnFault(t *testing.T) {
 
 func TestAModelsSlipIsAWarningAndNeedsNoProxy(t *testing.T) {
 	report := reportOn(t, Options{URL: serve(t, startBackend(when("Paris", calling("get_weather", `{"location":"Tokyo"}`))))})
-	if got := report.Get(`checks.#(name=="parallel").raw.status`).Str; got != "warn" {
+	got := report.Get(`checks.#(name=="parallel").raw.status`).Str
+	if got != "warn" {
 		t.Errorf("parallel: %s, want warn", got)
 	}
 	if report.Get("proxy_fixes").Bool() || len(report.Get("checks.#.proxied").Array()) > 0 {
@@ -166,7 +191,8 @@ func TestAPartialFixIsNotClaimedAsWhole(t *testing.T) {
 		}
 		return demoBackend().Respond(request)
 	}))}
-	if report := reportOn(t, options); report.Get("proxy_fixes").Bool() {
+	report := reportOn(t, options)
+	if report.Get("proxy_fixes").Bool() {
 		t.Errorf("proxy_fixes is true:\n%s", report)
 	}
 	contains(t, run(t, options).out, "but not: nested, Unicode.", "toolhoist serve --backend")
@@ -182,7 +208,8 @@ func TestVLLMWithoutAParserIsToldTheOneForItsDialect(t *testing.T) {
 	})
 	report := reportOn(t, Options{URL: serve(t, withRoute(server, "/version", `{"version":"0.35.0"}`)), Quick: true})
 	want := `["refused","vllm","qwen-xml",true,["--enable-auto-tool-choice --tool-call-parser qwen3_coder"]]`
-	if got := report.Get("[verdict,backend,dialect,proxy_fixes,server_fix.lines]|@ugly").Raw; got != want {
+	got := report.Get("[verdict,backend,dialect,proxy_fixes,server_fix.lines]|@ugly").Raw
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -202,7 +229,8 @@ func TestAModelThatReasonsAtLengthGetsALargerCap(t *testing.T) {
 		return reply
 	}))})
 	want := `["ok","with reasoning_effort"]`
-	if got := report.Get(`[verdict,checks.#(name=="thinking_off").raw.detail]`).Raw; got != want {
+	got := report.Get(`[verdict,checks.#(name=="thinking_off").raw.detail]`).Raw
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -213,7 +241,8 @@ func TestEveryRequestHasATokenCap(t *testing.T) {
 		var seen atomic.Int32
 		reportOn(t, Options{Request: request, URL: serve(t, startBackend(func(request gjson.Result) fake.Reply {
 			seen.Add(1)
-			if limit := request.Get("max_tokens").Int(); limit < 1 || limit > reasoningCap {
+			limit := request.Get("max_tokens").Int()
+			if limit < 1 || limit > reasoningCap {
 				t.Errorf("no cap in %s", request)
 			}
 			return demoBackend().Respond(request)
@@ -236,7 +265,8 @@ func TestFieldsThatAHostedModelRejectsAreLeftOut(t *testing.T) {
 		}
 		return calling("get_weather", `{"location":"Tokyo"}`)
 	}))})
-	if got := report.Get("[verdict,checks.#.name]|@ugly").Raw; got != `["ok",["weather"]]` {
+	got := report.Get("[verdict,checks.#.name]|@ugly").Raw
+	if got != `["ok",["weather"]]` {
 		t.Errorf("got %s", got)
 	}
 }
@@ -246,14 +276,16 @@ func TestTheOperatorsRequestDecides(t *testing.T) {
 		"messages": [{"role": "user", "content": "Lights on"}],
 		"tools": [{"type": "function", "function": {"name": "lights"}}]}`)
 	report := reportOn(t, Options{Request: request, URL: serve(t, startBackend(func(request gjson.Result) fake.Reply {
-		if request.Get("[model,seed]").Raw != `["mine",7]` && strings.Contains(request.Raw, "Lights on") ||
-			request.Get("stream_options").Exists() && !request.Get("stream").Bool() {
+		lostFields := strings.Contains(request.Raw, "Lights on") && request.Get("[model,seed]").Raw != `["mine",7]`
+		strayOptions := request.Get("stream_options").Exists() && !request.Get("stream").Bool()
+		if lostFields || strayOptions {
 			t.Errorf("the request was changed: %s", request)
 		}
 		return fake.Reply{Content: `<tool_call>{"name": "lights", "arguments": {}}</tool_call>`}
 	}))})
 	want := `["leak",true,["request","tools_in_prompt","modes_agree","stream_shape"]]`
-	if got := report.Get("[verdict,proxy_fixes,checks.#.name]|@ugly").Raw; got != want {
+	got := report.Get("[verdict,proxy_fixes,checks.#.name]|@ugly").Raw
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -266,8 +298,9 @@ func TestAllGoesOnPastAModelThatCannotBeTested(t *testing.T) {
 	}}
 	options := Options{URL: serve(t, server), All: true, Quick: true}
 	report := reportOn(t, options)
-	if got := report.Get("models.#.[model,verdict]|@ugly").Raw; got != `[["good","ok"],["embedder"],["leaky","leak"]]` {
-		t.Errorf("got %s", got)
+	verdicts := report.Get("models.#.[model,verdict]|@ugly").Raw
+	if verdicts != `[["good","ok"],["embedder"],["leaky","leak"]]` {
+		t.Errorf("got %s", verdicts)
 	}
 	got := run(t, options)
 	if got.works || got.err != nil {

@@ -55,10 +55,14 @@ func TestToolsWorkWhereTheBackendRefusesOrDropsThem(t *testing.T) {
 			t.Parallel()
 			tap := rig.NewTap(t, c.start(t, c.script.Answering().Write(t)))
 			bothWays(t, func(t *testing.T, streamed bool) {
-				if raw := newAgent(tap.URL, streamed); c.status != 0 {
+				raw := newAgent(tap.URL, streamed)
+				if c.status != 0 {
 					raw.expectRefusal(t, c.status, c.refusal)
-				} else if raw.mustTurn(t); strings.Contains(tap.Prompt(t), "get_weather") {
-					t.Fatal("the backend alone puts the tools in the prompt, so this case shows nothing")
+				} else {
+					raw.mustTurn(t)
+					if strings.Contains(tap.Prompt(t), "get_weather") {
+						t.Fatal("the backend alone puts the tools in the prompt, so this case shows nothing")
+					}
 				}
 
 				// A new proxy each time: the very first request must work too.
@@ -99,7 +103,7 @@ func TestHistoryThatTheBackendRejectsIsMended(t *testing.T) {
 	brokenArguments := history{assistantCall("call_1", `{"location":`), result}
 	lateSystem := history{openai.AssistantMessage("Let me see."), openai.SystemMessage("It is " + rig.Forecast + "."),
 		openai.UserMessage("Well?")}
-	twoUsers := history{openai.UserMessage("I heard it is " + rig.Forecast + ".")}
+	twoUsers := history{openai.UserMessage("I received it is " + rig.Forecast + ".")}
 
 	for name, c := range map[string]struct {
 		template string
@@ -151,7 +155,7 @@ func TestNativeBackendGetsTheRequestUnchanged(t *testing.T) {
 			proxy := rig.Proxy(t, tap.URL)
 			bothWays(t, func(t *testing.T, streamed bool) {
 				proxied := newAgent(proxy.URL, streamed)
-				for _, want := range []heard{callingAfter(""), saying(rig.Answer)} {
+				for _, want := range []received{callingAfter(""), saying(rig.Answer)} {
 					raw := newAgent(tap.URL, streamed)
 					raw.request = proxied.request
 					raw.expect(t, want)

@@ -27,17 +27,17 @@ const (
 
 type history = []openai.ChatCompletionMessageParamUnion
 
-// heard is a reply as an agent acts on it.
-type heard struct {
+// received is a reply as an agent acts on it.
+type received struct {
 	Text   string
 	Calls  []string // each a name, then its arguments without spaces
 	Finish string
 }
 
-func saying(text string) heard { return heard{Text: text, Finish: "stop"} }
+func saying(text string) received { return received{Text: text, Finish: "stop"} }
 
-func callingAfter(text string) heard {
-	return heard{Text: text, Calls: []string{tokyoCall}, Finish: "tool_calls"}
+func callingAfter(text string) received {
+	return received{Text: text, Calls: []string{tokyoCall}, Finish: "tool_calls"}
 }
 
 // agent holds one conversation through openai-go.
@@ -67,18 +67,18 @@ func newAgent(url string, streamed bool) *agent {
 }
 
 // turn asks for the next reply, and adds it to the conversation with a result for each of its calls.
-func (a *agent) turn(ctx context.Context) (heard, error) {
+func (a *agent) turn(ctx context.Context) (received, error) {
 	ctx, cancel := context.WithTimeout(ctx, rig.Patience)
 	defer cancel()
 	completion, err := a.complete(ctx)
 	if err != nil {
-		return heard{}, err
+		return received{}, err
 	}
 	if len(completion.Choices) != 1 {
-		return heard{}, fmt.Errorf("the reply has %d choices", len(completion.Choices))
+		return received{}, fmt.Errorf("the reply has %d choices", len(completion.Choices))
 	}
 	choice := completion.Choices[0]
-	reply := heard{Text: strings.TrimSpace(choice.Message.Content), Finish: choice.FinishReason}
+	reply := received{Text: strings.TrimSpace(choice.Message.Content), Finish: choice.FinishReason}
 	a.add(choice.Message.ToParam())
 	for _, call := range choice.Message.ToolCalls {
 		reply.Calls = append(reply.Calls, call.Function.Name+gjson.Get(call.Function.Arguments, "@ugly").Raw)
@@ -107,7 +107,7 @@ func (a *agent) complete(ctx context.Context) (*openai.ChatCompletion, error) {
 	return &whole.ChatCompletion, errors.Join(refused, stream.Err(), stream.Close())
 }
 
-func (a *agent) mustTurn(t *testing.T) heard {
+func (a *agent) mustTurn(t *testing.T) received {
 	t.Helper()
 	reply, err := a.turn(t.Context())
 	if err != nil {
@@ -116,7 +116,7 @@ func (a *agent) mustTurn(t *testing.T) heard {
 	return reply
 }
 
-func (a *agent) expect(t *testing.T, want heard) {
+func (a *agent) expect(t *testing.T, want received) {
 	t.Helper()
 	if diff := cmp.Diff(want, a.mustTurn(t)); diff != "" {
 		t.Fatalf("reply (-want +got):\n%s", diff)

@@ -102,7 +102,8 @@ func TestDiagnoseHealthyLlama(t *testing.T) {
 		t.Errorf("got %+v\n%s", got, report)
 	}
 	// The server delivers a call that the token cap has cut, and the proxy does not.
-	if cut := report.Get(`checks.#(name=="cut_off").[raw.status,proxied.status]`).Raw; cut != `["fail","pass"]` {
+	cut := report.Get(`checks.#(name=="cut_off").[raw.status,proxied.status]`).Raw
+	if cut != `["fail","pass"]` {
 		t.Errorf("cut_off: %s\n%s", cut, report)
 	}
 }

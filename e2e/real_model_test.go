@@ -54,13 +54,14 @@ func (n *tally) converse(t *testing.T, url, words, city string) {
 	a.request.Messages[len(a.request.Messages)-1] = openai.UserMessage(words)
 	a.request.Temperature, a.request.MaxTokens = openai.Float(0), openai.Int(64)
 	first, err := a.turn(t.Context())
-	if refusal := new(openai.Error); errors.As(err, &refusal) {
+	refusal := new(openai.Error)
+	if errors.As(err, &refusal) {
 		n.Refused++
 		return
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	var second heard
+	var second received
 	last := &first
 	switch {
 	case len(first.Calls) == 0:
@@ -69,7 +70,8 @@ func (n *tally) converse(t *testing.T, url, words, city string) {
 	case strings.HasPrefix(first.Calls[0], `get_weather{"location":"`+city):
 		n.Called++
 		last = &second
-		if second = a.mustTurn(t); len(second.Calls) == 0 && spokenResult.MatchString(second.Text) {
+		second = a.mustTurn(t)
+		if len(second.Calls) == 0 && spokenResult.MatchString(second.Text) {
 			n.Answered++
 		}
 	}
@@ -82,7 +84,7 @@ func (n *tally) converse(t *testing.T, url, words, city string) {
 	t.Logf("%q: %q, then %q", words, first, second)
 }
 
-// TestRealModelWithoutToolTemplate measures the table in docs/testing.md.
+// TestRealModelWithoutToolTemplate measures the table in docs/measurements.md.
 func TestRealModelWithoutToolTemplate(t *testing.T) {
 	model := os.Getenv("E2E_MODEL")
 	if model == "" {

@@ -99,7 +99,8 @@ func (r *replica) stopInMidStream(t *testing.T) {
 			return err != nil || conn.Close() != nil
 		})
 	}()
-	if code := r.proxy.Wait(t); code != 0 {
+	code := r.proxy.Wait(t)
+	if code != 0 {
 		t.Errorf("a drained replica exited with %d", code)
 	}
 }

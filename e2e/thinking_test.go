@@ -28,7 +28,8 @@ func TestThinkBlockOpenedByTheTemplateIsNeverSpoken(t *testing.T) {
 			bothWays(t, func(t *testing.T, streamed bool) {
 				raw := newAgent(backend.URL, streamed)
 				raw.request.Tools = nil
-				if reply := raw.mustTurn(t); !strings.Contains(reply.Text, "Need the weather.") {
+				reply := raw.mustTurn(t)
+				if !strings.Contains(reply.Text, "Need the weather.") {
 					t.Fatalf("the backend alone gave %+v, want the reasoning in the text", reply)
 				}
 				// A new proxy has no earlier reply to learn from, only the template.
@@ -54,7 +55,8 @@ func TestThinkingOffClosesTheBlockInThePrompt(t *testing.T) {
 			tap := rig.NewTap(t, c.start(t, smallTalk.With("chatml-think").Write(t)))
 			expectEnding := func(want string) {
 				t.Helper()
-				if prompt := tap.Prompt(t); !strings.HasSuffix(strings.TrimSpace(prompt), want) {
+				prompt := tap.Prompt(t)
+				if !strings.HasSuffix(strings.TrimSpace(prompt), want) {
 					t.Errorf("the prompt does not end with %s:\n%s", want, prompt)
 				}
 			}

@@ -14,7 +14,8 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestPythonClients(t *testing.T) {
 	const findPackages = "import importlib.metadata as m; m.version('livekit-plugins-openai'); m.version('pipecat-ai')"
-	if found := rig.Run(t, rig.Command(t, "python3", "-c", "import pytest; "+findPackages)); found.Code != 0 {
+	found := rig.Run(t, rig.Command(t, "python3", "-c", "import pytest; "+findPackages))
+	if found.Code != 0 {
 		t.Fatalf("this test needs Python packages: pip install -r e2e/clients/requirements.txt\n%s", found.Stderr)
 	}
 

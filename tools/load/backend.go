@@ -45,10 +45,8 @@ func conversation(tools, size int) string {
 			`"enum":["slow","normal","fast"]},"announce":{"type":"boolean"}},"required":["amount"]}}}`, i))
 	}
 	offered := `],"tools":[` + strings.Join(list, ",") + "]}"
-	turn := `,{"role":"assistant","content":"` + strings.Repeat(
-		strings.Join(prose, ""),
-		4,
-	) + `"},{"role":"user","content":"And then?"}`
+	answer := strings.Repeat(strings.Join(prose, ""), 4)
+	turn := `,{"role":"assistant","content":"` + answer + `"},{"role":"user","content":"And then?"}`
 	return strings.Repeat(turn, max(0, size-len(offered))/len(turn)) + offered
 }
 
@@ -84,19 +82,14 @@ func (p *plan) token(i int) string { return p.script[i%len(p.script)] }
 
 func (p *plan) body() string {
 	return fmt.Sprintf(`{"model":%q,"stream":%t,"messages":[{"role":"system","content":"You are the voice of a small `+
-		`household robot."},{"role":"user","content":"Where is the kitchen? %s%s."}%s`, model, !p.unstreamed, idMark, p.id, p.request)
+		`household robot."},{"role":"user","content":"Where is the kitchen? %s%s."}%s`,
+		model, !p.unstreamed, idMark, p.id, p.request)
 }
 
 func (p *plan) event(b []byte, delta, finish string) []byte {
-	return fmt.Appendf(
-		b,
-		`data: {"choices":[{"finish_reason":%s,"index":0,"delta":%s}],"created":1767225600,"id":"chatcmpl-%032s",`+
-			`"model":%q,"system_fingerprint":"b7000-0a1b2c3d","object":"chat.completion.chunk"}`+"\n\n",
-		finish,
-		delta,
-		p.id,
-		model,
-	)
+	const format = `data: {"choices":[{"finish_reason":%s,"index":0,"delta":%s}],"created":1767225600,` +
+		`"id":"chatcmpl-%032s","model":%q,"system_fingerprint":"b7000-0a1b2c3d","object":"chat.completion.chunk"}` + "\n\n"
+	return fmt.Appendf(b, format, finish, delta, p.id, model)
 }
 
 // backend writes each token on its own, as llama-server does. A request that comes twice finds no plan.

@@ -47,7 +47,8 @@ func fetch(ctx context.Context, origin string, p *plan, got func(i int, at time.
 		finish += choice.Get("finish_reason").Str
 		calls += int(choice.Get("delta.tool_calls.#").Int())
 		for ; next < len(p.sentAt) && strings.HasPrefix(unmatched, p.token(next)); next++ {
-			if unmatched = unmatched[len(p.token(next)):]; got != nil {
+			unmatched = unmatched[len(p.token(next)):]
+			if got != nil {
 				got(next, at)
 			}
 		}
@@ -55,7 +56,8 @@ func fetch(ctx context.Context, origin string, p *plan, got func(i int, at time.
 	if err := lines.Err(); err != nil {
 		return err
 	}
-	if finish == "" || unmatched != "" || next+calls*len(oneCall) != len(p.sentAt) {
+	allArrived := unmatched == "" && next+calls*len(oneCall) == len(p.sentAt)
+	if finish == "" || !allArrived {
 		return fmt.Errorf("a damaged reply: %s, %d of %d tokens, %d calls, finish reason %q, and then %.40q",
 			response.Status, next, len(p.sentAt), calls, finish, unmatched)
 	}

@@ -53,12 +53,14 @@ func (f figures) measure(c contender, round int) error {
 		err := c.run(func(t target) error {
 			for len(pending) > 0 {
 				s := pending[0]
-				if pending = pending[1:]; len(f[s.rows[0]]) < round {
+				pending = pending[1:]
+				if len(f[s.rows[0]]) < round {
 					continue // it failed in an earlier round
 				}
 				ctx, cancel := context.WithTimeout(context.Background(), scenarioLimit)
 				values, err := s.measure(ctx, t)
-				if cancel(); err != nil {
+				cancel()
+				if err != nil {
 					return err
 				}
 				for i, row := range s.rows {
@@ -67,7 +69,8 @@ func (f figures) measure(c contender, round int) error {
 			}
 			return nil
 		})
-		if err != nil && !errors.Is(err, errOverloaded) && !errors.Is(err, context.DeadlineExceeded) {
+		overloaded := errors.Is(err, errOverloaded) || errors.Is(err, context.DeadlineExceeded)
+		if err != nil && !overloaded {
 			return err
 		}
 	}
@@ -78,9 +81,11 @@ func cell(values, baseline []float64, rounds int, withRatio bool) string {
 	if len(values) < rounds {
 		return "overloaded"
 	}
-	text := fmt.Sprintf("%.0f", median(values))
-	if value := median(values); value > 0 && value < 100 && value != float64(int(value)) {
-		text = fmt.Sprintf("%.1f", value)
+	middle := median(values)
+	text := fmt.Sprintf("%.0f", middle)
+	needsDecimal := middle > 0 && middle < 100 && middle != float64(int(middle)) // 51.2, but 225 and 6
+	if needsDecimal {
+		text = fmt.Sprintf("%.1f", middle)
 	}
 	if !withRatio || len(baseline) < rounds || median(baseline) == 0 {
 		return text

@@ -25,17 +25,17 @@ func measureHolding(path, tokenizer string) error {
 	if err != nil {
 		return err
 	}
-	exchanges, err := record.Read(text)
+	recorded, err := record.Read(text)
 	if err != nil {
 		return err
 	}
 	counts, total := map[int]int{}, 0
-	for _, x := range exchanges {
-		request, err := x.ChatRequest()
+	for _, line := range recorded {
+		request, err := line.ChatRequest()
 		if err != nil {
 			return err
 		}
-		tokens, err := tokenize(tokenizer, x.Reply)
+		tokens, err := tokenize(tokenizer, line.Reply)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func measureHolding(path, tokenizer string) error {
 			total++
 		}
 	}
-	fmt.Printf("%d replies, %d tokens of prose\n\n| held for | tokens | share |\n|--:|--:|--:|\n", len(exchanges), total)
+	fmt.Printf("%d replies, %d tokens of prose\n\n| held for | tokens | share |\n|--:|--:|--:|\n", len(recorded), total)
 	for _, wait := range slices.Sorted(maps.Keys(counts)) {
 		fmt.Printf("| %d | %d | %.2f%% |\n", wait, counts[wait], 100*float64(counts[wait])/float64(total))
 	}
@@ -67,19 +67,19 @@ func waits(options parsers.Options, tokens [][]byte) map[int]int {
 			if at < 0 {
 				continue
 			}
-			for position += at; len(word) > 0; word, position = word[1:], position+1 {
-				if e.Kind == parsers.Prose {
-					held[tokenOf[position]] = current - tokenOf[position]
-				}
+			start := position + at
+			position = start + len(word)
+			if e.Kind != parsers.Prose {
+				continue
+			}
+			for _, token := range tokenOf[start:position] {
+				held[token] = current - token
 			}
 		}
 	})
 	for ; current < len(tokens); current++ {
-		written, tokenOf = append(
-			written,
-			tokens[current]...), append(
-			tokenOf,
-			slices.Repeat([]int{current}, len(tokens[current]))...)
+		written = append(written, tokens[current]...)
+		tokenOf = append(tokenOf, slices.Repeat([]int{current}, len(tokens[current]))...)
 		scanner.Write(parsers.Content, tokens[current])
 	}
 	scanner.Close(parsers.Stopped)
@@ -98,7 +98,8 @@ func tokenize(server, text string) (tokens [][]byte, err error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if body, err = io.ReadAll(response.Body); err == nil && response.StatusCode != http.StatusOK {
+	body, err = io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
 		err = fmt.Errorf("%s answered %s", url, response.Status)
 	}
 	for _, piece := range gjson.GetBytes(body, "tokens.#.piece").Array() {

@@ -91,7 +91,8 @@ func (c contender) run(measure func(target) error) error {
 		return err
 	}
 	defer log.Close()
-	if command.Stdout, command.Stderr = log, log; command.Start() != nil {
+	command.Stdout, command.Stderr = log, log
+	if command.Start() != nil {
 		return fmt.Errorf("cannot start %s: is %s installed?", c.name, command.Args[0])
 	}
 	defer func() {

@@ -79,7 +79,8 @@ func paced(streams int, script []string) func(context.Context, target) ([]float6
 				time.Sleep((ramp * k / n).Truncate(tokenGap) + tokenGap*k/n)
 				p := newPlan(tokens, &plan{script: script, gap: tokenGap})
 				errs[s] = fetch(ctx, t.origin, p, func(i int, at time.Duration) {
-					if written := time.Duration(p.sentAt[i].Load()); from <= written && written < to {
+					written := time.Duration(p.sentAt[i].Load())
+					if from <= written && written < to {
 						delays[s] = append(delays[s], at-written)
 					}
 				})

@@ -28,7 +28,8 @@ func soak(c contender, length time.Duration) error {
 					}
 					ctx, cancel := context.WithTimeout(context.Background(), limit)
 					err := fetch(ctx, t.origin, newPlan(3*len(script), &plan{script: script, gap: tokenGap}), nil)
-					if cancel(); counter == &completed {
+					cancel()
+					if counter == &completed {
 						errs[s] = err
 					}
 					counter.Add(1)

@@ -122,22 +122,22 @@ type RoundTrip struct {
 	Body    []byte // as much as came, even beside an error
 	Err     error
 
-	arrivals []arrival
+	Arrivals []Arrival // one for each read of the body
 }
 
-// arrival says when the body had grown to a size.
-type arrival struct {
-	size  int
-	after time.Duration
+// Arrival says when the body had grown to a size.
+type Arrival struct {
+	Size  int
+	After time.Duration
 }
 
 // Arrived returns how long after the request the first size bytes of the body were in.
 func (t *RoundTrip) Arrived(size int) time.Duration {
-	if len(t.arrivals) == 0 {
+	if len(t.Arrivals) == 0 {
 		return 0
 	}
-	at, _ := slices.BinarySearchFunc(t.arrivals, size, func(a arrival, size int) int { return a.size - size })
-	return t.arrivals[min(at, len(t.arrivals)-1)].after
+	at, _ := slices.BinarySearchFunc(t.Arrivals, size, func(a Arrival, size int) int { return a.Size - size })
+	return t.Arrivals[min(at, len(t.Arrivals)-1)].After
 }
 
 func (t *RoundTrip) readBody(body io.Reader, start time.Time) error {
@@ -145,7 +145,7 @@ func (t *RoundTrip) readBody(body io.Reader, start time.Time) error {
 	for len(t.Body) <= maxBody {
 		n, err := body.Read(buffer)
 		t.Body = append(t.Body, buffer[:n]...)
-		t.arrivals = append(t.arrivals, arrival{len(t.Body), time.Since(start)})
+		t.Arrivals = append(t.Arrivals, Arrival{len(t.Body), time.Since(start)})
 		if errors.Is(err, io.EOF) {
 			return nil
 		}

@@ -60,7 +60,7 @@ func TestAnOverlongBodyIsAnError(t *testing.T) {
 }
 
 func TestArrivedGivesTheReadThatCompletedTheBytes(t *testing.T) {
-	trip := RoundTrip{arrivals: []arrival{{10, 1}, {20, 2}}}
+	trip := RoundTrip{Arrivals: []Arrival{{10, 1}, {20, 2}}}
 	for size, want := range map[int]time.Duration{1: 1, 10: 1, 11: 2, 99: 2} {
 		if got := trip.Arrived(size); got != want {
 			t.Errorf("Arrived(%d) = %d, want %d", size, got, want)
