@@ -187,7 +187,7 @@ var dialects = []dialect{
 		open: "<｜tool▁call▁begin｜>", close: "<｜tool▁call▁end｜>",
 		also: []pair{{"<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>"}}, parts: []string{"<｜tool▁sep｜>"},
 		body:    headed{before: []string{"function<｜tool▁sep｜>", "function"}, needsBefore: true, nameAlone: true},
-		residue: "function", residueAt: glued,
+		residue: "function", residueAt: afterBoundary,
 		example: "<｜tool▁call▁begin｜>function<｜tool▁sep｜>get_weather\n```json\n" + exampleArguments +
 			"\n```<｜tool▁call▁end｜>",
 	},
@@ -212,7 +212,7 @@ var dialects = []dialect{
 		name: "kimi-k3", models: "Kimi K3", open: "<|open|>tools<|sep|>", close: "<|close|>tools<|sep|>",
 		body: tagged{attributes{
 			call:      pair{"<|open|>call tool=", "<|close|>call<|sep|>"},
-			arguments: []pair{{"<|open|>argument", "<|close|>argument<|sep|>"}}, shut: "<|sep|>",
+			arguments: []pair{{"<|open|>argument", "<|close|>argument<|sep|>"}}, tagEnd: "<|sep|>",
 		}},
 		example: `<|open|>call tool="get_weather" index="1"<|sep|><|open|>argument key="location" type="string"` +
 			"<|sep|>Oslo<|close|>argument<|sep|><|close|>call<|sep|>",

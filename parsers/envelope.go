@@ -23,14 +23,14 @@ var (
 		"arguments", "parameters", "args", "params", "input", "action_input", "tool_input", "tool_args",
 		"tool_arguments", "function_args", "kwargs", "input_schema",
 	}
-	wrapperKeys = []string{"function", "tool_call", "function_call", "functionCall", "tool", "tool_calls", "tool_uses"}
-	idleKeys    = []string{"id", "tool_call_id", "call_id", "index", "strict", "required", "description"}
-	callKeys    = slices.Concat(nameKeys, weakNameKeys, argumentKeys, wrapperKeys, idleKeys)
+	wrapperKeys  = []string{"function", "tool_call", "function_call", "functionCall", "tool", "tool_calls", "tool_uses"}
+	metadataKeys = []string{"id", "tool_call_id", "call_id", "index", "strict", "required", "description"}
+	callKeys     = slices.Concat(nameKeys, weakNameKeys, argumentKeys, wrapperKeys, metadataKeys)
 	// callTypes are what a "type" says of a call.
 	callTypes = []string{"function", "function_call", "tool_use", "tool_call", "tool"}
 )
 
-func (e envelope) read(r *reading) error {
+func (e envelope) read(r *callReader) error {
 	c := r.c
 	c.Take(e.lead)
 	if e.afterName != "" {
@@ -47,7 +47,7 @@ func (e envelope) read(r *reading) error {
 	})
 }
 
-func (e envelope) list(r *reading, values *literal.Reader) error {
+func (e envelope) list(r *callReader, values *literal.Reader) error {
 	c := r.c
 	if err := values.Enter(']'); err != nil {
 		return err
@@ -55,7 +55,7 @@ func (e envelope) list(r *reading, values *literal.Reader) error {
 	defer values.Leave()
 	if c.SkipSpace() == ']' && r.count == 0 && (r.trust == certain || r.origin == Unmarked) {
 		c.Next()
-		r.add(finding{})
+		r.add(result{})
 		return nil
 	}
 	for first := true; c.SkipSpace() == '{' || !first; first = false {
@@ -80,7 +80,7 @@ func (e envelope) list(r *reading, values *literal.Reader) error {
 }
 
 // mismatch returns the error for JSON that is no call. Once a marked call has been reported there is no way back.
-func (r *reading) mismatch(committed bool) error {
+func (r *callReader) mismatch(committed bool) error {
 	if r.origin == Marked && (committed || r.trust == certain) {
 		return literal.ErrSyntax
 	}
@@ -89,7 +89,7 @@ func (r *reading) mismatch(committed bool) error {
 
 // parts is what has been read of one object.
 type parts struct {
-	written
+	rawCall
 	weakName  string
 	others    []literal.Value // members that may be arguments written beside the name
 	unclosed  bool            // the arguments lack their closing brackets
@@ -99,7 +99,7 @@ type parts struct {
 
 func (p *parts) whole() bool { return p.name != "" && p.arguments.Kind != literal.Absent }
 
-func (e envelope) call(r *reading, values *literal.Reader) error {
+func (e envelope) call(r *callReader, values *literal.Reader) error {
 	var p parts
 	err := e.members(r, values, &p)
 	p.repairs |= values.Repairs
@@ -113,7 +113,7 @@ func (e envelope) call(r *reading, values *literal.Reader) error {
 	if err := e.complete(r, &p, values.Unclosed); err != nil {
 		return err
 	}
-	r.found(p.written)
+	r.found(p.rawCall)
 	return nil
 }
 
@@ -124,7 +124,7 @@ func (p *parts) mayDeclare() bool {
 }
 
 // complete finds the name and arguments of an object that has them in no usual place.
-func (e envelope) complete(r *reading, p *parts, unclosed bool) error {
+func (e envelope) complete(r *callReader, p *parts, unclosed bool) error {
 	if p.name == "" && p.arguments.Kind != literal.Absent {
 		p.name = p.weakName
 	}
@@ -160,7 +160,7 @@ func (e envelope) complete(r *reading, p *parts, unclosed bool) error {
 }
 
 // members reads an object into p, key by key, so as to give up on ordinary JSON at the first key that shows it.
-func (e envelope) members(r *reading, values *literal.Reader, p *parts) error {
+func (e envelope) members(r *callReader, values *literal.Reader, p *parts) error {
 	c := r.c
 	doubled := c.At("{{")
 	if doubled {
@@ -192,7 +192,7 @@ func (e envelope) members(r *reading, values *literal.Reader, p *parts) error {
 	}
 }
 
-func (r *reading) callKeyFollows() bool {
+func (r *callReader) callKeyFollows() bool {
 	c := r.c
 	c.SkipSpace()
 	c.TakeAny(`"`, "'")
@@ -202,7 +202,7 @@ func (r *reading) callKeyFollows() bool {
 }
 
 // objectGoesOn reports whether another member or the object's end comes next.
-func (r *reading) objectGoesOn(values *literal.Reader) bool {
+func (r *callReader) objectGoesOn(values *literal.Reader) bool {
 	c := r.c
 	comma := c.TakeAfterSpace(",")
 	b := c.SkipSpace()
@@ -215,7 +215,7 @@ func (r *reading) objectGoesOn(values *literal.Reader) bool {
 
 // afterArguments judges what follows whole arguments where a brace should. Anything but more markup or a new
 // sentence is the rest of a string which was taken to end too soon.
-func (r *reading) afterArguments() error {
+func (r *callReader) afterArguments() error {
 	c := r.c
 	defer c.MoveTo(c.Pos())
 	if c.At(`")`, `')`) {
@@ -229,7 +229,7 @@ func (r *reading) afterArguments() error {
 	return literal.ErrSyntax
 }
 
-func (e envelope) member(r *reading, values *literal.Reader, p *parts) error {
+func (e envelope) member(r *callReader, values *literal.Reader, p *parts) error {
 	c := r.c
 	key, colon, err := values.Key()
 	if err != nil {
@@ -277,7 +277,7 @@ func (e envelope) member(r *reading, values *literal.Reader, p *parts) error {
 }
 
 // nameWithoutKey reads {NAME} and {"function=NAME", ...}.
-func (r *reading) nameWithoutKey(p *parts, word string) error {
+func (r *callReader) nameWithoutKey(p *parts, word string) error {
 	name, keyed := strings.CutPrefix(word, "function=")
 	offered := r.tools.find(name) != nil
 	if named := keyed && offered || r.trust == certain && (keyed || offered); p.name != "" || !named {
@@ -288,7 +288,7 @@ func (r *reading) nameWithoutKey(p *parts, word string) error {
 	return nil
 }
 
-func (r *reading) readName(values *literal.Reader, p *parts) error {
+func (r *callReader) readName(values *literal.Reader, p *parts) error {
 	c := r.c
 	// A later call of an unmarked list is read whatever its name, to be dropped and not spoken.
 	strict := r.trust == onlyOffered && (r.count == 0 || r.origin == Marked)
@@ -305,13 +305,13 @@ func (r *reading) readName(values *literal.Reader, p *parts) error {
 		return r.mismatch(false)
 	}
 	p.name = v.Text
-	r.began = r.began || p.whole()
+	r.inArguments = r.inArguments || p.whole()
 	return nil
 }
 
-func (r *reading) readArguments(values *literal.Reader, p *parts, key string) error {
+func (r *callReader) readArguments(values *literal.Reader, p *parts, key string) error {
 	c := r.c
-	r.began = r.began || p.name != ""
+	r.inArguments = r.inArguments || p.name != ""
 	if tool := r.tools.find(p.name); tool != nil && !tool.needsArguments() && c.At(`{"}}`, "{\"}\n") {
 		c.Take(`{"}`) // a key was begun where there is none to write
 		p.arguments, p.repairs = literal.Value{Kind: literal.Object, Key: key}, p.repairs|literal.SurplusCloser

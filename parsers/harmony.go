@@ -28,7 +28,7 @@ func addHeaders() {
 	}
 	add(harmony.close, callCloser, anywhere)
 	for _, residue := range []string{"assistantanalysis", "assistantcommentary", "assistantfinal", "assistant to="} {
-		add(residue, messageHeader, glued|inResidue)
+		add(residue, messageHeader, afterBoundary|inResidue)
 	}
 	add("analysis", messageHeader, replyStart)
 	add("commentary to=", messageHeader, lineStart)
@@ -122,54 +122,54 @@ func (h *header) toolName(tools *Toolset) string {
 }
 
 // readMessage reads a header and routes the body, and reports whether the text was a header.
-func (l *lane) readMessage(m *marker) bool {
-	c, tools := &l.c, l.s.options.Tools
+func (fs *fieldScanner) readMessage(m *marker) bool {
+	c, tools := &fs.c, fs.s.options.Tools
 	token := m.text[0] == '<'
-	if token && l.inSentence() && !c.At(" to=") {
+	if token && fs.inSentence() && !c.At(" to=") {
 		return false
 	}
-	c.MoveTo(l.start)
+	c.MoveTo(fs.start)
 	c.Dry = false
 	h := readHeader(c)
 	cutOff := c.Dry && !h.complete && !c.Stopped()
 	addressed, name := !slices.Contains(ownAddresses, h.recipient), h.toolName(tools)
-	if !h.tokens && !l.isResidue(m, h, cutOff) {
+	if !h.tokens && !fs.isResidue(m, h, cutOff) {
 		return false
 	}
-	l.inHarmony, l.hasTokens = true, l.hasTokens || h.tokens
+	fs.inHarmony, fs.hasTokens = true, fs.hasTokens || h.tokens
 	switch {
 	case h.role != "" && h.role != "assistant" && !cutOff:
-		l.endWithForeignTurn()
+		fs.endWithForeignTurn()
 	case cutOff:
 		c.MoveTo(c.Pos() + len(c.Rest()))
-		l.leaveMessage()
-		if addressed && !l.s.options.KeepCallMarkup {
-			l.deliver(finding{fault: &Fault{Reason: CutOff, Dialect: harmony.name}})
+		fs.leaveMessage()
+		if addressed && !fs.s.options.KeepCallMarkup {
+			fs.deliver(result{fault: &Fault{Reason: CutOff, Dialect: harmony.name}})
 		}
 	case addressed:
-		return l.readAddressed(name, h.tokens || tools.find(name) != nil)
+		return fs.readAddressed(name, h.tokens || tools.find(name) != nil)
 	case h.channel == "analysis" || h.recipient == "self":
-		l.enterThought()
-		l.inResidue = !h.tokens
+		fs.enterThought()
+		fs.inResidue = !h.tokens
 	default:
-		l.leaveMessage()
-		l.inResidue = !h.tokens
+		fs.leaveMessage()
+		fs.inResidue = !h.tokens
 	}
 	return true
 }
 
 // isResidue reports whether a header without tokens is more than ordinary words.
-func (l *lane) isResidue(m *marker, h header, cutOff bool) bool {
-	c := &l.c
+func (fs *fieldScanner) isResidue(m *marker, h header, cutOff bool) bool {
+	c := &fs.c
 	role := strings.HasPrefix(m.text, "assistant")
-	switch endsThought := role && (l.inResidue || l.field == Reasoning); {
-	case l.hasTokens, l.thinking && !l.fresh && !endsThought:
+	switch endsThought := role && (fs.inResidue || fs.field == Reasoning); {
+	case fs.hasTokens, fs.thinking && !fs.atStart && !endsThought:
 		return false
-	case l.inHarmony && role:
+	case fs.inHarmony && role:
 		return true
 	}
 	if h.recipient != "" {
-		offered := l.s.options.Tools.find(h.toolName(l.s.options.Tools)) != nil
+		offered := fs.s.options.Tools.find(h.toolName(fs.s.options.Tools)) != nil
 		return offered && c.Ahead(func() bool { return c.SkipSpace() == '{' || c.Peek() == cursor.EOF }) ||
 			cutOff && strings.HasPrefix(h.recipient, "functions.")
 	}
@@ -180,35 +180,35 @@ func (l *lane) isResidue(m *marker, h header, cutOff bool) bool {
 }
 
 // leaveMessage removes the header that has been read. What follows is the answer.
-func (l *lane) leaveMessage() {
-	l.s.reasoned = l.s.reasoned || l.thinking
-	l.cut()
-	l.setThinking(false)
+func (fs *fieldScanner) leaveMessage() {
+	fs.s.reasoned = fs.s.reasoned || fs.thinking
+	fs.dropMarkup()
+	fs.setThinking(false)
 }
 
 // readAddressed reads the body of a message to a tool.
-func (l *lane) readAddressed(name string, counts bool) bool {
-	c := &l.c
-	if l.s.options.KeepCallMarkup {
-		header := c.Pos() - l.start
-		c.MoveTo(l.start)
-		if l.thinking {
-			l.leaveMessage()
+func (fs *fieldScanner) readAddressed(name string, counts bool) bool {
+	c := &fs.c
+	if fs.s.options.KeepCallMarkup {
+		header := c.Pos() - fs.start
+		c.MoveTo(fs.start)
+		if fs.thinking {
+			fs.leaveMessage()
 		}
-		l.speak(header)
-		l.inKeptCall = true
+		fs.takeAsText(header)
+		fs.inKeptCall = true
 		return true
 	}
-	if l.field == Content && l.style == nil {
-		l.leaveMessage()
+	if fs.field == Content && fs.style == nil {
+		fs.leaveMessage()
 	}
 	if c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c).is(callOpener) }) {
-		l.remove() // the call is in a dialect of its own, which names the tool again
+		fs.dropMarker() // the call is in a dialect of its own, which names the tool again
 		return true
 	}
-	r := &reading{c: c, tools: l.s.options.Tools, opening: opening{dialect: &harmony, close: harmony.close}}
-	if !l.thinking {
-		r.deliver = l.deliver
+	r := &callReader{c: c, tools: fs.s.options.Tools, opening: opening{dialect: &harmony, close: harmony.close}}
+	if !fs.thinking {
+		r.deliver = fs.deliver
 	}
 	bodyStart := c.Pos()
 	c.Limit(maxCall)
@@ -219,5 +219,5 @@ func (l *lane) readAddressed(name string, counts bool) bool {
 	if errors.Is(err, errNoMatch) && c.Ahead(func() bool { return c.SkipSpace() == cursor.EOF }) {
 		err = literal.ErrOpen
 	}
-	return l.endCalls(r, err, bodyStart)
+	return fs.endCalls(r, err, bodyStart)
 }

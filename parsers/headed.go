@@ -1,8 +1,6 @@
 package parsers
 
-import (
-	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
-)
+import "github.com/toolhoist/toolhoist/parsers/internal/cursor"
 
 // headed is a name and then the arguments in braces.
 type headed struct {
@@ -16,7 +14,7 @@ type headed struct {
 	nameAlone   bool     // a name with no braces is a call with no arguments
 }
 
-func (h headed) read(r *reading) error {
+func (h headed) read(r *callReader) error {
 	c := r.c
 	if !h.ownLine {
 		c.SkipSpace()

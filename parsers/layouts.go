@@ -14,7 +14,7 @@ type attributes struct {
 	before    []string // what may come before a call's tag
 	call      pair
 	arguments []pair
-	shut      string // what ends an opening tag
+	tagEnd    string // what ends an opening tag
 }
 
 // invoke returns the layout of <invoke name="NAME">, with a prefix in every tag.
@@ -22,7 +22,7 @@ func invoke(prefix string) attributes {
 	return attributes{
 		call:      pair{"<" + prefix + "invoke name=", "</" + prefix + "invoke>"},
 		arguments: []pair{{"<" + prefix + "parameter", "</" + prefix + "parameter>"}},
-		shut:      ">",
+		tagEnd:    ">",
 	}
 }
 
@@ -31,7 +31,7 @@ func function(open string) attributes {
 	return attributes{
 		call:      pair{open, "</function>"},
 		arguments: []pair{{"<parameter", "</parameter>"}, {"<param", "</param>"}},
-		shut:      ">",
+		tagEnd:    ">",
 	}
 }
 
@@ -45,7 +45,7 @@ var (
 	keyStops       = cursor.NewSet("\"'<>\n")
 )
 
-func (a attributes) head(r *reading) (string, bool) {
+func (a attributes) head(r *callReader) (string, bool) {
 	c := r.c
 	if c.TakeAny(a.before...) != "" {
 		c.SkipSpace()
@@ -89,7 +89,7 @@ func (a attributes) rest(c *cursor.Cursor) (map[string]string, bool) {
 	var found map[string]string
 	for range most {
 		c.Span(cursor.Blanks, longestName)
-		if c.TakeAny(a.shut, "/"+a.shut) != "" {
+		if c.TakeAny(a.tagEnd, "/"+a.tagEnd) != "" {
 			return found, true
 		}
 		name := c.Span(attributeBytes, longestName)
@@ -162,7 +162,7 @@ func (p pairs) separated(afterName string) pairs {
 	return p
 }
 
-func (p pairs) head(r *reading) (string, bool) {
+func (p pairs) head(r *callReader) (string, bool) {
 	name, ok := r.name()
 	return name, ok && (p.afterName == "" || r.c.TakeAfterSpace(p.afterName))
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
-// borrowed are the shapes that models put between markers that call for another.
-var borrowed = []body{
+// fallbackBodies are the shapes that models put between markers that call for another.
+var fallbackBodies = []body{
 	envelope{},
 	pythonic{},
 	headed{before: []string{"call:"}, between: []string{":"}, undelimited: true, nameAlone: true},
@@ -17,62 +17,62 @@ var borrowed = []body{
 }
 
 // openCall reads what follows an opener, and reports whether that was markup.
-func (l *lane) openCall(m *marker) bool {
-	c := &l.c
+func (fs *fieldScanner) openCall(m *marker) bool {
+	c := &fs.c
 	sure := m.opensCall()
 	switch {
-	case l.s.options.KeepCallMarkup:
-		l.inKeptCall = sure && !l.thinking && !l.inSentence()
+	case fs.s.options.KeepCallMarkup:
+		fs.inKeptCall = sure && !fs.thinking && !fs.inSentence()
 		return false
-	case l.thinking && l.start < l.draftsEnd, (l.thinking || !sure) && !c.MayRewind():
+	case fs.thinking && fs.start < fs.brokenDraftEnd, (fs.thinking || !sure) && !c.MayRewind():
 		return false
-	case l.afterCall && !sure && c.Try(l.resultResidue):
-		l.endWithForeignTurn()
+	case fs.afterCall && !sure && c.Try(fs.resultResidue):
+		fs.endWithForeignTurn()
 		return true
 	}
-	r := &reading{c: c, tools: l.s.options.Tools}
-	if !l.thinking {
-		r.deliver = l.deliver
+	r := &callReader{c: c, tools: fs.s.options.Tools}
+	if !fs.thinking {
+		r.deliver = fs.deliver
 	}
 	bodyStart := c.Pos()
-	mentioned, spaced := l.wordsFollow(), l.mark != 0 && c.At(" ")
-	r.inSentence = mentioned && (spaced || l.prev == ' ' && !isStop(l.mark))
-	if l.prev == ' ' && l.mark != 0 && l.isEmptyPair(m) {
+	mentioned, spaced := fs.wordsFollow(), fs.lastNonBlank != 0 && c.At(" ")
+	r.inSentence = mentioned && (spaced || fs.prev == ' ' && !isStop(fs.lastNonBlank))
+	if fs.prev == ' ' && fs.lastNonBlank != 0 && fs.isEmptyPair(m) {
 		return false
 	}
-	err := r.enveloped(m, l.start)
+	err := r.readAfterOpener(m, fs.start)
 	if errors.Is(err, errNoMatch) {
 		cutOff := c.Dry && !c.Stopped()
 		switch {
 		case !sure && (!cutOff || !r.named), mentioned && (spaced || !cutOff):
 			return false
-		case sure && c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c).is(callOpener) || l.frameFollows() }):
-			l.keepCalls(r)
+		case sure && c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c).is(callOpener) || fs.frameFollows() }):
+			fs.keepCalls(r)
 			return true
 		case cutOff:
 			err = literal.ErrOpen
 		}
 	}
-	return l.endCalls(r, err, bodyStart)
+	return fs.endCalls(r, err, bodyStart)
 }
 
 // isEmptyPair reports whether an opener's own closer follows it at once, with more of the sentence after that.
-func (l *lane) isEmptyPair(m *marker) bool {
-	c := &l.c
+func (fs *fieldScanner) isEmptyPair(m *marker) bool {
+	c := &fs.c
 	return c.Ahead(func() bool {
 		c.TakeAny("...", "…", " ... ", " ")
-		return c.Take(m.openings[0].close) && l.wordsFollow()
+		return c.Take(m.openings[0].close) && fs.wordsFollow()
 	})
 }
 
 // frameFollows reports whether a marker comes next that shows the opener to be that of a message with no call.
-func (l *lane) frameFollows() bool {
-	m := peekMarker(&l.c)
+func (fs *fieldScanner) frameFollows() bool {
+	m := peekMarker(&fs.c)
 	return m.is(stray) || m.is(thinkOpener)
 }
 
-// enveloped reads the calls after an opener that began at start. If nothing matches, the cursor does not move.
-func (r *reading) enveloped(m *marker, start int) error {
+// readAfterOpener reads the calls after an opener that began at start. If nothing matches, the cursor does not move.
+func (r *callReader) readAfterOpener(m *marker, start int) error {
 	c := r.c
 	bodyStart := c.Pos()
 	c.Limit(maxCall)
@@ -96,7 +96,7 @@ func (r *reading) enveloped(m *marker, start int) error {
 	}
 	r.opening = m.openings[0]
 	if r.trust == certain && !r.inBody {
-		for _, b := range borrowed {
+		for _, b := range fallbackBodies {
 			if err := try(r.opening, b); !errors.Is(err, errNoMatch) {
 				return err
 			}
@@ -106,12 +106,12 @@ func (r *reading) enveloped(m *marker, start int) error {
 }
 
 // endCalls deals with the outcome of reading marked calls, and reports whether the text was markup.
-func (l *lane) endCalls(r *reading, err error, bodyStart int) bool {
-	c := &l.c
-	if err != nil && l.thinking {
+func (fs *fieldScanner) endCalls(r *callReader, err error, bodyStart int) bool {
+	c := &fs.c
+	if err != nil && fs.thinking {
 		// A half-drafted call must not swallow the answer, so it is read again as thought.
 		if !errors.Is(err, errNoMatch) {
-			l.draftsEnd = c.Pos()
+			fs.brokenDraftEnd = c.Pos()
 		}
 		return false
 	}
@@ -121,32 +121,32 @@ func (l *lane) endCalls(r *reading, err error, bodyStart int) bool {
 			c.MoveTo(bodyStart) // to learn whether the limit fell inside a string
 		}
 		c.Limit(0)
-		l.cut()
-		l.discarding = true
+		fs.dropMarkup()
+		fs.discarding = true
 		r.skipBroken(!errors.Is(err, errNoMatch))
-		l.discarding = false
+		fs.discarding = false
 	}
 	c.Limit(0)
 	r.skipTail()
-	l.keepCalls(r)
+	fs.keepCalls(r)
 	return true
 }
 
 // keepCalls removes the markup that has been read. In reasoning it waits, with its calls, for what follows.
-func (l *lane) keepCalls(r *reading) {
-	if !l.thinking {
-		l.cut()
+func (fs *fieldScanner) keepCalls(r *callReader) {
+	if !fs.thinking {
+		fs.dropMarkup()
 	} else {
-		l.pause()
-		for _, f := range r.findings {
-			if f.call != nil {
-				l.s.drafts, l.drafted = append(l.s.drafts, f.call), true
+		fs.hold()
+		for _, res := range r.results {
+			if res.call != nil {
+				fs.s.drafts, fs.drafted = append(fs.s.drafts, res.call), true
 			}
 		}
 	}
-	l.afterCall = true
-	if r.count > 0 && r.dialect.resultFollows && l.c.TakeAfterSpace("[") {
-		l.endWithForeignTurn()
+	fs.afterCall = true
+	if r.count > 0 && r.dialect.resultFollows && fs.c.TakeAfterSpace("[") {
+		fs.endWithForeignTurn()
 	}
 }
 
@@ -155,7 +155,7 @@ var brokenStops = cursor.NewSet("\"\\\n<[]`&\xe2")
 // skipBroken moves to the end of a call that cannot be read: its closer, the next opener or the end of the turn.
 // Markers inside its strings do not count. Where its strings cannot be told, as after a call's head was read, another
 // dialect's opener counts only at the start of a line.
-func (r *reading) skipBroken(committed bool) {
+func (r *callReader) skipBroken(committed bool) {
 	c := r.c
 	inString, lineStart := false, -1
 	for b := c.Until(brokenStops); b != cursor.EOF; b = c.Until(brokenStops) {
@@ -182,13 +182,13 @@ func (r *reading) skipBroken(committed bool) {
 }
 
 // closesLine reports whether the closer comes next and nothing of a string follows it.
-func (r *reading) closesLine() bool {
+func (r *callReader) closesLine() bool {
 	c := r.c
 	defer c.MoveTo(c.Pos())
 	return c.Take(r.close) && (c.At("\n", "\r", r.dialect.open) || c.Peek() == cursor.EOF)
 }
 
-func (r *reading) endsBroken(m *marker, committed, beginsLine bool) bool {
+func (r *callReader) endsBroken(m *marker, committed, beginsLine bool) bool {
 	if m.opensCall() {
 		inner := slices.ContainsFunc(m.openings, func(o opening) bool { return o.inBody })
 		return !committed || beginsLine && !inner || m.text == r.dialect.open
@@ -199,7 +199,7 @@ func (r *reading) endsBroken(m *marker, committed, beginsLine bool) bool {
 var tagStart = cursor.NewSet("<")
 
 // skipRawValue moves past a value in which nothing is escaped, if one begins here.
-func (r *reading) skipRawValue() bool {
+func (r *callReader) skipRawValue() bool {
 	c := r.c
 	end := c.TakeAny(literal.Delimiters...)
 	if end != "" && surplus.Has(c.Peek()) {
@@ -215,7 +215,7 @@ func (r *reading) skipRawValue() bool {
 }
 
 // skipTail moves past what is left of the markup after a call: surplus brackets and quotes, and closing tags.
-func (r *reading) skipTail() {
+func (r *callReader) skipTail() {
 	c := r.c
 	for closed := false; ; {
 		end := c.Pos()
@@ -237,7 +237,7 @@ func (r *reading) skipTail() {
 	}
 }
 
-func (r *reading) takeSurplus() bool {
+func (r *callReader) takeSurplus() bool {
 	c := r.c
 	return c.Try(func() bool {
 		b := c.Next()
@@ -248,23 +248,23 @@ func (r *reading) takeSurplus() bool {
 var tagBytes = cursor.LettersAnd("0123456789_-.:")
 
 // closingTag reads a closing tag of any name, or the start of one with which the text ends.
-func (r *reading) closingTag() bool {
+func (r *callReader) closingTag() bool {
 	c := r.c
 	return c.Take("</") && c.Span(tagBytes, longestName) != "" && (c.Take(">") || c.Peek() == cursor.EOF)
 }
 
 // dropArguments drops the arguments of a call whose head is missing.
-func (l *lane) dropArguments(m *marker) bool {
-	if l.s.options.KeepCallMarkup || l.thinking || l.prev == ' ' && l.mark != 0 || l.mentions[m.tag] {
+func (fs *fieldScanner) dropArguments(m *marker) bool {
+	if fs.s.options.KeepCallMarkup || fs.thinking || fs.prev == ' ' && fs.lastNonBlank != 0 || fs.mentions[m.tag] {
 		return false
 	}
-	r := &reading{c: &l.c, opening: m.openings[0], deliver: l.deliver}
-	return l.endCalls(r, errNoMatch, l.c.Pos())
+	r := &callReader{c: &fs.c, opening: m.openings[0], deliver: fs.deliver}
+	return fs.endCalls(r, errNoMatch, fs.c.Pos())
 }
 
 // readOpenerless reads a call that lacks its opener, but has an offered tool's name and then a dialect's own marker.
-func (l *lane) readOpenerless() bool {
-	c, tools := &l.c, l.s.options.Tools
+func (fs *fieldScanner) readOpenerless() bool {
+	c, tools := &fs.c, fs.s.options.Tools
 	if !c.Ahead(func() bool { return tools.skipName(c) && (c.SkipSpace() == '<' || c.Peek() == '[') }) {
 		return false
 	}
@@ -273,25 +273,25 @@ func (l *lane) readOpenerless() bool {
 		if !c.Ahead(func() bool { return tools.skipName(c) && c.TakeAfterSpace(d.afterName...) }) {
 			continue
 		}
-		r := &reading{c: c, tools: tools, opening: opening{dialect: d, close: d.close}, deliver: l.deliver}
+		r := &callReader{c: c, tools: tools, opening: opening{dialect: d, close: d.close}, deliver: fs.deliver}
 		err := d.body.read(r)
 		if errors.Is(err, errNoMatch) && c.Dry {
 			err = literal.ErrOpen
 		}
-		return !errors.Is(err, errNoMatch) && l.endCalls(r, err, l.start)
+		return !errors.Is(err, errNoMatch) && fs.endCalls(r, err, fs.start)
 	}
 	return false
 }
 
 // strayCallMarker removes a closer or an inner marker that belongs to no call.
-func (l *lane) strayCallMarker(m *marker) bool {
-	if l.s.options.KeepCallMarkup {
-		l.inKeptCall = l.inKeptCall && m.kind != callCloser
+func (fs *fieldScanner) strayCallMarker(m *marker) bool {
+	if fs.s.options.KeepCallMarkup {
+		fs.inKeptCall = fs.inKeptCall && m.kind != callCloser
 		return false
 	}
-	if l.mentions[m.tag] && !l.afterCall || l.thinking && !l.afterCall {
+	if fs.mentions[m.tag] && !fs.afterCall || fs.thinking && !fs.afterCall {
 		return false
 	}
-	l.remove()
+	fs.dropMarker()
 	return true
 }

@@ -175,7 +175,7 @@ func addTurns() {
 	for _, text := range turnEnds {
 		add(text, turnEnd, anywhere|inFence)
 	}
-	for _, text := range results {
+	for _, text := range resultOpeners {
 		add(text, foreignTurn, turnPlace(text)).result = true
 	}
 	for _, text := range userTurns {

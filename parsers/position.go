@@ -8,10 +8,10 @@ import (
 
 // position is where in the text's layout the cursor stands.
 type position struct {
-	prev     byte // the byte before the cursor; markup counts as a newline
-	mark     byte // the last byte of this line that is no blank, or 0
-	indent   int  // while mark is 0, the width of the blanks that begin this line
-	noFences bool // the text is reasoning, in which a fence left open must not hide the closing tag
+	prev         byte // the byte before the cursor; markup counts as a newline
+	lastNonBlank byte // the last byte of this line that is no blank, or 0
+	indent       int  // while mark is 0, the width of the blanks that begin this line
+	noFences     bool // the text is reasoning, in which a fence left open must not hide the closing tag
 
 	run           int // the length of the run of backticks or tildes that is being read
 	runBeginsLine bool
@@ -38,18 +38,18 @@ const (
 
 // The places in which a marker can count, as bits.
 const (
-	anywhere    uint16 = 1 << iota
-	wordStart          // not after a letter or digit
-	glued              // at the start of a line, directly after punctuation, or between sentences
-	afterStop          // directly after the end of a sentence
-	inResidue          // in a harmony message that has lost its tokens
-	inPhrases          // in reasoning that a phrase ends
-	inJSON             // in JSON that is a part of the answer
-	lineStart          // after nothing but blanks on the line
-	answerStart        // before any prose
-	replyStart         // before anything
-	afterCall          // before any prose since a call
-	inFence            // even in a code fence or a JSON string
+	anywhere      uint16 = 1 << iota
+	wordStart            // not after a letter or digit
+	afterBoundary        // at the start of a line, directly after punctuation, or between sentences
+	afterStop            // directly after the end of a sentence
+	inResidue            // in a harmony message that has lost its tokens
+	inPhrases            // in reasoning that a phrase ends
+	inJSON               // in JSON that is a part of the answer
+	lineStart            // after nothing but blanks on the line
+	answerStart          // before any prose
+	replyStart           // before anything
+	afterCall            // before any prose since a call
+	inFence              // even in a code fence or a JSON string
 )
 
 // after holds the places that follow each byte in mid-line.
@@ -60,7 +60,7 @@ var after = func() (places [256]uint16) {
 			places[b] |= wordStart
 		}
 		if b >= 0x80 || bytes.IndexByte([]byte(`.!?:)]}"'`), byte(b)) >= 0 {
-			places[b] |= glued
+			places[b] |= afterBoundary
 		}
 		if isStop(byte(b)) {
 			places[b] |= afterStop
@@ -72,40 +72,40 @@ var after = func() (places [256]uint16) {
 func isStop(b byte) bool { return b == '.' || b == '!' || b == '?' }
 
 // places returns the places in which the byte b at the cursor stands.
-func (l *lane) places(b byte) uint16 {
-	if l.verbatim() {
+func (fs *fieldScanner) places(b byte) uint16 {
+	if fs.verbatim() {
 		return inFence
 	}
-	if b == '`' && (l.run > 0 || l.ticks > 0) {
+	if b == '`' && (fs.run > 0 || fs.ticks > 0) {
 		return 0
 	}
-	places := after[l.prev] | l.looseness()
-	if l.mark == 0 {
-		places |= wordStart | glued | lineStart
+	places := after[fs.prev] | fs.regionPlaces()
+	if fs.lastNonBlank == 0 {
+		places |= wordStart | afterBoundary | lineStart
 	}
-	if l.betweenSentences() {
-		places |= glued
+	if fs.betweenSentences() {
+		places |= afterBoundary
 	}
-	if !l.thinking && !l.answer.begun {
+	if !fs.thinking && !fs.answer.begun {
 		places |= answerStart
 	}
-	if l.fresh {
+	if fs.atStart {
 		places |= replyStart
 	}
-	if l.afterCall {
+	if fs.afterCall {
 		places |= afterCall
 	}
 	return places
 }
 
-// looseness returns the places that hold throughout the present stretch of text.
-func (l *lane) looseness() uint16 {
+// regionPlaces returns the places that hold throughout the present stretch of text.
+func (fs *fieldScanner) regionPlaces() uint16 {
 	switch {
-	case l.jsonDepth > 0:
+	case fs.jsonDepth > 0:
 		return inJSON
-	case l.inResidue:
+	case fs.inResidue:
 		return inResidue
-	case l.style != nil && l.style.Phrases:
+	case fs.style != nil && fs.style.Phrases:
 		return inPhrases
 	}
 	return 0
@@ -113,21 +113,21 @@ func (l *lane) looseness() uint16 {
 
 // inWords reports whether the cursor is in the ordinary middle of a line, where most bytes need no closer look.
 func (p *position) inWords() bool {
-	return p.mark != 0 && p.run == 0 && !p.wordAfterTicks && !p.escaped && !p.betweenSentences()
+	return p.lastNonBlank != 0 && p.run == 0 && !p.wordAfterTicks && !p.escaped && !p.betweenSentences()
 }
 
-func (p *position) betweenSentences() bool { return cursor.Blanks[p.prev] && isStop(p.mark) }
+func (p *position) betweenSentences() bool { return cursor.Blanks[p.prev] && isStop(p.lastNonBlank) }
 
 // verbatim reports whether the cursor is in a code fence or a JSON string, where markers are quoted.
 func (p *position) verbatim() bool { return p.fence != 0 || p.inString }
 
 // plainPrefix returns how many bytes at the start of text can begin nothing.
-func (p *position) plainPrefix(text []byte, loose uint16) int {
+func (p *position) plainPrefix(text []byte, region uint16) int {
 	prev := p.prev
 	for n, b := range text {
-		if places := begins[b] & (after[prev] | loose); places != 0 {
+		if places := begins[b] & (after[prev] | region); places != 0 {
 			// Most words that start like a marker soon differ from it.
-			if places&^(wordStart|glued) != 0 || markers.Begins(text[n:]) {
+			if places&^(wordStart|afterBoundary) != 0 || markers.Begins(text[n:]) {
 				return n
 			}
 		}
@@ -140,7 +140,7 @@ func (p *position) plainPrefix(text []byte, loose uint16) int {
 func (p *position) observePlain(text []byte) {
 	for i := len(text) - 1; i >= 0; i-- {
 		if !cursor.Blanks[text[i]] {
-			p.mark = max(text[i], 1)
+			p.lastNonBlank = max(text[i], 1)
 			break
 		}
 	}
@@ -157,21 +157,21 @@ func (p *position) observe(b byte) {
 	}
 	switch {
 	case p.inString:
-		p.mark = '"'
+		p.lastNonBlank = '"'
 	case b == '\n':
 		p.endLine()
-	case b == '`', b == '~' && (p.mark == 0 || p.run > 0):
+	case b == '`', b == '~' && (p.lastNonBlank == 0 || p.run > 0):
 		if p.run == 0 {
-			p.runBeginsLine = p.mark == 0
+			p.runBeginsLine = p.lastNonBlank == 0
 		}
 		p.run++
-		p.mark = b
+		p.lastNonBlank = b
 	case b == ' ':
 		p.wordAfterTicks, p.indent = false, p.indent+1
 	case b == '\t':
 		p.wordAfterTicks, p.indent = false, p.indent+codeIndent
 	case b != '\r':
-		p.mark = max(b, 1)
+		p.lastNonBlank = max(b, 1)
 	}
 	p.prev = b
 }
@@ -183,10 +183,10 @@ func (p *position) observeJSON(b byte) {
 	escaped := p.escaped
 	p.escaped = p.inString && !escaped && b == '\\'
 	switch {
-	case b == '\n' && p.mark == 0:
+	case b == '\n' && p.lastNonBlank == 0:
 		p.jsonDepth = 0 // a bracket in prose was never closed
 	case b == '\n', b == '"' && !escaped:
-		p.inString = b == '"' && !p.inString && beforeString[p.mark]
+		p.inString = b == '"' && !p.inString && beforeString[p.lastNonBlank]
 	case p.inString:
 	case b == '{', b == '[':
 		p.jsonDepth++
@@ -223,5 +223,5 @@ func (p *position) endLine() {
 	if p.ticks >= fenceLength && (p.ticksBeginLine || p.wordAfterTicks) && !p.noFences {
 		p.fence, p.fenceLength, p.fenceInMidLine = '`', p.ticks, !p.ticksBeginLine
 	}
-	p.mark, p.indent, p.ticks, p.wordAfterTicks = 0, 0, 0, false
+	p.lastNonBlank, p.indent, p.ticks, p.wordAfterTicks = 0, 0, 0, false
 }

@@ -12,7 +12,7 @@ import (
 // pythonic is a Python call, or a list of them.
 type pythonic struct{}
 
-func (p pythonic) read(r *reading) error {
+func (p pythonic) read(r *callReader) error {
 	c := r.c
 	for c.SkipSpace() == '#' && r.close == codeFence {
 		c.Until(cursor.Newline)
@@ -40,24 +40,24 @@ func (p pythonic) read(r *reading) error {
 	}
 }
 
-func (r *reading) callFollows() bool {
+func (r *callReader) callFollows() bool {
 	_, ok := r.name()
 	return ok && r.c.Peek() == '('
 }
 
 // nameInParentheses reads (NAME), which has no other reading between markers.
-func (r *reading) nameInParentheses() bool {
+func (r *callReader) nameInParentheses() bool {
 	if !r.c.Take("(") {
 		return false
 	}
 	name, ok := r.name()
 	if ok = ok && r.tools.find(name) != nil && r.c.Take(")"); ok {
-		r.found(written{name: name, repairs: literal.Wrapper})
+		r.found(rawCall{name: name, repairs: literal.Wrapper})
 	}
 	return ok
 }
 
-func (pythonic) call(r *reading, later bool) error {
+func (pythonic) call(r *callReader, later bool) error {
 	c := r.c
 	if r.close == codeFence {
 		c.Try(func() bool { return c.Skip(nameBytes) && c.Take(" = ") }) // result = name(...)
@@ -82,8 +82,8 @@ func (pythonic) call(r *reading, later bool) error {
 }
 
 // parentheses reads the arguments of a Python call.
-func (r *reading) parentheses(name string) error {
-	r.began = true
+func (r *callReader) parentheses(name string) error {
+	r.inArguments = true
 	values, tool := r.values(), r.tools.find(name)
 	arguments, err := values.Arguments(tool.schema())
 	if err != nil {
@@ -94,7 +94,7 @@ func (r *reading) parentheses(name string) error {
 	}
 	// In a call's own syntax these need no mending.
 	repairs := values.Repairs &^ (literal.SingleQuotes | literal.PythonLiterals | literal.BareKeys)
-	w := written{name: name, arguments: arguments, repairs: repairs}
+	w := rawCall{name: name, arguments: arguments, repairs: repairs}
 	if err = w.bind(tool); err == nil && isSignature(arguments) {
 		err = errDeclaration
 	}

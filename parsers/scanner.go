@@ -1,6 +1,10 @@
 package parsers
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/toolhoist/toolhoist/internal/canonical"
+)
 
 // Scanner reads one reply as it arrives. It is not safe for concurrent use, and must be closed.
 //
@@ -11,11 +15,11 @@ type Scanner struct {
 	emit    func(Event)
 	summary Summary
 
-	content   lane
-	reasoning *lane // the Reasoning field, while the backend is writing it
+	content   fieldScanner
+	reasoning *fieldScanner // the Reasoning field, while the backend is writing it
 
-	ledger ledger
-	drafts []*Call // the calls that end the reasoning so far
+	repeats canonical.Pairs // lets a call that is written both marked and unmarked come once
+	drafts  []*Call         // the calls that end the reasoning so far
 	// unclosed is the content so far, while it counts as reasoning only provided that a closing tag comes.
 	unclosed []byte
 
@@ -41,7 +45,7 @@ func (s *Scanner) Write(f Field, p []byte) {
 	}
 	s.busy = true
 	if f == Reasoning {
-		s.reasoningLane().write(p)
+		s.reasoningScanner().write(p)
 	} else {
 		s.endReasoning(Stopped)
 		if s.content.provisional {
@@ -52,9 +56,9 @@ func (s *Scanner) Write(f Field, p []byte) {
 	s.busy = false
 }
 
-func (s *Scanner) reasoningLane() *lane {
+func (s *Scanner) reasoningScanner() *fieldScanner {
 	if s.reasoning == nil {
-		s.reasoning, s.reasoned = &lane{}, true
+		s.reasoning, s.reasoned = &fieldScanner{}, true
 		s.reasoning.begin(s, Reasoning, true)
 		if len(s.unclosed) == 0 && s.content.provisional {
 			s.content.setThinking(false)
@@ -134,9 +138,9 @@ func (s *Scanner) rescanAsAnswer() {
 // whole scans a reply that has ended, which needs no coroutine.
 func (s *Scanner) whole(reasoning string, content []byte, end End) Summary {
 	if reasoning != "" {
-		l := s.reasoningLane()
-		l.c.End(end == Cut && len(content) == 0)
-		l.write([]byte(reasoning))
+		fs := s.reasoningScanner()
+		fs.c.End(end == Cut && len(content) == 0)
+		fs.write([]byte(reasoning))
 	}
 	s.content.c.End(end == Cut)
 	s.Write(Content, content)

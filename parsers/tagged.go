@@ -14,7 +14,7 @@ type tagged struct{ layout }
 // layout is how a tagged body writes its name and keys.
 type layout interface {
 	// head reads the name.
-	head(r *reading) (string, bool)
+	head(r *callReader) (string, bool)
 	// key reads up to the start of a value.
 	key(c *cursor.Cursor) (argumentTag, bool)
 	// callClose returns what follows the last argument.
@@ -34,7 +34,7 @@ type argumentTag struct {
 	kind literal.Kind
 }
 
-func (t tagged) read(r *reading) error {
+func (t tagged) read(r *callReader) error {
 	c := r.c
 	c.SkipSpace()
 	name, ok := t.head(r)
@@ -43,27 +43,27 @@ func (t tagged) read(r *reading) error {
 	}
 	tool := r.tools.find(name)
 	if r.argumentsFollow() && t.callClose() != r.dialect.close {
-		return r.object(written{name: name}, false)
+		return r.object(rawCall{name: name}, false)
 	}
-	call := taggedCall{reading: r, layout: t.layout, tool: tool, seen: map[string]bool{}}
-	call.written = written{name: name, arguments: literal.Value{Kind: literal.Object}}
+	call := taggedCall{callReader: r, layout: t.layout, tool: tool, seen: map[string]bool{}}
+	call.rawCall = rawCall{name: name, arguments: literal.Value{Kind: literal.Object}}
 	if err := call.readArguments(); err != nil {
 		return err
 	}
-	r.found(call.written)
+	r.found(call.rawCall)
 	return nil
 }
 
 // taggedCall is a tagged call that is being read.
 type taggedCall struct {
-	*reading
+	*callReader
 	layout
-	written
-	tool   *tool
-	seen   map[string]bool
-	parted bool // a value was ended at what looked like the next key
-	last   bool // prose follows the value that has been read
-	noisy  bool // the element that is being read has a token before each tag
+	rawCall
+	tool       *tool
+	seen       map[string]bool
+	endedAtKey bool // a value was ended at what looked like the next key
+	last       bool // prose follows the value that has been read
+	noisy      bool // the element that is being read has a token before each tag
 }
 
 func (t *taggedCall) readArguments() error {
@@ -74,13 +74,13 @@ func (t *taggedCall) readArguments() error {
 		var v literal.Value
 		var err error
 		if tag, ok := tryKey(t.layout, c); ok {
-			if t.seen[tag.key] && t.parted {
+			if t.seen[tag.key] && t.endedAtKey {
 				return literal.ErrSyntax
 			}
-			t.began, t.valueTags, t.seen[tag.key] = true, tag.pair, true
+			t.inArguments, t.valueTags, t.seen[tag.key] = true, tag.pair, true
 			v, err = t.value(tag)
 		} else if key, ok := t.elementFollows(); ok {
-			t.began = true
+			t.inArguments = true
 			v, err = t.element(key, t.tool.schema().Member(key), 1)
 		} else if c.Take(t.valueTags.close) {
 			t.repairs |= literal.SurplusCloser
@@ -113,7 +113,7 @@ func (t *taggedCall) end() error {
 	head, _ := t.bareHead()
 	if len(t.arguments.Items) == 0 && (head == "" || t.trust != certain && t.tool == nil) {
 		// A name alone says little, so it must stand between the markers just so.
-		if head == "" && t.endsWithoutArguments(t.written.name) || head != "" && t.closerFollows() && t.count > 0 {
+		if head == "" && t.endsWithoutArguments(t.rawCall.name) || head != "" && t.closerFollows() && t.count > 0 {
 			return nil
 		}
 		return errNoMatch
@@ -171,7 +171,7 @@ func (t *taggedCall) value(tag argumentTag) (literal.Value, error) {
 		case c.Try(func() bool { return c.Take(tag.close) && c.Ahead(t.markupFollows) }):
 			return t.text(tag, start, end), nil
 		case !suspect && closer < 0 && t.nextKey(!block || c.Bytes(end-1, end)[0] == '\n'):
-			t.parted = true
+			t.endedAtKey = true
 			return t.unclosedText(tag, start, end), nil
 		case !suspect && closer < 0 && c.Ahead(t.closerEndsLine):
 			closer, resume = end, end
@@ -245,7 +245,7 @@ func (t *taggedCall) nestedHead() bool {
 		return false
 	}
 	c.SkipSpace()
-	_, ok := t.head(t.reading)
+	_, ok := t.head(t.callReader)
 	return ok && c.Ahead(func() bool {
 		c.SkipSpace()
 		_, ok := tryKey(t.layout, c)

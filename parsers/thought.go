@@ -10,101 +10,101 @@ import (
 var styles = reasoning.Styles()
 
 // setThinking begins or ends a reasoning block. The Reasoning field is one throughout.
-func (l *lane) setThinking(thinking bool) {
-	l.thinking = thinking || l.field == Reasoning
-	l.position = position{prev: '\n', noFences: l.thinking}
-	l.style, l.mentions, l.draftsEnd = nil, nil, 0
-	l.provisional, l.inResidue, l.afterCall, l.thought.begun = false, false, false, false
-	if l.field == Content {
-		l.s.unclosed = nil
+func (fs *fieldScanner) setThinking(thinking bool) {
+	fs.thinking = thinking || fs.field == Reasoning
+	fs.position = position{prev: '\n', noFences: fs.thinking}
+	fs.style, fs.mentions, fs.brokenDraftEnd = nil, nil, 0
+	fs.provisional, fs.inResidue, fs.afterCall, fs.thought.begun = false, false, false, false
+	if fs.field == Content {
+		fs.s.unclosed = nil
 	}
 }
 
 // enterThought removes the opener that has been read and begins a block.
-func (l *lane) enterThought() {
-	l.s.summary.SelfOpened = l.s.summary.SelfOpened || l.fresh && l.field == Content
-	l.s.reasoned = true
-	l.cut()
-	l.setThinking(true)
+func (fs *fieldScanner) enterThought() {
+	fs.s.summary.SelfOpened = fs.s.summary.SelfOpened || fs.atStart && fs.field == Content
+	fs.s.reasoned = true
+	fs.dropMarkup()
+	fs.setThinking(true)
 }
 
 // leaveThought removes the closer that has been read and ends the block.
-func (l *lane) leaveThought() {
-	l.s.summary.Preopened = l.s.summary.Preopened || l.provisional && l.style == nil
-	l.s.reasoned = true
-	l.cut()
-	l.setThinking(false)
+func (fs *fieldScanner) leaveThought() {
+	fs.s.summary.Preopened = fs.s.summary.Preopened || fs.provisional && fs.style == nil
+	fs.s.reasoned = true
+	fs.dropMarkup()
+	fs.setThinking(false)
 }
 
-func (l *lane) openThought(m *marker) bool {
-	c := &l.c
+func (fs *fieldScanner) openThought(m *marker) bool {
+	c := &fs.c
 	if m.style.Phrases {
-		return l.openPhrase(m)
+		return fs.openPhrase(m)
 	}
 	c.Take(m.text) // an opener may be doubled
 	labelled := c.Try(func() bool { return c.Take(m.style.Label) && !lowerCase.Has(c.Peek()) })
-	labelled = labelled && (l.prev != ' ' || !c.At(" "))
-	if l.thinking && l.thought.begun && (l.mark != 0 || !labelled) || !l.thinking && !labelled && l.amidAnswer() {
+	labelled = labelled && (fs.prev != ' ' || !c.At(" "))
+	if fs.thinking && fs.thought.begun && (fs.lastNonBlank != 0 || !labelled) || !fs.thinking && !labelled && fs.amidAnswer() {
 		return false
 	}
-	l.enterThought()
-	l.style = m.style
+	fs.enterThought()
+	fs.style = m.style
 	return true
 }
 
 var lowerCase = cursor.NewSet("abcdefghijklmnopqrstuvwxyz")
 
 // amidAnswer reports whether the opener just read is a word of the answer and not the start of a block.
-func (l *lane) amidAnswer() bool {
-	c := &l.c
-	if !l.answer.begun {
+func (fs *fieldScanner) amidAnswer() bool {
+	c := &fs.c
+	if !fs.answer.begun {
 		return false
 	}
-	if l.mark != 0 && !isStop(l.mark) {
-		return l.prev == ' ' || !c.At("\n", "\r\n")
+	if fs.lastNonBlank != 0 && !isStop(fs.lastNonBlank) {
+		return fs.prev == ' ' || !c.At("\n", "\r\n")
 	}
-	return l.sentenceFollows()
+	return fs.sentenceFollows()
 }
 
 // openPhrase begins a block that ordinary words open. Those may just as well begin an answer, so the text is kept.
-func (l *lane) openPhrase(m *marker) bool {
-	if l.noPhrases || l.thinking || l.s.reasoned {
+func (fs *fieldScanner) openPhrase(m *marker) bool {
+	if fs.noPhrases || fs.thinking || fs.s.reasoned {
 		return false
 	}
-	text := slices.Concat(l.c.Bytes(l.from, l.c.Pos()), l.c.Rest())
-	l.cut()
-	l.setThinking(true)
-	l.style, l.provisional, l.s.unclosed = m.style, true, text
+	text := slices.Concat(fs.c.Bytes(fs.pending, fs.c.Pos()), fs.c.Rest())
+	fs.dropMarkup()
+	fs.setThinking(true)
+	fs.style, fs.provisional, fs.s.unclosed = m.style, true, text
 	return true
 }
 
-func (l *lane) closeThought(m *marker) bool {
-	own := l.style == m.style || l.provisional && l.style == nil
+func (fs *fieldScanner) closeThought(m *marker) bool {
+	own := fs.style == m.style || fs.provisional && fs.style == nil
 	switch {
-	case l.field == Reasoning:
-		if l.inSentence() {
+	case fs.field == Reasoning:
+		if fs.inSentence() {
 			return false
 		}
-		l.remove()
-	case l.thinking && (own || !l.inSentence()):
-		l.leaveThought()
-	case l.thinking, l.mentions[m.tag] && l.mark != 0:
+		fs.dropMarker()
+	case fs.thinking && (own || !fs.inSentence()):
+		fs.leaveThought()
+	case fs.thinking, fs.mentions[m.tag] && fs.lastNonBlank != 0:
 		return false
-	case l.s.reasoned, m.style.LoneClose && (l.fresh || l.c.Ahead(l.onlyEndFollows)):
-		l.cut()
+	case fs.s.reasoned, m.style.LoneClose && (fs.atStart || fs.c.Ahead(fs.onlyEndFollows)):
+		fs.dropMarkup()
 	default:
-		l.closeUnopened()
+		fs.closeUnopened()
 	}
 	return true
 }
 
 // closeUnopened acts on the news that the text so far was reasoning. What has been emitted cannot be taken back, but
 // the answer begins here, and an unmarked call before it was a thought.
-func (l *lane) closeUnopened() {
-	l.s.summary.Preopened, l.s.reasoned = true, true
-	l.cut()
-	l.parked = slices.DeleteFunc(l.parked, func(p parked) bool { return p.text != nil })
-	l.releaseParked()
-	l.setThinking(false)
-	l.answer.begun = false
+func (fs *fieldScanner) closeUnopened() {
+	fs.s.summary.Preopened, fs.s.reasoned = true, true
+	fs.dropMarkup()
+	fs.parked = slices.DeleteFunc(fs.parked, func(p parked) bool { return p.text != nil })
+	fs.releaseParked()
+	fs.setThinking(false)
+	fs.answer.begun = false
 }

@@ -18,8 +18,8 @@ var turnEnds = []string{
 // htmlEnd is also HTML, and so ends a turn only as the very last thing.
 const htmlEnd = "</s>"
 
-// results are the markers that begin a tool's result.
-var results = []string{
+// resultOpeners are the markers that begin a tool's result.
+var resultOpeners = []string{
 	"<tool_response>", "<|tool_response>", "<start_function_response>", "<|observation|>", "<tool_result>",
 	"<｜tool▁outputs▁begin｜>", "<｜tool▁output▁begin｜>", "[TOOL_RESULTS]", "<|tool_response_start|>", "<|tool_response|>",
 	"<TOOL_RESPONSE>", "<|START_TOOL_RESULT|>", "<function_results>", "<｜DSML｜function_results>", "<tool_responses>",
@@ -80,65 +80,65 @@ var frames = []frame{
 	{pair: pair{open: "thought\r\n"}, at: replyStart},
 }
 
-func (l *lane) frameAnswer(m *marker) bool {
+func (fs *fieldScanner) frameAnswer(m *marker) bool {
 	switch f := m.frame; {
 	case m.text == f.close:
-		if l.wrapper != m.text {
+		if fs.wrapper != m.text {
 			return false
 		}
-		l.wrapper = ""
-	case f.afterReasoning && !l.s.reasoned, f.withTools && (l.s.options.Tools.empty() || l.thinking):
+		fs.wrapper = ""
+	case f.afterReasoning && !fs.s.reasoned, f.withTools && (fs.s.options.Tools.empty() || fs.thinking):
 		return false
 	case f.close != "":
-		l.wrapper = f.close
+		fs.wrapper = f.close
 	}
-	l.cut()
+	fs.dropMarkup()
 	return true
 }
 
 // onlyEndFollows reads white space and end tokens, and reports whether that is all that is left.
-func (l *lane) onlyEndFollows() bool {
-	for l.c.SkipSpace() != cursor.EOF {
-		if m := markers.Take(&l.c, anywhere); m == nil || m.kind != turnEnd || !l.c.MayRewind() {
+func (fs *fieldScanner) onlyEndFollows() bool {
+	for fs.c.SkipSpace() != cursor.EOF {
+		if m := markers.Take(&fs.c, anywhere); m == nil || m.kind != turnEnd || !fs.c.MayRewind() {
 			return false
 		}
 	}
 	return true
 }
 
-func (l *lane) endTurn(m *marker) bool {
-	if (m.text == htmlEnd && !l.afterCall || l.inKeptCall) && !l.c.Ahead(l.onlyEndFollows) ||
-		l.thinking && !l.inHarmony && l.inSentence() {
+func (fs *fieldScanner) endTurn(m *marker) bool {
+	if (m.text == htmlEnd && !fs.afterCall || fs.inKeptCall) && !fs.c.Ahead(fs.onlyEndFollows) ||
+		fs.thinking && !fs.inHarmony && fs.inSentence() {
 		return false
 	}
-	if l.thinking && l.inHarmony && l.style == nil {
-		l.cut()
-		l.setThinking(false)
+	if fs.thinking && fs.inHarmony && fs.style == nil {
+		fs.dropMarkup()
+		fs.setThinking(false)
 		return true
 	}
-	l.remove()
-	l.turnEnded, l.fence = !l.inHarmony || m.text != "<|end|>", 0
+	fs.dropMarker()
+	fs.turnEnded, fs.fence = !fs.inHarmony || m.text != "<|end|>", 0
 	return true
 }
 
 // dropUnknownToken removes a token of the form <|name|> that no table lists, if nothing is said after it.
-func (l *lane) dropUnknownToken() bool {
+func (fs *fieldScanner) dropUnknownToken() bool {
 	const shortest, longest = 3, 40
-	c := &l.c
-	if len(c.Span(tokenBytes, longest)) < shortest || c.TakeAny("|>", "｜>") == "" || l.prev == ' ' && !l.afterCall ||
-		!l.afterCall && !c.Ahead(l.onlyEndFollows) {
+	c := &fs.c
+	if len(c.Span(tokenBytes, longest)) < shortest || c.TakeAny("|>", "｜>") == "" || fs.prev == ' ' && !fs.afterCall ||
+		!fs.afterCall && !c.Ahead(fs.onlyEndFollows) {
 		return false
 	}
-	l.remove()
+	fs.dropMarker()
 	return true
 }
 
 var tokenBytes = cursor.NewSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_/:▁")
 
 // readRole reads the header of a turn. The model's own is removed.
-func (l *lane) readRole(m *marker) bool {
-	c := &l.c
-	if l.inSentence() {
+func (fs *fieldScanner) readRole(m *marker) bool {
+	c := &fs.c
+	if fs.inSentence() {
 		return false
 	}
 	c.Try(func() bool { return c.Skip(cursor.Blanks) && c.At(foreignRoles...) })
@@ -147,55 +147,55 @@ func (l *lane) readRole(m *marker) bool {
 	switch {
 	case slices.Contains(foreignRoles, role), strings.HasPrefix(role, "tool_"):
 		c.Take(m.close)
-		l.endWithForeignTurn()
+		fs.endWithForeignTurn()
 		return true
 	case slices.Contains(ownRoles, role), c.Peek() == cursor.EOF && !c.Stopped():
 		c.Take(m.close)
 	default:
 		c.MoveTo(before)
 	}
-	fresh := l.fresh
-	l.remove()
-	l.fresh = fresh
+	atStart := fs.atStart
+	fs.dropMarker()
+	fs.atStart = atStart
 	return true
 }
 
 var roleBytes = cursor.LettersAnd("_")
 
-func (l *lane) beginForeignTurn(m *marker) bool {
-	c := &l.c
+func (fs *fieldScanner) beginForeignTurn(m *marker) bool {
+	c := &fs.c
 	switch {
-	case l.inSentence(), m.text == resultResidue && !l.resultResidue():
+	case fs.inSentence(), m.text == resultResidue && !fs.resultResidue():
 		return false
-	case m.result && l.thinking && len(l.s.drafts) == 0:
+	case m.result && fs.thinking && len(fs.s.drafts) == 0:
 		return false // the model is thinking about a result that it was given
-	case m.result && l.s.options.KeepCallMarkup && !c.Ahead(l.onlyEndFollows):
+	case m.result && fs.s.options.KeepCallMarkup && !c.Ahead(fs.onlyEndFollows):
 		return false
 	}
-	l.endWithForeignTurn()
+	fs.endWithForeignTurn()
 	return true
 }
 
 // resultResidue reads an offered tool's name and what follows it in the residue of a Gemma or harmony result.
-func (l *lane) resultResidue() bool {
-	c := &l.c
-	opener := c.Bytes(l.start, c.Pos())
+func (fs *fieldScanner) resultResidue() bool {
+	c := &fs.c
+	opener := c.Bytes(fs.start, c.Pos())
 	next := " to=assistant"
 	if string(opener) == resultResidue {
 		next = "{"
 	}
-	return l.s.options.Tools.skipName(c) && c.Take(next)
+	return fs.s.options.Tools.skipName(c) && c.Take(next)
 }
 
 // endWithForeignTurn ends the reply at the marker that has been read, and reports if the model writes on.
-func (l *lane) endWithForeignTurn() {
-	c, s := &l.c, l.s
-	l.cut()
-	if l.provisional {
-		s.unclosed = s.unclosed[:len(s.unclosed)-(c.Pos()+len(c.Rest())-l.start)]
+func (fs *fieldScanner) endWithForeignTurn() {
+	c, s := &fs.c, fs.s
+	fs.dropMarkup()
+	if fs.provisional {
+		s.unclosed = s.unclosed[:len(s.unclosed)-(c.Pos()+len(c.Rest())-fs.start)]
 	}
 	s.conclude(Stopped)
-	l.discarding = true
+	fs.discarding = true
 	for c.SkipSpace() != cursor.EOF {
 		c.Dry = false
 		if markers.Take(c, anywhere) == nil {
@@ -205,5 +205,5 @@ func (l *lane) endWithForeignTurn() {
 			break
 		}
 	}
-	l.dead = true
+	fs.ignoreRest = true
 }

@@ -31,19 +31,19 @@ var (
 const mistralID = 9
 
 // mayBeginUnmarked reports whether an unmarked call could begin with the byte b at the cursor, which it may move.
-func (l *lane) mayBeginUnmarked(b byte) bool {
-	c, o := &l.c, &l.s.options
-	quoted := l.verbatim() || l.jsonDepth > 0 || l.ticks > 0 || l.run > 0
-	if quoted || l.thinking || o.NoUnmarked || o.KeepCallMarkup || o.Tools.empty() {
+func (fs *fieldScanner) mayBeginUnmarked(b byte) bool {
+	c, o := &fs.c, &fs.s.options
+	quoted := fs.verbatim() || fs.jsonDepth > 0 || fs.ticks > 0 || fs.run > 0
+	if quoted || fs.thinking || o.NoUnmarked || o.KeepCallMarkup || o.Tools.empty() {
 		return false
 	}
-	alone := l.mark == 0
+	alone := fs.lastNonBlank == 0
 	switch {
-	case alone && l.answer.begun && l.indent >= codeIndent:
+	case alone && fs.answer.begun && fs.indent >= codeIndent:
 		return false // an indented block of code
 	case b == '`' || b == '~':
-		return alone && !l.answer.begun && c.At(codeFence, "~~~")
-	case !alone && !isStop(l.prev):
+		return alone && !fs.answer.begun && c.At(codeFence, "~~~")
+	case !alone && !isStop(fs.prev):
 		// In mid-line, only JSON that a closer follows is a call.
 		return b == '{' && c.At(`{"name"`, `{'name'`, `{"function"`)
 	case b == '{' || b == '[':
@@ -70,17 +70,17 @@ func skipMistralID(c *cursor.Cursor) bool {
 	return (hasDigit || hasCapital) && c.At(`{"`, "{}")
 }
 
-// line is the unmarked calls that stand together on a line.
-type line struct {
-	*reading
-	closedBy string // the dialect whose closer follows, so that only the opener is missing
-	touching bool   // prose follows a list with nothing between, as where a closer was stripped
-	sturdy   bool   // it is JSON or a list, which text that was cut off could hardly have made prose
+// unmarkedCalls is the unmarked calls that stand together on a line.
+type unmarkedCalls struct {
+	*callReader
+	closedBy      string // the dialect whose closer follows, so that only the opener is missing
+	proseAdjacent bool   // prose follows a list with nothing between, as where a closer was stripped
+	bracketed     bool   // it is JSON or a list, which text that was cut off could hardly have made prose
 }
 
 // readUnmarked reads the calls that may begin at the cursor, and reports whether it has taken them out of the prose.
-func (l *lane) readUnmarked() bool {
-	c := &l.c
+func (fs *fieldScanner) readUnmarked() bool {
+	c := &fs.c
 	if !c.MayRewind() {
 		return false
 	}
@@ -88,135 +88,135 @@ func (l *lane) readUnmarked() bool {
 	defer c.Limit(0)
 	return c.Try(func() bool {
 		if c.At(codeFence, "~~~") {
-			return l.readFence()
+			return fs.readFence()
 		}
-		if c.Dry = false; c.Try(l.readOpenerless) {
+		if c.Dry = false; c.Try(fs.readOpenerless) {
 			return true
 		}
-		alone := l.mark == 0
-		calls, ok := l.readLine(!l.answer.begun, false)
-		opens := alone && !l.answer.begun && len(l.parked) == 0
+		alone := fs.lastNonBlank == 0
+		calls, ok := fs.readLine(!fs.answer.begun, false)
+		opens := alone && !fs.answer.begun && len(fs.parked) == 0
 		switch {
-		case !ok, calls.touching && !opens, !alone && !isStop(l.prev) && calls.closedBy == "":
+		case !ok, calls.proseAdjacent && !opens, !alone && !isStop(fs.prev) && calls.closedBy == "":
 			return false
-		case calls.closedBy != "" && calls.findings[0] != finding{}:
-			calls.promote()
-		case calls.nameOnly, calls.findings[0] == finding{}, !opens, !calls.sturdy && c.Dry && !c.Stopped():
-			l.park(calls.findings)
+		case calls.closedBy != "" && calls.results[0] != result{}:
+			calls.markAsClosed()
+		case calls.nameOnly, calls.results[0] == result{}, !opens, !calls.bracketed && c.Dry && !c.Stopped():
+			fs.park(calls.results)
 			return true
 		}
-		for _, f := range calls.findings {
-			l.deliver(f)
+		for _, res := range calls.results {
+			fs.deliver(res)
 		}
 		if c.OverLimit() {
-			l.skipOversized(calls.reading)
+			fs.skipOversized(calls.callReader)
 		}
-		l.cut()
-		l.afterCall = true
+		fs.dropMarkup()
+		fs.afterCall = true
 		return true
 	})
 }
 
 // skipOversized moves past JSON that is too long to hold.
-func (l *lane) skipOversized(r *reading) {
-	l.c.Limit(0)
-	l.c.MoveTo(l.start)
-	l.cut()
-	l.discarding = true
+func (fs *fieldScanner) skipOversized(r *callReader) {
+	fs.c.Limit(0)
+	fs.c.MoveTo(fs.start)
+	fs.dropMarkup()
+	fs.discarding = true
 	r.skipBalanced()
-	l.discarding = false
+	fs.discarding = false
 }
 
-// promote makes the calls marked ones of the dialect whose closer follows.
-func (n *line) promote() {
-	for _, f := range n.findings {
-		if f.call != nil {
-			f.call.Origin, f.call.Dialect = Marked, n.closedBy
-			f.call.Repairs = append(f.call.Repairs, literal.MissingOpener.Names()...)
+// markAsClosed makes the calls marked ones of the dialect whose closer follows.
+func (u *unmarkedCalls) markAsClosed() {
+	for _, res := range u.results {
+		if res.call != nil {
+			res.call.Origin, res.call.Dialect = Marked, u.closedBy
+			res.call.Repairs = append(res.call.Repairs, literal.MissingOpener.Names()...)
 		}
 	}
-	n.skipTail()
+	u.skipTail()
 }
 
 // readLine reads calls up to the end of their line. A name alone and an empty list count only if first is set.
-func (l *lane) readLine(first, fenced bool) (line, bool) {
-	c := &l.c
-	n := line{reading: &reading{c: c, tools: l.s.options.Tools, origin: Unmarked, fenced: fenced}}
-	n.trust, n.sturdy = onlyOffered, c.At("{", "[")
+func (fs *fieldScanner) readLine(first, fenced bool) (unmarkedCalls, bool) {
+	c := &fs.c
+	u := unmarkedCalls{callReader: &callReader{c: c, tools: fs.s.options.Tools, origin: Unmarked, fenced: fenced}}
+	u.trust, u.bracketed = onlyOffered, c.At("{", "[")
 	for {
 		start, list := c.Pos(), c.At("[")
-		c.Dry, n.began, n.named = false, false, false
-		if err := n.statement(first && n.count == 0); err != nil {
-			return n, n.salvage(err, start)
+		c.Dry, u.inArguments, u.named = false, false, false
+		if err := u.statement(first && u.count == 0); err != nil {
+			return u, u.dropFailed(err, start)
 		}
-		l.quotedEnd = c.Pos() // if this proves to be prose, its strings still hold no markers
-		if (n.nameOnly || n.findings[0] == finding{}) && !first {
-			return n, false
+		fs.quotedEnd = c.Pos() // if this proves to be prose, its strings still hold no markers
+		if (u.nameOnly || u.results[0] == result{}) && !first {
+			return u, false
 		}
-		if list && !n.nameOnly && n.findings[0].call != nil && cursor.Letters.Has(c.Peek()) {
-			n.touching = true
-			return n, true
+		if list && !u.nameOnly && u.results[0].call != nil && cursor.Letters.Has(c.Peek()) {
+			u.proseAdjacent = true
+			return u, true
 		}
-		if n.ends() {
-			return n, true
+		if u.ends() {
+			return u, true
 		}
-		if n.nameOnly || n.findings[0] == (finding{}) {
-			return n, false
+		if u.nameOnly || u.results[0] == (result{}) {
+			return u, false
 		}
 		c.Skip(cursor.Blanks)
 	}
 }
 
-func (n *line) statement(nameAlone bool) error {
-	c := n.c
-	start, count := c.Pos(), n.count
+func (u *unmarkedCalls) statement(nameAlone bool) error {
+	c := u.c
+	start, count := c.Pos(), u.count
 	for _, d := range []*dialect{&bareJSON, &barePython} {
-		n.dialect = d
-		if err := d.body.read(n.reading); !errors.Is(err, errNoMatch) || n.count > count || n.began {
+		u.dialect = d
+		if err := d.body.read(u.callReader); !errors.Is(err, errNoMatch) || u.count > count || u.inArguments {
 			return err
 		}
-		if c.Dry && (n.named && n.sturdy || count > 0) && !c.Stopped() {
+		if c.Dry && (u.named && u.bracketed || count > 0) && !c.Stopped() {
 			return literal.ErrOpen
 		}
 		c.MoveTo(start)
 	}
-	return n.afterName(nameAlone)
+	return u.afterName(nameAlone)
 }
 
 // afterName reads a name with braces after it, or with nothing.
-func (n *line) afterName(nameAlone bool) error {
-	c := n.c
-	name, ok := n.name()
+func (u *unmarkedCalls) afterName(nameAlone bool) error {
+	c := u.c
+	name, ok := u.name()
 	if !ok {
 		return errNoMatch
 	}
-	n.dialect = &bareBraces
-	if c.Try(func() bool { return skipMistralID(c) }) || c.At("{", " {") || c.Ahead(n.argumentsBelow) {
-		return n.object(written{name: name}, true)
+	u.dialect = &bareBraces
+	if c.Try(func() bool { return skipMistralID(c) }) || c.At("{", " {") || c.Ahead(u.argumentsBelow) {
+		return u.object(rawCall{name: name}, true)
 	}
-	if tool := n.tools.find(name); !nameAlone || tool.name != name || tool.needsArguments() ||
+	if tool := u.tools.find(name); !nameAlone || tool.name != name || tool.needsArguments() ||
 		c.Peek() == cursor.EOF && !c.Stopped() {
 		return errNoMatch
 	}
-	n.dialect, n.nameOnly = &bareName, true
-	n.found(written{name: name})
+	u.dialect, u.nameOnly = &bareName, true
+	u.found(rawCall{name: name})
 	return nil
 }
 
 // argumentsBelow reports whether the next line is a JSON object that is no call of its own.
-func (n *line) argumentsBelow() bool {
-	c := n.c
+func (u *unmarkedCalls) argumentsBelow() bool {
+	c := u.c
 	return c.TakeAny("\n", "\r\n") != "" && c.Take("{") && c.TakeAfterSpace(`"`, "}") &&
-		!c.Ahead(func() bool { return c.TakeAny(`name": "`, `name":"`) != "" && n.tools.skipName(c) })
+		!c.Ahead(func() bool { return c.TakeAny(`name": "`, `name":"`) != "" && u.tools.skipName(c) })
 }
 
 // ends moves past what is surplus after a call, and reports whether the line ends there.
-func (n *line) ends() bool {
-	c := n.c
-	if !n.nameOnly {
-		c.Repeat(func() bool { c.Skip(cursor.Blanks); return peekMarker(c) == nil && n.takeSurplus() })
+func (u *unmarkedCalls) ends() bool {
+	c := u.c
+	if !u.nameOnly {
+		c.Repeat(func() bool { c.Skip(cursor.Blanks); return peekMarker(c) == nil && u.takeSurplus() })
 	}
-	if n.dialect == &barePython && c.Try(func() bool { c.Skip(cursor.Blanks); return c.Take("# ") }) {
+	if u.dialect == &barePython && c.Try(func() bool { c.Skip(cursor.Blanks); return c.Take("# ") }) {
 		c.Until(cursor.Newline)
 	}
 	defer c.MoveTo(c.Pos())
@@ -229,45 +229,45 @@ func (n *line) ends() bool {
 	half := c.Dry && c.At("<")
 	c.Escaped, c.Dry = false, dry
 	if m.is(callCloser) {
-		n.closedBy = m.closes
+		u.closedBy = m.closes
 	}
-	return lineEnds || half || n.closedBy != "" || m.is(callOpener) || m.endsTurn() || m.is(thinkCloser) ||
-		m.is(stray) || m.is(answerFrame) || m.is(messageHeader) || n.fenced && c.At(codeFence)
+	return lineEnds || half || u.closedBy != "" || m.is(callOpener) || m.endsTurn() || m.is(thinkCloser) ||
+		m.is(stray) || m.is(answerFrame) || m.is(messageHeader) || u.fenced && c.At(codeFence)
 }
 
-// salvage decides whether text that failed to be a call is dropped as one, and moves past it if so.
-func (n *line) salvage(err error, start int) bool {
-	c := n.c
+// dropFailed decides whether text that failed to be a call is dropped as one, and moves past it if so.
+func (u *unmarkedCalls) dropFailed(err error, start int) bool {
+	c := u.c
 	open := errors.Is(err, literal.ErrOpen)
 	switch {
 	case errors.Is(err, errNoMatch):
 		return false
 	case c.OverLimit():
-		if !n.began {
+		if !u.inArguments {
 			return false
 		}
-	case open && !n.sturdy && (!c.Dry || c.Stopped()) && bytes.ContainsRune(c.Bytes(start, c.Pos()), '\n'):
+	case open && !u.bracketed && (!c.Dry || c.Stopped()) && bytes.ContainsRune(c.Bytes(start, c.Pos()), '\n'):
 		return false // a bracket or a quote in prose
-	case open && (n.began || n.named || n.count > 0):
+	case open && (u.inArguments || u.named || u.count > 0):
 		if c.Dry && !c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c) != nil }) {
 			c.MoveTo(c.Pos() + len(c.Rest()))
 		}
-	case n.began && n.dialect == &bareJSON:
+	case u.inArguments && u.dialect == &bareJSON:
 		c.MoveTo(start)
-		if n.skipBalanced(); !n.ends() {
+		if u.skipBalanced(); !u.ends() {
 			return false
 		}
 	default:
 		return false
 	}
-	n.fail(err)
+	u.fail(err)
 	return true
 }
 
 var bracketStops = cursor.NewSet("{}[]()\"\\\n")
 
 // skipBalanced moves past the first pair of brackets and all that is in it. A string ends with its line.
-func (r *reading) skipBalanced() {
+func (r *callReader) skipBalanced() {
 	c := r.c
 	for depth, inString := 0, false; c.Until(bracketStops) != cursor.EOF; {
 		switch b := c.Next(); {
@@ -287,65 +287,65 @@ func (r *reading) skipBalanced() {
 }
 
 // readFence reads a code fence that opens the answer, and parks it if it holds nothing but calls.
-func (l *lane) readFence() bool {
-	c := &l.c
+func (fs *fieldScanner) readFence() bool {
+	c := &fs.c
 	fence := c.Span(cursor.NewSet(c.Text(c.Pos(), c.Pos()+1)), longestName)
 	c.Try(func() bool { c.Skip(cursor.Blanks); return c.Skip(nameBytes) && c.At("\n", "\r", " ", "[", `{"`) })
-	var findings []finding
+	var results []result
 	for c.SkipSpace() != cursor.EOF && !c.Take(fence) && !peekMarker(c).endsTurn() {
 		if c.Ahead(func() bool { return c.Skip(cursor.NewSet(fence)) && c.Peek() == cursor.EOF }) {
 			c.MoveTo(c.Pos() + len(c.Rest()))
 			break
 		}
 		start := c.Pos()
-		more := l.readInFence()
+		more := fs.readInFence()
 		if more == nil || c.OverLimit() {
 			return false
 		}
 		if more[len(more)-1].fault != nil && bytes.Contains(c.Bytes(start, c.Pos()), []byte("\n"+fence+"\n")) {
 			return false // an unfinished example has run on into the prose
 		}
-		findings = append(findings, more...)
+		results = append(results, more...)
 	}
-	if len(findings) == 0 {
+	if len(results) == 0 {
 		return false
 	}
-	l.park(findings)
+	fs.park(results)
 	return true
 }
 
 // readInFence reads marked or unmarked calls, and returns nil if there are none.
-func (l *lane) readInFence() []finding {
-	c := &l.c
+func (fs *fieldScanner) readInFence() []result {
+	c := &fs.c
 	start := c.Pos()
-	if c.Try(func() bool { return l.s.options.Tools.skipName(c) }) {
+	if c.Try(func() bool { return fs.s.options.Tools.skipName(c) }) {
 		c.MoveTo(start)
-	} else if findings := l.readMarkedInFence(); findings != nil {
-		return findings
+	} else if results := fs.readMarkedInFence(); results != nil {
+		return results
 	}
 	c.MoveTo(start)
-	calls, ok := l.readLine(true, true)
-	if !ok || calls.touching {
+	calls, ok := fs.readLine(true, true)
+	if !ok || calls.proseAdjacent {
 		return nil
 	}
 	if calls.closedBy != "" {
-		calls.promote()
+		calls.markAsClosed()
 	}
-	return calls.findings
+	return calls.results
 }
 
-func (l *lane) readMarkedInFence() []finding {
-	c := &l.c
-	r := &reading{c: c, tools: l.s.options.Tools, fenced: true}
+func (fs *fieldScanner) readMarkedInFence() []result {
+	c := &fs.c
+	r := &callReader{c: c, tools: fs.s.options.Tools, fenced: true}
 	defer func() { c.Escaped = false }()
 	for {
 		start := c.Pos()
 		c.Escaped = c.Escaped || c.Peek() == '&'
-		m := markers.Take(c, anywhere|wordStart|lineStart|glued)
+		m := markers.Take(c, anywhere|wordStart|lineStart|afterBoundary)
 		if !m.is(callOpener) {
 			return nil
 		}
-		err := r.enveloped(m, start)
+		err := r.readAfterOpener(m, start)
 		unmatched := errors.Is(err, errNoMatch)
 		switch {
 		case unmatched && !m.opensCall():
@@ -357,6 +357,6 @@ func (l *lane) readMarkedInFence() []finding {
 			r.skipBroken(!unmatched)
 		}
 		r.skipTail()
-		return r.findings
+		return r.results
 	}
 }

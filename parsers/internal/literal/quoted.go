@@ -122,7 +122,7 @@ func (r *Reader) singlyQuoted(quote int) (string, error) {
 		if b == cursor.EOF {
 			return "", ErrOpen
 		}
-		if stops == mendedStops && (b == '\n' && r.Wary || b == '<' && r.boundary() == Closer) {
+		if stops == mendedStops && (b == '\n' && r.SingleLine || b == '<' && r.boundary() == Closer) {
 			return "", ErrSyntax
 		}
 		switch c.Next() {

@@ -29,8 +29,8 @@ type Reader struct {
 	Markers Markers // may be nil
 	// Undelimited allows, after a bare key, strings that have lost their delimiters and may hold commas and newlines.
 	Undelimited bool
-	// Wary is for text that may be prose: a string that has needed mending may not span lines.
-	Wary bool
+	// SingleLine is for text that may be prose: a string that has needed mending may not span lines.
+	SingleLine bool
 
 	// Repairs gathers what was mended.
 	Repairs Repairs

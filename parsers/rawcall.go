@@ -19,8 +19,8 @@ var (
 	errDeclaration = errors.New("the text declares a tool")
 )
 
-// written is a call as the model wrote it.
-type written struct {
+// rawCall is a call as the model wrote it.
+type rawCall struct {
 	name        string
 	arguments   literal.Value
 	described   bool // it came with a description, as a declaration does
@@ -34,7 +34,7 @@ func (t *Toolset) Mend(name, arguments string, end End) (*Call, *Fault) {
 	if len(arguments) > maxCall {
 		return nil, &Fault{Reason: TooLarge}
 	}
-	w := written{name: name}
+	w := rawCall{name: name}
 	err := t.readStructured(&w, arguments, end)
 	var call *Call
 	if err == nil {
@@ -51,7 +51,7 @@ func (t *Toolset) Mend(name, arguments string, end End) (*Call, *Fault) {
 	return call, nil
 }
 
-func (t *Toolset) readStructured(w *written, arguments string, end End) error {
+func (t *Toolset) readStructured(w *rawCall, arguments string, end End) error {
 	c := &cursor.Cursor{}
 	c.Feed([]byte(arguments))
 	c.End(end == Cut)
@@ -61,7 +61,7 @@ func (t *Toolset) readStructured(w *written, arguments string, end End) error {
 		}
 		return nil
 	}
-	r := &reading{c: c, tools: t}
+	r := &callReader{c: c, tools: t}
 	values, tool := r.values(), t.find(w.name)
 	fenced := r.takeFenceOpener()
 	if c.SkipSpace(); !c.At("{", "[", `"`, "'") {
@@ -110,7 +110,7 @@ func reasonFor(err error) Reason {
 }
 
 // build resolves a call's name, takes its arguments out of whatever surrounds them, and types them.
-func (t *Toolset) build(w written) (*Call, error) {
+func (t *Toolset) build(w rawCall) (*Call, error) {
 	call := &Call{Name: withoutMarker(w.name)}
 	tool := t.find(w.name)
 	if tool != nil {
@@ -138,7 +138,7 @@ func (t *Toolset) build(w written) (*Call, error) {
 }
 
 // unwrap leaves the arguments as an object that holds only the values.
-func (w *written) unwrap(tools *Toolset, tool *tool) error {
+func (w *rawCall) unwrap(tools *Toolset, tool *tool) error {
 	const mostLayers = 6
 	for range mostLayers {
 		v := w.arguments
@@ -182,7 +182,7 @@ var frameKeys = []string{
 }
 
 // isSchemaFrame reports whether the arguments are the top of the tool's schema, with any values under "properties".
-func (w *written) isSchemaFrame(tool *tool) bool {
+func (w *rawCall) isSchemaFrame(tool *tool) bool {
 	v, schema := w.arguments, tool.schema()
 	properties, typed := v.Get("properties"), v.Get("type").Text == "object"
 	declares := len(properties.Items) > 0 && !slices.ContainsFunc(properties.Items, literal.Value.HoldsValue)
@@ -217,7 +217,7 @@ func wrappedArguments(v literal.Value, tools *Toolset, tool *tool) (inner litera
 }
 
 // isDeclaration reports whether the call holds no values, but a description or the schemas of its arguments.
-func (w *written) isDeclaration(tool *tool) bool {
+func (w *rawCall) isDeclaration(tool *tool) bool {
 	schema, echoed := tool.schema(), w.described || w.repairs&literal.SchemaEcho != 0
 	for _, member := range w.arguments.Items {
 		typeName := w.described && member.IsScalar() && literal.IsTypeName(member.Text)
@@ -230,7 +230,7 @@ func (w *written) isDeclaration(tool *tool) bool {
 }
 
 // bind gives positional arguments their names, in the order of the schema.
-func (w *written) bind(tool *tool) error {
+func (w *rawCall) bind(tool *tool) error {
 	schema, items := tool.schema(), w.arguments.Items
 	keys := schema.Keys()
 	if len(items) == 1 && items[0].Key == "" && holdsAllArguments(items[0], schema) {

@@ -12,26 +12,26 @@ import (
 type body interface {
 	// read reads one call or one list of calls, and passes each to r.found. It returns errNoMatch if the text does not
 	// begin like this shape. After any other error the cursor is where reading failed.
-	read(r *reading) error
+	read(r *callReader) error
 }
 
-// reading is one attempt to read calls.
-type reading struct {
+// callReader is one attempt to read calls.
+type callReader struct {
 	c     *cursor.Cursor
 	tools *Toolset
 	opening
 	origin Origin
 
-	deliver  func(finding) // receives each finding at once, if set
-	findings []finding     // and otherwise they are gathered here
-	count    int
+	deliver func(result) // receives each finding at once, if set
+	results []result     // and otherwise they are gathered here
+	count   int
 
-	named      bool // an offered tool has been named
-	fenced     bool // the calls stand in a code fence, whose end closes them
-	inSentence bool // the opener stands like a word, so a name alone after it may be one too
-	nameOnly   bool // a call has had nothing but its name
-	began      bool // a tool has been named and its arguments have opened
-	valueTags  pair // what stands around the raw values of the call that is being read
+	named       bool // an offered tool has been named
+	fenced      bool // the calls stand in a code fence, whose end closes them
+	inSentence  bool // the opener stands like a word, so a name alone after it may be one too
+	nameOnly    bool // a call has had nothing but its name
+	inArguments bool // a tool has been named and its arguments have opened
+	valueTags   pair // what stands around the raw values of the call that is being read
 }
 
 const (
@@ -46,12 +46,12 @@ var (
 )
 
 // values returns a reader of the values in one call.
-func (r *reading) values() *literal.Reader {
-	return &literal.Reader{Cursor: r.c, Markers: r, Wary: r.origin == Unmarked}
+func (r *callReader) values() *literal.Reader {
+	return &literal.Reader{Cursor: r.c, Markers: r, SingleLine: r.origin == Unmarked}
 }
 
 // Boundary tells the reader of values what kind of marker comes next.
-func (r *reading) Boundary() literal.Boundary {
+func (r *callReader) Boundary() literal.Boundary {
 	c := r.c
 	if b := c.Peek(); b == '`' && (r.fenced || r.close == codeFence) && c.At(codeFence) {
 		return literal.Closer
@@ -72,7 +72,7 @@ func (r *reading) Boundary() literal.Boundary {
 }
 
 // found builds a call that has been read whole.
-func (r *reading) found(w written) {
+func (r *callReader) found(w rawCall) {
 	if r.c.Escaped {
 		w.repairs |= literal.HTMLEscaped
 	}
@@ -82,35 +82,35 @@ func (r *reading) found(w written) {
 	case err != nil:
 		r.fail(err)
 	case !call.Offered && call.Name == r.dialect.noCall:
-		r.add(finding{})
+		r.add(result{})
 	case !call.Offered && r.origin == Unmarked:
 		r.fail(errNoMatch)
 	default:
 		call.Dialect, call.Origin = r.dialect.name, r.origin
-		r.add(finding{call: call})
+		r.add(result{call: call})
 	}
 	r.c.Limit(maxCall)
 }
 
-func (r *reading) fail(err error) {
+func (r *callReader) fail(err error) {
 	reason := reasonFor(err)
 	if r.c.OverLimit() {
 		reason = TooLarge
 	}
-	r.add(finding{fault: &Fault{Reason: reason, Dialect: r.dialect.name}})
+	r.add(result{fault: &Fault{Reason: reason, Dialect: r.dialect.name}})
 }
 
-func (r *reading) add(f finding) {
+func (r *callReader) add(res result) {
 	r.count++
 	if r.deliver != nil {
-		r.deliver(f)
+		r.deliver(res)
 	} else {
-		r.findings = append(r.findings, f)
+		r.results = append(r.results, res)
 	}
 }
 
 // name reads the name of a tool, which must be an offered one where the opener proves too little.
-func (r *reading) name() (string, bool) {
+func (r *callReader) name() (string, bool) {
 	c := r.c
 	start := c.Pos()
 	if r.tools.skipName(c) && (r.trust == onlyOffered || !nameBytes.Has(c.Peek())) {
@@ -129,7 +129,7 @@ func (r *reading) name() (string, bool) {
 }
 
 // takeFenceOpener moves past the first line of a code fence around the arguments.
-func (r *reading) takeFenceOpener() bool {
+func (r *callReader) takeFenceOpener() bool {
 	c := r.c
 	return r.close != codeFence && c.Try(func() bool {
 		if !c.TakeAfterSpace(codeFence) {
@@ -141,7 +141,7 @@ func (r *reading) takeFenceOpener() bool {
 }
 
 // inFence reads JSON that may have a code fence of its own around it.
-func (r *reading) inFence(read func() error) error {
+func (r *callReader) inFence(read func() error) error {
 	if r.origin == Unmarked || !r.takeFenceOpener() {
 		return read()
 	}
@@ -155,13 +155,13 @@ func (r *reading) inFence(read func() error) error {
 }
 
 // namedArguments reads what follows a name: braces or, if the name may stand alone, the end of the call.
-func (r *reading) namedArguments(name string, undelimited, nameAlone bool) error {
+func (r *callReader) namedArguments(name string, undelimited, nameAlone bool) error {
 	return r.inFence(func() error {
 		switch {
 		case r.argumentsFollow():
-			return r.object(written{name: name}, undelimited)
+			return r.object(rawCall{name: name}, undelimited)
 		case nameAlone && r.endsWithoutArguments(name):
-			r.found(written{name: name})
+			r.found(rawCall{name: name})
 			return nil
 		}
 		return errNoMatch
@@ -169,14 +169,14 @@ func (r *reading) namedArguments(name string, undelimited, nameAlone bool) error
 }
 
 // argumentsFollow reports whether braces come next, or between markers a string that holds them.
-func (r *reading) argumentsFollow() bool {
+func (r *callReader) argumentsFollow() bool {
 	c := r.c
 	return c.Ahead(func() bool { return c.SkipSpace() == '{' || r.trust == certain && c.At(`"{\"`, `"{}"`, `""<`) })
 }
 
 // object reads the braces that hold the arguments of a named tool.
-func (r *reading) object(w written, undelimited bool) error {
-	r.began = true
+func (r *callReader) object(w rawCall, undelimited bool) error {
+	r.inArguments = true
 	values, tool := r.values(), r.tools.find(w.name)
 	values.Undelimited = undelimited
 	arguments, err := values.Value(tool.schema())
@@ -195,7 +195,7 @@ func (r *reading) object(w written, undelimited bool) error {
 }
 
 // mayClose reports whether arguments that the model left unclosed look finished. Without markers, that takes more.
-func (r *reading) mayClose(tool *tool, arguments literal.Value) bool {
+func (r *callReader) mayClose(tool *tool, arguments literal.Value) bool {
 	if r.origin == Unmarked {
 		return len(arguments.Items) > 0 && hasRequired(tool.schema(), arguments)
 	}
@@ -203,7 +203,7 @@ func (r *reading) mayClose(tool *tool, arguments literal.Value) bool {
 }
 
 // endsWithoutArguments reports whether a name that no arguments follow is a whole call.
-func (r *reading) endsWithoutArguments(name string) bool {
+func (r *callReader) endsWithoutArguments(name string) bool {
 	c := r.c
 	defer c.MoveTo(c.Pos())
 	tool := r.tools.find(name)
@@ -220,14 +220,14 @@ func (r *reading) endsWithoutArguments(name string) bool {
 }
 
 // series reads calls of one shape for as long as they come.
-func (r *reading) series(b body) error {
+func (r *callReader) series(b body) error {
 	c := r.c
 	if err := b.read(r); err != nil {
 		return err
 	}
 	for repeats(b) {
 		end := c.Pos()
-		r.began = false
+		r.inArguments = false
 		c.Skip(separators)
 		if c.Peek() == cursor.EOF {
 			c.MoveTo(end)

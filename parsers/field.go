@@ -1,0 +1,343 @@
+package parsers
+
+import (
+	"iter"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/reasoning"
+)
+
+// fieldScanner scans one field of a reply.
+//
+// Its loop never blocks: it passes prose on, and returns when the bytes at hand cannot tell whether something begins.
+// What does begin is read by plain recursive descent, in a coroutine that lasts only until the loop is back in prose.
+type fieldScanner struct {
+	s     *Scanner
+	c     cursor.Cursor
+	field Field
+	position
+	output
+
+	resume func() (struct{}, bool) // wakes the coroutine, if there is one
+	cancel func()
+
+	style          *reasoning.Style // the open block's, if the reply opened it
+	mentions       map[string]bool  // the tags that were spoken as prose, whose closers are prose too
+	wrapper        string           // the tag that will close the answer
+	brokenDraftEnd int              // in reasoning, calls before this position are quoted in a broken one
+
+	atStart     bool // nothing but white space has been read
+	thinking    bool
+	provisional bool // the reasoning is the answer unless it is closed
+	drafted     bool // the reasoning has had a call
+	rescanned   bool // provisional reasoning proved to be the answer
+	noPhrases   bool
+	inHarmony   bool // the reply is made of messages
+	hasTokens   bool // and their tokens have not been stripped
+	inResidue   bool // the message will end at a header that has lost its tokens
+	inKeptCall  bool // the text is a call that the client will parse
+	afterCall   bool // nothing has been said since a call
+	turnEnded   bool // nothing has come since an end-of-turn token
+	discarding  bool // what is being read will not be needed again
+	ignoreRest  bool // the rest of the field is invented
+}
+
+func (fs *fieldScanner) begin(s *Scanner, f Field, thinking bool) {
+	fs.s, fs.field, fs.atStart, fs.quiet = s, f, true, f == Content
+	fs.setThinking(thinking)
+	fs.provisional = thinking && f == Content
+}
+
+func (fs *fieldScanner) write(p []byte) {
+	if fs.ignoreRest || fs.s.concluded && fs.resume == nil {
+		return
+	}
+	if !fs.quiet && !fs.c.Holds() && fs.resume == nil && fs.inWords() && p[len(p)-1] < utf8.RuneSelf {
+		if n := fs.plainPrefix(p, fs.regionPlaces()); n == len(p) {
+			fs.observePlain(p)
+			fs.c.Pass(n)
+			fs.pending, fs.start = fs.pending+n, fs.start+n
+			fs.emit(p)
+			return
+		}
+	}
+	if fs.c.Feed(p) {
+		fs.advance()
+	} else if !fs.discarding && fs.c.Pos()-fs.pending > len(p) {
+		return // a reader is in the middle of a long value
+	}
+	if !fs.quiet {
+		fs.flush(fs.wholeRunes(fs.start))
+	}
+	// A reader that discards still looks back by the length of a marker.
+	const lookBack = 1 << 10
+	if fs.discarding {
+		fs.pending = max(fs.pending, fs.c.Pos()-lookBack)
+	}
+	fs.c.Keep(fs.pending)
+}
+
+func (fs *fieldScanner) advance() {
+	if fs.resume == nil {
+		fs.loop()
+	} else if _, waiting := fs.resume(); !waiting {
+		fs.resume, fs.cancel = nil, nil
+	}
+}
+
+func (fs *fieldScanner) finish(end End) {
+	if !fs.c.Ended() {
+		fs.c.End(end == Cut)
+	}
+	if fs.ignoreRest || fs.s.concluded && fs.resume == nil {
+		return
+	}
+	fs.advance()
+	if !fs.quiet || fs.atStart {
+		fs.flush(fs.c.Pos())
+	}
+}
+
+// abandoned is the panic that unwinds a coroutine whose scanner is closed after another panic.
+type abandoned struct{}
+
+func (fs *fieldScanner) abandon() {
+	if fs != nil && fs.cancel != nil {
+		defer func() {
+			if p := recover(); p != nil && p != (abandoned{}) {
+				panic(p)
+			}
+		}()
+		fs.cancel()
+	}
+}
+
+func (fs *fieldScanner) loop() {
+	c := &fs.c
+	for !fs.ignoreRest {
+		rest := c.Rest()
+		if !fs.quiet && fs.inWords() {
+			n := fs.plainPrefix(rest, fs.regionPlaces())
+			fs.observePlain(rest[:n])
+			c.MoveTo(c.Pos() + n)
+			rest = rest[n:]
+		}
+		fs.start = c.Pos()
+		if len(rest) == 0 {
+			return
+		}
+		fs.endRun(rest[0])
+		if cursor.Spaces[rest[0]] {
+			fs.observe(rest[0])
+			c.Next()
+			continue
+		}
+		found := fs.look(rest[0])
+		switch {
+		case found.undecided && !c.Ended():
+			return
+		case found.marker == nil && !found.unmarked && !found.half:
+			fs.takeAsText(1)
+		case c.Ended() || fs.resume != nil:
+			fs.consume(found)
+		default:
+			fs.resume, fs.cancel = iter.Pull(fs.loopWaiting)
+			fs.advance()
+			return
+		}
+	}
+}
+
+// loopWaiting is the loop as a coroutine, in which readers can wait for text.
+func (fs *fieldScanner) loopWaiting(yield func(struct{}) bool) {
+	fs.c.Wait = func() {
+		if !yield(struct{}{}) {
+			panic(abandoned{})
+		}
+	}
+	fs.loop()
+	fs.c.Wait = nil
+}
+
+// lookahead is what may begin at the cursor.
+type lookahead struct {
+	marker    *marker
+	end       int  // where the marker ends
+	unmarked  bool // an unmarked call may begin
+	half      bool // the text ends inside what would have been a marker
+	undecided bool // the bytes at hand do not tell
+}
+
+// look finds what begins with the byte b at the cursor. It does not move, and never waits.
+func (fs *fieldScanner) look(b byte) lookahead {
+	c := &fs.c
+	wait := c.Wait
+	c.Wait, c.Dry, c.Escaped = nil, false, b == '&'
+	var found lookahead
+	found.marker = markers.Take(c, fs.places(b))
+	found.end, found.half = c.Pos(), c.Dry && found.marker == nil
+	c.MoveTo(fs.start)
+	c.Escaped = false
+	found.unmarked = fs.mayBeginUnmarked(b)
+	c.MoveTo(fs.start)
+	c.Wait, found.undecided = wait, c.Dry
+	return found
+}
+
+// consume reads what was sighted, or passes its first bytes on as text.
+func (fs *fieldScanner) consume(found lookahead) {
+	c := &fs.c
+	if m := found.marker; m != nil {
+		c.Escaped, c.Dry = c.Peek() == '&', false
+		c.MoveTo(found.end)
+		taken := !fs.quoted(m) && fs.handle(m)
+		c.Escaped, fs.discarding = false, false
+		c.Limit(0)
+		if taken {
+			return
+		}
+		c.MoveTo(fs.start)
+		fs.noteMention(m)
+	}
+	if found.unmarked && fs.readUnmarked() || found.half && fs.dropHalfMarker() {
+		return
+	}
+	fs.takeAsText(1)
+}
+
+// handle acts on the marker that has just been read, and reports whether it was one.
+func (fs *fieldScanner) handle(m *marker) bool {
+	if fs.inKeptCall && m.kind != callCloser && m.kind != turnEnd {
+		return false
+	}
+	switch m.kind {
+	case callOpener:
+		return fs.openCall(m)
+	case callCloser, callPart:
+		return fs.strayCallMarker(m)
+	case argumentOpener:
+		return fs.dropArguments(m)
+	case thinkOpener:
+		return fs.openThought(m)
+	case thinkCloser:
+		return fs.closeThought(m)
+	case messageHeader:
+		return fs.readMessage(m)
+	case turnEnd:
+		return fs.endTurn(m)
+	case foreignTurn:
+		return fs.beginForeignTurn(m)
+	case roleHeader:
+		return fs.readRole(m)
+	case answerFrame:
+		return fs.frameAnswer(m)
+	case unknownToken:
+		return fs.dropUnknownToken()
+	case stray:
+		fs.dropMarker()
+		return true
+	case plainTag:
+	}
+	return false
+}
+
+// quoted reports whether the marker just read stands in code. If that is inline code, the marker is known to be
+// quoted only once the code closes on its line.
+func (fs *fieldScanner) quoted(m *marker) bool {
+	switch {
+	case fs.verbatim() || fs.ticks >= fenceLength && fs.ticksBeginLine && !fs.thinking:
+		return m.kind != turnEnd || !fs.c.Ahead(fs.onlyEndFollows)
+	case fs.start < fs.quotedEnd:
+		return true
+	case fs.ticks == 0:
+		return false
+	}
+	after := fs.c.Pos()
+	escaped := fs.c.Escaped
+	fs.c.Escaped = false
+	closes := !fs.c.MayRewind() || fs.findCodeEnd()
+	if closes {
+		fs.quotedEnd = fs.c.Pos()
+	} else {
+		fs.ticks = 0
+	}
+	fs.c.MoveTo(after)
+	fs.c.Escaped = escaped
+	return closes
+}
+
+var backtickOrNewline = cursor.NewSet("`\n")
+
+// findCodeEnd moves past the backticks that close the open inline code. Where the text is cut off first, they might
+// have come.
+func (fs *fieldScanner) findCodeEnd() bool {
+	c := &fs.c
+	for c.Until(backtickOrNewline) == '`' {
+		if c.Repeat(func() bool { return c.Take("`") }) == fs.ticks {
+			return true
+		}
+	}
+	return c.Peek() == cursor.EOF && !c.Stopped()
+}
+
+// dropHalfMarker drops the start of a marker with which the reply ends, unless prose comes before it or it may be
+// a short answer of its own.
+func (fs *fieldScanner) dropHalfMarker() bool {
+	const longestAnswer = 3
+	c := &fs.c
+	rest := c.Rest()
+	word := rest[0] < 0x80 && cursor.Letters[rest[0]]
+	switch {
+	case fs.verbatim() || fs.s.options.KeepCallMarkup && (fs.answer.begun || c.Stopped()):
+		return false
+	case fs.afterCall && (!word || !c.Stopped()):
+	case word || fs.thinking || fs.answer.begun || c.Stopped() && len(rest) <= longestAnswer:
+		return false
+	}
+	c.MoveTo(c.Pos() + len(rest))
+	fs.dropMarker()
+	return true
+}
+
+// wordsFollow reports whether the marker just read stands in mid-line with ordinary text after it.
+func (fs *fieldScanner) wordsFollow() bool {
+	return fs.lastNonBlank != 0 && fs.c.Ahead(func() bool {
+		fs.c.Skip(cursor.Blanks)
+		return cursor.Alnums.Has(fs.c.Peek()) || punctuation.Has(fs.c.Peek())
+	})
+}
+
+// inSentence reports whether the marker just read is set off like a word of a sentence that goes on.
+func (fs *fieldScanner) inSentence() bool {
+	if fs.prev >= 0x80 && fs.c.Peek() >= 0x80 {
+		const lastOfWideStops = "\x82\x81\x9f" // 。！？
+		return strings.IndexByte(lastOfWideStops, fs.prev) < 0
+	}
+	if isStop(fs.lastNonBlank) {
+		return fs.prev == ' ' && fs.sentenceFollows()
+	}
+	return fs.lastNonBlank != 0 && beforeMention[fs.prev] && (fs.c.At(" ") || punctuation.Has(fs.c.Peek()))
+}
+
+// sentenceFollows reports whether the marker just read is the first word of a sentence.
+func (fs *fieldScanner) sentenceFollows() bool {
+	return fs.c.Ahead(func() bool { return fs.c.Take(" ") && lowerCase.Has(fs.c.Peek()) })
+}
+
+var (
+	punctuation   = cursor.NewSet(`.,;:!?)"'*`)
+	beforeMention = cursor.NewSet(" \t(\"'*")
+)
+
+func (fs *fieldScanner) noteMention(m *marker) {
+	closes := m.kind == callCloser || m.kind == callPart || m.kind == thinkCloser
+	if m.tag == "" || closes || fs.verbatim() || fs.ticks > 0 {
+		return
+	}
+	if fs.mentions == nil {
+		fs.mentions = map[string]bool{}
+	}
+	fs.mentions[m.tag] = true
+}
