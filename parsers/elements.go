@@ -71,10 +71,11 @@ func (t *taggedCall) element(name string, schema literal.Schema, depth int) (lit
 	if !keyed && !schema.Declares("item") {
 		v.Kind = literal.Array
 	}
-	c.Dry = false
+	watch := c.WatchEnd()
 	if c.TakeAfterSpace(noise+closer, closer) {
 		return v, nil
-	} else if c.Dry {
+	}
+	if watch.Hit() {
 		return v, literal.ErrOpen
 	}
 	return v, literal.ErrSyntax

@@ -209,8 +209,8 @@ func (r *callReader) objectGoesOn(values *literal.Reader) bool {
 	if b == cursor.EOF || b == '}' || b == ']' || !comma && r.Boundary() == literal.Closer {
 		return true
 	}
-	c.Dry = false
-	return (comma || b == '"') && (values.KeyFollows() || c.Dry && comma)
+	watch := c.WatchEnd()
+	return (comma || b == '"') && (values.KeyFollows() || watch.Hit() && comma)
 }
 
 // afterArguments judges what follows whole arguments where a brace should. Anything but more markup or a new
@@ -292,7 +292,7 @@ func (r *callReader) readName(values *literal.Reader, p *parts) error {
 	c := r.c
 	// A later call of an unmarked list is read whatever its name, to be dropped and not spoken.
 	strict := r.trust == onlyOffered && (r.count == 0 || r.origin == Marked)
-	if strict && !c.Ahead(func() bool { c.TakeAny(`"`, "'"); return r.tools.skipName(c) || !c.Stopped() && c.Dry }) {
+	if strict && !c.Ahead(func() bool { c.TakeAny(`"`, "'"); return r.tools.skipName(c) || r.cutOff() }) {
 		return errNoMatch
 	}
 	r.named = true

@@ -173,38 +173,46 @@ type lookahead struct {
 // look finds what begins with the byte b at the cursor. It does not move, and never waits.
 func (fs *fieldScanner) look(b byte) lookahead {
 	c := &fs.c
-	wait := c.Wait
-	c.Wait, c.Dry, c.Escaped = nil, false, b == '&'
+	wait, watch := c.Wait, c.WatchEnd()
+	c.Wait = nil
 	var found lookahead
-	found.marker = markers.Take(c, fs.places(b))
-	found.end, found.half = c.Pos(), c.Dry && found.marker == nil
+	isMarker := c.WithEscapes(b == '&', func() bool {
+		found.marker = markers.Take(c, fs.places(b))
+		return found.marker != nil
+	})
+	found.end, found.half = c.Pos(), watch.Hit() && !isMarker
 	c.MoveTo(fs.start)
-	c.Escaped = false
 	found.unmarked = fs.mayBeginUnmarked(b)
 	c.MoveTo(fs.start)
-	c.Wait, found.undecided = wait, c.Dry
+	c.Wait, found.undecided = wait, watch.Hit()
 	return found
 }
 
-// consume reads what was sighted, or passes its first bytes on as text.
+// consume reads what look has found, or passes its first byte on as text.
 func (fs *fieldScanner) consume(found lookahead) {
+	switch {
+	case found.marker != nil && fs.readMarker(found.marker, found.end):
+	case found.unmarked && fs.readUnmarked():
+	case found.half && fs.dropHalfMarker():
+	default:
+		fs.takeAsText(1)
+	}
+}
+
+// readMarker reads the marker at the cursor and all that it opens, and reports whether that was markup. After an
+// escaped marker, such as &lt;tool_call&gt;, the body is escaped too.
+func (fs *fieldScanner) readMarker(m *marker, end int) bool {
 	c := &fs.c
-	if m := found.marker; m != nil {
-		c.Escaped, c.Dry = c.Peek() == '&', false
-		c.MoveTo(found.end)
-		taken := !fs.quoted(m) && fs.handle(m)
-		c.Escaped, fs.discarding = false, false
-		c.Limit(0)
-		if taken {
-			return
-		}
+	isMarkup := c.WithEscapes(c.Peek() == '&', func() bool {
+		c.MoveTo(end)
+		return c.WithLimit(cursor.NoLimit, func() bool { return !fs.quoted(m) && fs.handle(m) })
+	})
+	fs.discarding = false
+	if !isMarkup {
 		c.MoveTo(fs.start)
 		fs.noteMention(m)
 	}
-	if found.unmarked && fs.readUnmarked() || found.half && fs.dropHalfMarker() {
-		return
-	}
-	fs.takeAsText(1)
+	return isMarkup
 }
 
 // handle acts on the marker that has just been read, and reports whether it was one.
@@ -255,16 +263,13 @@ func (fs *fieldScanner) quoted(m *marker) bool {
 		return false
 	}
 	after := fs.c.Pos()
-	escaped := fs.c.Escaped
-	fs.c.Escaped = false
-	closes := !fs.c.MayRewind() || fs.findCodeEnd()
+	closes := !fs.c.MayRewind() || fs.c.WithEscapes(false, fs.findCodeEnd)
 	if closes {
 		fs.quotedEnd = fs.c.Pos()
 	} else {
 		fs.ticks = 0
 	}
 	fs.c.MoveTo(after)
-	fs.c.Escaped = escaped
 	return closes
 }
 

@@ -129,9 +129,9 @@ func (fs *fieldScanner) readMessage(m *marker) bool {
 		return false
 	}
 	c.MoveTo(fs.start)
-	c.Dry = false
+	watch := c.WatchEnd()
 	h := readHeader(c)
-	cutOff := c.Dry && !h.complete && !c.Stopped()
+	cutOff := watch.Hit() && !h.complete && !c.Stopped()
 	addressed, name := !slices.Contains(ownAddresses, h.recipient), h.toolName(tools)
 	if !h.tokens && !fs.isResidue(m, h, cutOff) {
 		return false
@@ -211,7 +211,7 @@ func (fs *fieldScanner) readAddressed(name string, counts bool) bool {
 		r.deliver = fs.deliver
 	}
 	bodyStart := c.Pos()
-	c.Limit(maxCall)
+	c.ResetLimit(maxCall)
 	err := errNoMatch
 	if counts {
 		err = r.namedArguments(name, false, true)

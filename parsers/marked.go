@@ -42,7 +42,7 @@ func (fs *fieldScanner) openCall(m *marker) bool {
 	}
 	err := r.readAfterOpener(m, fs.start)
 	if errors.Is(err, errNoMatch) {
-		cutOff := c.Dry && !c.Stopped()
+		cutOff := r.cutOff()
 		switch {
 		case !sure && (!cutOff || !r.named), mentioned && (spaced || !cutOff):
 			return false
@@ -75,9 +75,11 @@ func (fs *fieldScanner) frameFollows() bool {
 func (r *callReader) readAfterOpener(m *marker, start int) error {
 	c := r.c
 	bodyStart := c.Pos()
-	c.Limit(maxCall)
-	c.Dry = false
-	c.Escaped = c.Escaped || c.Ahead(func() bool { return c.TakeAfterSpace("{&quot;", "{&#") })
+	c.ResetLimit(maxCall)
+	r.attempt = c.WatchEnd()
+	if !c.Escaped() && c.Ahead(func() bool { return c.TakeAfterSpace("{&quot;", "{&#") }) {
+		c.BeginEscapes()
+	}
 	try := func(o opening, b body) error {
 		r.opening = o
 		if o.inBody {
@@ -120,13 +122,13 @@ func (fs *fieldScanner) endCalls(r *callReader, err error, bodyStart int) bool {
 		if c.OverLimit() && r.count == 1 {
 			c.MoveTo(bodyStart) // to learn whether the limit fell inside a string
 		}
-		c.Limit(0)
+		c.ResetLimit(cursor.NoLimit)
 		fs.dropMarkup()
 		fs.discarding = true
 		r.skipBroken(!errors.Is(err, errNoMatch))
 		fs.discarding = false
 	}
-	c.Limit(0)
+	c.ResetLimit(cursor.NoLimit)
 	r.skipTail()
 	fs.keepCalls(r)
 	return true
@@ -265,6 +267,7 @@ func (fs *fieldScanner) dropArguments(m *marker) bool {
 // readOpenerless reads a call that lacks its opener, but has an offered tool's name and then a dialect's own marker.
 func (fs *fieldScanner) readOpenerless() bool {
 	c, tools := &fs.c, fs.s.options.Tools
+	attempt := c.WatchEnd()
 	if !c.Ahead(func() bool { return tools.skipName(c) && (c.SkipSpace() == '<' || c.Peek() == '[') }) {
 		return false
 	}
@@ -273,9 +276,10 @@ func (fs *fieldScanner) readOpenerless() bool {
 		if !c.Ahead(func() bool { return tools.skipName(c) && c.TakeAfterSpace(d.afterName...) }) {
 			continue
 		}
-		r := &callReader{c: c, tools: tools, opening: opening{dialect: d, close: d.close}, deliver: fs.deliver}
+		r := &callReader{c: c, tools: tools, opening: opening{dialect: d, close: d.close}, attempt: attempt}
+		r.deliver = fs.deliver
 		err := d.body.read(r)
-		if errors.Is(err, errNoMatch) && c.Dry {
+		if errors.Is(err, errNoMatch) && attempt.Hit() {
 			err = literal.ErrOpen
 		}
 		return !errors.Is(err, errNoMatch) && fs.endCalls(r, err, fs.start)

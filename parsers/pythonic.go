@@ -26,7 +26,7 @@ func (p pythonic) read(r *callReader) error {
 	for first := true; ; first = false {
 		c.SkipSpace()
 		if err := p.call(r, !first); errors.Is(err, errNoMatch) && !first {
-			if c.Dry && c.Peek() == cursor.EOF {
+			if c.Peek() == cursor.EOF {
 				return literal.ErrOpen
 			}
 			return r.mismatch(true)

@@ -20,7 +20,8 @@ type callReader struct {
 	c     *cursor.Cursor
 	tools *Toolset
 	opening
-	origin Origin
+	origin  Origin
+	attempt cursor.EndWatch // begun after the opener, or at the start of each unmarked call
 
 	deliver func(result) // receives each finding at once, if set
 	results []result     // and otherwise they are gathered here
@@ -44,6 +45,9 @@ var (
 	separators = cursor.NewSet(",; \t\r\n")
 	surplus    = cursor.NewSet(`}])"';,`)
 )
+
+// cutOff reports whether this attempt has run into an end that the model did not intend.
+func (r *callReader) cutOff() bool { return r.attempt.Hit() && !r.c.Stopped() }
 
 // values returns a reader of the values in one call.
 func (r *callReader) values() *literal.Reader {
@@ -73,7 +77,7 @@ func (r *callReader) Boundary() literal.Boundary {
 
 // found builds a call that has been read whole.
 func (r *callReader) found(w rawCall) {
-	if r.c.Escaped {
+	if r.c.Escaped() {
 		w.repairs |= literal.HTMLEscaped
 	}
 	w.described = w.described || r.close != "" && r.close == r.dialect.listClose && w.arguments.Has("properties")
@@ -89,7 +93,7 @@ func (r *callReader) found(w rawCall) {
 		call.Dialect, call.Origin = r.dialect.name, r.origin
 		r.add(result{call: call})
 	}
-	r.c.Limit(maxCall)
+	r.c.ResetLimit(maxCall)
 }
 
 func (r *callReader) fail(err error) {

@@ -124,14 +124,14 @@ func (t *taggedCall) end() error {
 	t.repairs |= literal.MissingCloser
 	defer c.MoveTo(c.Pos())
 	c.SkipSpace()
-	c.Dry = false
+	watch := c.WatchEnd()
 	m := peekMarker(c)
 	switch {
-	case m.is(callCloser), c.Ahead(t.closingTag) && !c.Dry && !m.is(callPart):
+	case m.is(callCloser), c.Ahead(t.closingTag) && !watch.Hit() && !m.is(callPart):
 		return nil
-	case c.Dry && (!c.Stopped() || c.Peek() != cursor.EOF && !c.At("</")):
+	case watch.Hit() && (!c.Stopped() || c.Peek() != cursor.EOF && !c.At("</")):
 		return literal.ErrOpen
-	case !c.Dry && !m.endsTurn() && !m.is(callOpener):
+	case !watch.Hit() && !m.endsTurn() && !m.is(callOpener):
 		if len(t.arguments.Items) == 0 && !c.At("<") {
 			return errNoMatch
 		}
@@ -257,13 +257,13 @@ func (t *taggedCall) nestedHead() bool {
 func (t *taggedCall) markupFollows() bool {
 	c := t.c
 	c.SkipSpace()
-	c.Dry = false
-	if _, ok := tryKey(t.layout, c); ok || c.Dry {
+	watch := c.WatchEnd()
+	if _, ok := tryKey(t.layout, c); ok || watch.Hit() {
 		return true
 	}
 	m := peekMarker(c)
 	head, _ := t.bareHead()
-	return c.At(t.callClose(), t.close, t.dialect.open, head) || c.Dry || m.endsTurn() && m.text != htmlEnd ||
+	return c.At(t.callClose(), t.close, t.dialect.open, head) || watch.Hit() || m.endsTurn() && m.text != htmlEnd ||
 		c.Ahead(func() bool { return t.closingTag() && c.TakeAfterSpace(t.close, t.callClose()) })
 }
 

@@ -158,12 +158,7 @@ func (t *Toolset) endsInName(c *cursor.Cursor) bool {
 	if c.Peek() == cursor.EOF {
 		return false
 	}
-	dry := c.Dry
-	c.Dry = false
-	t.skipName(c)
-	ends := c.Dry
-	c.Dry = dry || ends
-	return ends
+	return c.HitsEnd(func() { t.skipName(c) })
 }
 
 // longestName reads while some name goes on, and returns where the longest whole one ended, or else none.

@@ -197,9 +197,9 @@ func (fs *fieldScanner) endWithForeignTurn() {
 	s.conclude(Stopped)
 	fs.discarding = true
 	for c.SkipSpace() != cursor.EOF {
-		c.Dry = false
+		watch := c.WatchEnd()
 		if markers.Take(c, anywhere) == nil {
-			if !c.Dry && !s.invented {
+			if !watch.Hit() && !s.invented {
 				s.emit(Event{Kind: Invented})
 			}
 			break

@@ -74,6 +74,7 @@ func skipMistralID(c *cursor.Cursor) bool {
 type unmarkedCalls struct {
 	*callReader
 	closedBy      string // the dialect whose closer follows, so that only the opener is missing
+	endsText      bool   // the calls reach the end of the text, so more of their line may have been lost
 	proseAdjacent bool   // prose follows a list with nothing between, as where a closer was stripped
 	bracketed     bool   // it is JSON or a list, which text that was cut off could hardly have made prose
 }
@@ -81,45 +82,49 @@ type unmarkedCalls struct {
 // readUnmarked reads the calls that may begin at the cursor, and reports whether it has taken them out of the prose.
 func (fs *fieldScanner) readUnmarked() bool {
 	c := &fs.c
-	if !c.MayRewind() {
+	return c.MayRewind() && c.WithLimit(maxCall, func() bool {
+		if c.At(codeFence, "~~~") {
+			return c.Try(fs.readFence)
+		}
+		return c.Try(fs.readOpenerless) || c.Try(fs.takeLine)
+	})
+}
+
+// takeLine reads a line of unmarked calls. Those that open the answer are delivered at once. Others are parked, as
+// in "You could write:\nstop()", where only what follows tells a call from an example.
+func (fs *fieldScanner) takeLine() bool {
+	c := &fs.c
+	beginsLine := fs.lastNonBlank == 0
+	calls, ok := fs.readLine(!fs.answer.begun, false)
+	opensAnswer := beginsLine && !fs.answer.begun && len(fs.parked) == 0
+	midSentence := !beginsLine && !isStop(fs.prev)
+	if !ok || calls.proseAdjacent && !opensAnswer || midSentence && calls.closedBy == "" {
 		return false
 	}
-	c.Limit(maxCall)
-	defer c.Limit(0)
-	return c.Try(func() bool {
-		if c.At(codeFence, "~~~") {
-			return fs.readFence()
-		}
-		if c.Dry = false; c.Try(fs.readOpenerless) {
-			return true
-		}
-		alone := fs.lastNonBlank == 0
-		calls, ok := fs.readLine(!fs.answer.begun, false)
-		opens := alone && !fs.answer.begun && len(fs.parked) == 0
-		switch {
-		case !ok, calls.proseAdjacent && !opens, !alone && !isStop(fs.prev) && calls.closedBy == "":
-			return false
-		case calls.closedBy != "" && calls.results[0] != result{}:
-			calls.markAsClosed()
-		case calls.nameOnly, calls.results[0] == result{}, !opens, !calls.bracketed && c.Dry && !c.Stopped():
-			fs.park(calls.results)
-			return true
-		}
-		for _, res := range calls.results {
-			fs.deliver(res)
-		}
-		if c.OverLimit() {
-			fs.skipOversized(calls.callReader)
-		}
-		fs.dropMarkup()
-		fs.afterCall = true
+	emptyList := calls.results[0] == result{}
+	// Had the reply gone on, `stop()` might have become `stop() halts the robot`.
+	mayHaveGoneOn := !calls.bracketed && calls.endsText && !c.Stopped()
+	switch {
+	case calls.closedBy != "" && !emptyList:
+		calls.markAsClosed()
+	case calls.nameOnly, emptyList, !opensAnswer, mayHaveGoneOn:
+		fs.park(calls.results)
 		return true
-	})
+	}
+	for _, res := range calls.results {
+		fs.deliver(res)
+	}
+	if c.OverLimit() {
+		fs.skipOversized(calls.callReader)
+	}
+	fs.dropMarkup()
+	fs.afterCall = true
+	return true
 }
 
 // skipOversized moves past JSON that is too long to hold.
 func (fs *fieldScanner) skipOversized(r *callReader) {
-	fs.c.Limit(0)
+	fs.c.ResetLimit(cursor.NoLimit)
 	fs.c.MoveTo(fs.start)
 	fs.dropMarkup()
 	fs.discarding = true
@@ -145,7 +150,7 @@ func (fs *fieldScanner) readLine(first, fenced bool) (unmarkedCalls, bool) {
 	u.trust, u.bracketed = onlyOffered, c.At("{", "[")
 	for {
 		start, list := c.Pos(), c.At("[")
-		c.Dry, u.inArguments, u.named = false, false, false
+		u.attempt, u.inArguments, u.named = c.WatchEnd(), false, false
 		if err := u.statement(first && u.count == 0); err != nil {
 			return u, u.dropFailed(err, start)
 		}
@@ -154,7 +159,7 @@ func (fs *fieldScanner) readLine(first, fenced bool) (unmarkedCalls, bool) {
 			return u, false
 		}
 		if list && !u.nameOnly && u.results[0].call != nil && cursor.Letters.Has(c.Peek()) {
-			u.proseAdjacent = true
+			u.proseAdjacent, u.endsText = true, u.attempt.Hit()
 			return u, true
 		}
 		if u.ends() {
@@ -175,7 +180,7 @@ func (u *unmarkedCalls) statement(nameAlone bool) error {
 		if err := d.body.read(u.callReader); !errors.Is(err, errNoMatch) || u.count > count || u.inArguments {
 			return err
 		}
-		if c.Dry && (u.named && u.bracketed || count > 0) && !c.Stopped() {
+		if u.cutOff() && (u.named && u.bracketed || count > 0) {
 			return literal.ErrOpen
 		}
 		c.MoveTo(start)
@@ -220,14 +225,13 @@ func (u *unmarkedCalls) ends() bool {
 		c.Until(cursor.Newline)
 	}
 	defer c.MoveTo(c.Pos())
-	c.Dry = false
 	c.Skip(cursor.Blanks)
-	lineEnds, dry := c.Peek() == '\n' || c.Peek() == cursor.EOF, c.Dry
-	c.SkipSpace()
-	c.Escaped = c.Peek() == '&'
-	m := peekMarker(c)
-	half := c.Dry && c.At("<")
-	c.Escaped, c.Dry = false, dry
+	u.endsText = c.Peek() == cursor.EOF
+	lineEnds := u.endsText || c.Peek() == '\n'
+	var m *marker
+	half := c.WithEscapes(c.SkipSpace() == '&', func() bool {
+		return c.HitsEnd(func() { m = peekMarker(c) }) && c.At("<")
+	})
 	if m.is(callCloser) {
 		u.closedBy = m.closes
 	}
@@ -239,6 +243,7 @@ func (u *unmarkedCalls) ends() bool {
 func (u *unmarkedCalls) dropFailed(err error, start int) bool {
 	c := u.c
 	open := errors.Is(err, literal.ErrOpen)
+	u.endsText = u.attempt.Hit()
 	switch {
 	case errors.Is(err, errNoMatch):
 		return false
@@ -246,10 +251,10 @@ func (u *unmarkedCalls) dropFailed(err error, start int) bool {
 		if !u.inArguments {
 			return false
 		}
-	case open && !u.bracketed && (!c.Dry || c.Stopped()) && bytes.ContainsRune(c.Bytes(start, c.Pos()), '\n'):
+	case open && !u.bracketed && !u.cutOff() && bytes.ContainsRune(c.Bytes(start, c.Pos()), '\n'):
 		return false // a bracket or a quote in prose
 	case open && (u.inArguments || u.named || u.count > 0):
-		if c.Dry && !c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c) != nil }) {
+		if u.attempt.Hit() && !c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c) != nil }) {
 			c.MoveTo(c.Pos() + len(c.Rest()))
 		}
 	case u.inArguments && u.dialect == &bareJSON:
@@ -317,13 +322,11 @@ func (fs *fieldScanner) readFence() bool {
 // readInFence reads marked or unmarked calls, and returns nil if there are none.
 func (fs *fieldScanner) readInFence() []result {
 	c := &fs.c
-	start := c.Pos()
-	if c.Try(func() bool { return fs.s.options.Tools.skipName(c) }) {
-		c.MoveTo(start)
-	} else if results := fs.readMarkedInFence(); results != nil {
-		return results
+	marked := &callReader{c: c, tools: fs.s.options.Tools, fenced: true}
+	namesTool := c.Ahead(func() bool { return marked.tools.skipName(c) })
+	if !namesTool && c.Try(func() bool { return c.WithEscapes(false, marked.readMarkedInFence) }) {
+		return marked.results
 	}
-	c.MoveTo(start)
 	calls, ok := fs.readLine(true, true)
 	if !ok || calls.proseAdjacent {
 		return nil
@@ -334,22 +337,23 @@ func (fs *fieldScanner) readInFence() []result {
 	return calls.results
 }
 
-func (fs *fieldScanner) readMarkedInFence() []result {
-	c := &fs.c
-	r := &callReader{c: c, tools: fs.s.options.Tools, fenced: true}
-	defer func() { c.Escaped = false }()
+// readMarkedInFence reads an opener and its calls, and reports whether that gave any result.
+func (r *callReader) readMarkedInFence() bool {
+	c := r.c
 	for {
 		start := c.Pos()
-		c.Escaped = c.Escaped || c.Peek() == '&'
+		if c.Peek() == '&' {
+			c.BeginEscapes()
+		}
 		m := markers.Take(c, anywhere|wordStart|lineStart|afterBoundary)
 		if !m.is(callOpener) {
-			return nil
+			return false
 		}
 		err := r.readAfterOpener(m, start)
 		unmatched := errors.Is(err, errNoMatch)
 		switch {
 		case unmatched && !m.opensCall():
-			return nil
+			return false
 		case unmatched && c.Try(func() bool { c.SkipSpace(); return peekMarker(c).is(callOpener) }):
 			continue // it opened a section
 		case err != nil:
@@ -357,6 +361,6 @@ func (fs *fieldScanner) readMarkedInFence() []result {
 			r.skipBroken(!unmatched)
 		}
 		r.skipTail()
-		return r.results
+		return len(r.results) > 0
 	}
 }

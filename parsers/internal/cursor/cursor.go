@@ -39,12 +39,12 @@ func (s *Set) Has(b int) bool { return b != EOF && s[byte(b)] }
 type Cursor struct {
 	// Wait blocks until more text has been fed or the text has ended. While it is nil, reads never block.
 	Wait func()
-	// Escaped makes reads decode the HTML entities of ASCII characters.
-	Escaped bool
-	// Dry is set by each read that finds no byte. It is the caller's to clear.
-	Dry bool
 
-	ended, cut, over, borrowed bool
+	ended, cutOff bool
+	over          bool // a read has been refused at the limit
+	borrowed      bool // buf is the feeder's own slice
+	escaped       bool // reads decode the HTML entities of ASCII characters
+	misses        int  // how many reads have found no byte
 
 	buf, spare   []byte
 	base, i      int  // buf[0] is at position base, and buf[i] is next
@@ -107,25 +107,13 @@ func (c *Cursor) Keep(from int) {
 }
 
 // End says that no more text will come, and whether that is because it was cut off.
-func (c *Cursor) End(cut bool) { c.ended, c.cut = true, cut }
+func (c *Cursor) End(cut bool) { c.ended, c.cutOff = true, cut }
 
 // Ended reports whether all of the text has been fed.
 func (c *Cursor) Ended() bool { return c.ended }
 
 // Stopped reports, after a read has returned [EOF], whether that is where the writer meant the text to end.
-func (c *Cursor) Stopped() bool { return c.ended && !c.cut && !c.over }
-
-// Limit makes the text seem cut off n bytes from here. Zero lifts the limit.
-func (c *Cursor) Limit(n int) {
-	c.limit, c.over = 0, false
-	if n > 0 {
-		c.limit = c.Pos() + n
-	}
-	c.clamp()
-}
-
-// OverLimit reports whether a read has been refused since the limit was set.
-func (c *Cursor) OverLimit() bool { return c.over }
+func (c *Cursor) Stopped() bool { return c.ended && !c.cutOff && !c.over }
 
 func (c *Cursor) clamp() {
 	c.end = len(c.buf)
@@ -141,7 +129,7 @@ func (c *Cursor) has(n int) bool {
 			c.over = true
 		}
 		if c.over || c.ended || c.Wait == nil {
-			c.Dry = true
+			c.misses++
 			return false
 		}
 		c.Wait()
@@ -173,7 +161,7 @@ func (c *Cursor) Bytes(from, to int) []byte { return c.buf[from-c.base : to-c.ba
 
 // Text returns the text between two positions as reads see it.
 func (c *Cursor) Text(from, to int) string {
-	if c.Escaped {
+	if c.escaped {
 		return unescape(c.Bytes(from, to))
 	}
 	return string(c.Bytes(from, to))
@@ -181,7 +169,7 @@ func (c *Cursor) Text(from, to int) string {
 
 // Peek returns the next byte, or [EOF].
 func (c *Cursor) Peek() int {
-	if c.i < c.end && !c.Escaped {
+	if c.i < c.end && !c.escaped {
 		return int(c.buf[c.i])
 	}
 	b, _ := c.decode()
@@ -199,7 +187,7 @@ func (c *Cursor) decode() (b, width int) {
 	if !c.has(0) {
 		return EOF, 0
 	}
-	if c.Escaped && c.buf[c.i] == '&' {
+	if c.escaped && c.buf[c.i] == '&' {
 		return c.entity()
 	}
 	return int(c.buf[c.i]), 1
@@ -255,7 +243,7 @@ func (c *Cursor) Span(set *Set, limit int) string {
 
 // Until moves to the next byte that is in the set and returns it, or [EOF]. It is not woken for other bytes.
 func (c *Cursor) Until(set *Set) int {
-	if c.Escaped {
+	if c.escaped {
 		for b := c.Peek(); b != EOF && !set.Has(b); b = c.Peek() {
 			c.Next()
 		}

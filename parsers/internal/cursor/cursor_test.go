@@ -39,7 +39,7 @@ func TestReadsWaitForNoMoreThanTheyNeed(t *testing.T) {
 
 func TestEscaped(t *testing.T) {
 	c, _ := trickle("&lt;a&#62;&#233;&amp;lt;?x=1&copy=2&copy;&#x22;")
-	c.Escaped = true
+	c.BeginEscapes()
 	if !c.Take("<a>") {
 		t.Fatal("the tag was not matched")
 	}
@@ -65,12 +65,36 @@ func TestKeepCopiesWhatWasBorrowed(t *testing.T) {
 
 func TestALimitLooksLikeACut(t *testing.T) {
 	c := cursor.Over("abc\n")
-	c.Limit(2)
-	if c.Until(cursor.Newline) != cursor.EOF || c.Stopped() || !c.OverLimit() {
+	if !c.WithLimit(2, func() bool { return c.Until(cursor.Newline) == cursor.EOF && !c.Stopped() && c.OverLimit() }) {
 		t.Error("the limit was passed")
 	}
-	if c.Limit(0); c.Until(cursor.Newline) != '\n' {
+	if c.Until(cursor.Newline) != '\n' || c.OverLimit() {
 		t.Error("the limit stayed")
+	}
+}
+
+func TestEscapesEndWithTheirScope(t *testing.T) {
+	c := cursor.Over("&lt;")
+	decoded := c.WithEscapes(false, func() bool {
+		c.BeginEscapes()
+		return c.WithEscapes(false, func() bool { return c.At("&") }) && c.At("<")
+	})
+	if !decoded || !c.At("&") {
+		t.Errorf("decoded within the scope: %v; after it: %v", decoded, c.Escaped())
+	}
+}
+
+func TestEachWatchSeesItsOwnReads(t *testing.T) {
+	c := cursor.Over("<tool_ca")
+	outer := c.WatchEnd()
+	if !c.HitsEnd(func() { c.Take("<tool_call>") }) {
+		t.Error("a marker that is cut off did not hit the end")
+	}
+	if c.HitsEnd(func() { c.Take("<think>") }) {
+		t.Error("a mismatch hit the end")
+	}
+	if !outer.Hit() {
+		t.Error("an inner watch hid the end from an outer one")
 	}
 }
 

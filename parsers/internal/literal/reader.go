@@ -71,7 +71,7 @@ func (r *Reader) Arguments(s Schema) (Value, error) {
 }
 
 func (r *Reader) withSource(v Value, err error) (Value, error) {
-	if err == nil && !v.IsScalar() && !r.Cursor.Escaped {
+	if err == nil && !v.IsScalar() && !r.Cursor.Escaped() {
 		v.attachSource(r.Cursor.Text(v.from, v.to), v.from)
 	}
 	return v, err
