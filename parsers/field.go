@@ -28,26 +28,22 @@ type fieldScanner struct {
 	wrapper        string           // the tag that will close the answer
 	brokenDraftEnd int              // in reasoning, calls before this position are quoted in a broken one
 
-	atStart     bool // nothing but white space has been read
-	thinking    bool
-	provisional bool // the reasoning is the answer unless it is closed
-	drafted     bool // the reasoning has had a call
-	rescanned   bool // provisional reasoning proved to be the answer
-	noPhrases   bool
-	inHarmony   bool // the reply is made of messages
-	hasTokens   bool // and their tokens have not been stripped
-	inResidue   bool // the message will end at a header that has lost its tokens
-	inKeptCall  bool // the text is a call that the client will parse
-	afterCall   bool // nothing has been said since a call
-	turnEnded   bool // nothing has come since an end-of-turn token
-	discarding  bool // what is being read will not be needed again
-	ignoreRest  bool // the rest of the field is invented
+	atStart    bool // nothing but white space has been read
+	thinking   bool
+	noPhrases  bool
+	inHarmony  bool // the reply is made of messages
+	hasTokens  bool // and their tokens have not been stripped
+	inResidue  bool // the message will end at a header that has lost its tokens
+	inKeptCall bool // the text is a call that the client will parse
+	afterCall  bool // nothing has been said since a call
+	turnEnded  bool // nothing has come since an end-of-turn token
+	discarding bool // what is being read will not be needed again
+	ignoreRest bool // the rest of the field is invented
 }
 
 func (fs *fieldScanner) begin(s *Scanner, f Field, thinking bool) {
 	fs.s, fs.field, fs.atStart, fs.quiet = s, f, true, f == Content
 	fs.setThinking(thinking)
-	fs.provisional = thinking && f == Content
 }
 
 func (fs *fieldScanner) write(p []byte) {

@@ -142,7 +142,7 @@ func (fs *fieldScanner) keepCalls(r *callReader) {
 		fs.hold()
 		for _, res := range r.results {
 			if res.call != nil {
-				fs.s.drafts, fs.drafted = append(fs.s.drafts, res.call), true
+				fs.s.provisional.addDraft(res.call, fs.field)
 			}
 		}
 	}

@@ -89,7 +89,7 @@ func (fs *fieldScanner) takeAsText(n int) {
 	at := fs.c.Pos()
 	text := fs.c.Bytes(at, at+n)
 	if fs.thinking {
-		fs.s.drafts = nil
+		fs.s.provisional.dropDrafts()
 	} else if len(fs.parked) > 0 {
 		fs.releaseParked()
 	}
@@ -141,7 +141,7 @@ func (fs *fieldScanner) dropMarkup() {
 
 // dropMarker removes a marker. After a call in reasoning it waits with that call, to be text if the thought goes on.
 func (fs *fieldScanner) dropMarker() {
-	if fs.thinking && len(fs.s.drafts) > 0 {
+	if fs.thinking && fs.s.provisional.endsInDraft() {
 		fs.hold()
 	} else {
 		fs.dropMarkup()

@@ -18,10 +18,8 @@ type Scanner struct {
 	content   fieldScanner
 	reasoning *fieldScanner // the Reasoning field, while the backend is writing it
 
-	repeats canonical.Pairs // lets a call that is written both marked and unmarked come once
-	drafts  []*Call         // the calls that end the reasoning so far
-	// unclosed is the content so far, while it counts as reasoning only provided that a closing tag comes.
-	unclosed []byte
+	repeats     canonical.Pairs // lets a call that is written both marked and unmarked come once
+	provisional provisionalReasoning
 
 	reasoned  bool // the reply has had reasoning, so a closing tag without an opener is stray
 	attempted bool // the answer has had a call, readable or not
@@ -35,6 +33,9 @@ type Scanner struct {
 func NewScanner(o Options, emit func(Event)) *Scanner {
 	s := &Scanner{options: o, emit: emit}
 	s.content.begin(s, Content, o.ThinkOpen)
+	if o.ThinkOpen {
+		s.provisional.begin(0, nil)
+	}
 	return s
 }
 
@@ -48,9 +49,7 @@ func (s *Scanner) Write(f Field, p []byte) {
 		s.reasoningScanner().write(p)
 	} else {
 		s.endReasoning(Stopped)
-		if s.content.provisional {
-			s.unclosed = append(s.unclosed, p...)
-		}
+		s.provisional.keep(p)
 		s.content.write(p)
 	}
 	s.busy = false
@@ -60,8 +59,8 @@ func (s *Scanner) reasoningScanner() *fieldScanner {
 	if s.reasoning == nil {
 		s.reasoning, s.reasoned = &fieldScanner{}, true
 		s.reasoning.begin(s, Reasoning, true)
-		if len(s.unclosed) == 0 && s.content.provisional {
-			s.content.setThinking(false)
+		if s.provisional.awaitsText() {
+			s.content.setThinking(false) // the backend has taken the open block out of the content
 		}
 	}
 	return s.reasoning
@@ -101,38 +100,10 @@ func (s *Scanner) conclude(end End) {
 	}
 	s.concluded = true
 	s.content.settleParked(end)
-	switch {
-	case s.attempted:
-	case len(s.drafts) > 0 && end == Cut:
-		s.emit(Event{Kind: Dropped, Fault: &Fault{Reason: CutOff, Dialect: s.drafts[0].Dialect}})
-	case len(s.drafts) > 0:
-		for _, call := range distinct(s.drafts) {
-			if !s.content.provisional {
-				call.Origin = InReasoning
-			}
-			s.emit(Event{Kind: Called, Call: call})
-		}
-	case s.content.provisional && end == Stopped:
-		s.rescanAsAnswer()
+	if !s.attempted {
+		s.settleReasoning(end)
 	}
-	s.drafts, s.unclosed = nil, nil
-}
-
-// rescanAsAnswer emits as the answer a text that was taken for reasoning and never closed. A marked call in it has
-// text after it, so it may have been a draft.
-func (s *Scanner) rescanAsAnswer() {
-	options := s.options
-	options.ThinkOpen = false
-	again := NewScanner(options, func(e Event) {
-		if e.Kind == Called && e.Call.Origin == Marked && s.content.drafted {
-			e = Event{Kind: Dropped, Fault: &Fault{Reason: Draft, Dialect: e.Call.Dialect}}
-		}
-		s.invented = s.invented || e.Kind == Invented
-		s.emit(e)
-	})
-	again.content.noPhrases = true
-	s.summary.EmptyList = again.whole("", s.unclosed, Stopped).EmptyList
-	s.content.rescanned = true
+	s.provisional.release()
 }
 
 // whole scans a reply that has ended, which needs no coroutine.
@@ -155,9 +126,10 @@ func (s *Scanner) whole(reasoning string, content []byte, end End) Summary {
 func Parse(o Options, reasoning, content string, end End, emit func(Event)) Summary {
 	text := []byte(content)
 	if reasoning == "" && o.ThinkOpen || mayHoldStyle(content) {
+		// A silent trial finds out what the text before the answer is.
 		trial := NewScanner(o, func(Event) {})
 		preopened := trial.whole(reasoning, text, end).Preopened
-		if trial.content.rescanned {
+		if trial.provisional.wasAnswer {
 			return NewScanner(o, func(e Event) {
 				if e.Kind != Thought || e.Field == Reasoning {
 					emit(e)

@@ -14,9 +14,9 @@ func (fs *fieldScanner) setThinking(thinking bool) {
 	fs.thinking = thinking || fs.field == Reasoning
 	fs.position = position{prev: '\n', noFences: fs.thinking}
 	fs.style, fs.mentions, fs.brokenDraftEnd = nil, nil, 0
-	fs.provisional, fs.inResidue, fs.afterCall, fs.thought.begun = false, false, false, false
+	fs.inResidue, fs.afterCall, fs.thought.begun = false, false, false
 	if fs.field == Content {
-		fs.s.unclosed = nil
+		fs.s.provisional.confirm()
 	}
 }
 
@@ -30,7 +30,7 @@ func (fs *fieldScanner) enterThought() {
 
 // leaveThought removes the closer that has been read and ends the block.
 func (fs *fieldScanner) leaveThought() {
-	fs.s.summary.Preopened = fs.s.summary.Preopened || fs.provisional && fs.style == nil
+	fs.s.summary.Preopened = fs.s.summary.Preopened || fs.inOpenBlock() && fs.style == nil
 	fs.s.reasoned = true
 	fs.dropMarkup()
 	fs.setThinking(false)
@@ -71,15 +71,16 @@ func (fs *fieldScanner) openPhrase(m *marker) bool {
 	if fs.noPhrases || fs.thinking || fs.s.reasoned {
 		return false
 	}
-	text := slices.Concat(fs.c.Bytes(fs.pending, fs.c.Pos()), fs.c.Rest())
+	start, text := fs.pending, slices.Concat(fs.c.Bytes(fs.pending, fs.c.Pos()), fs.c.Rest())
 	fs.dropMarkup()
 	fs.setThinking(true)
-	fs.style, fs.provisional, fs.s.unclosed = m.style, true, text
+	fs.style = m.style
+	fs.s.provisional.begin(start, text)
 	return true
 }
 
 func (fs *fieldScanner) closeThought(m *marker) bool {
-	own := fs.style == m.style || fs.provisional && fs.style == nil
+	own := fs.style == m.style || fs.inOpenBlock() && fs.style == nil
 	switch {
 	case fs.field == Reasoning:
 		if fs.inSentence() {

@@ -167,7 +167,7 @@ func (fs *fieldScanner) beginForeignTurn(m *marker) bool {
 	switch {
 	case fs.inSentence(), m.text == resultResidue && !fs.resultResidue():
 		return false
-	case m.result && fs.thinking && len(fs.s.drafts) == 0:
+	case m.result && fs.thinking && !fs.s.provisional.endsInDraft():
 		return false // the model is thinking about a result that it was given
 	case m.result && fs.s.options.KeepCallMarkup && !c.Ahead(fs.onlyEndFollows):
 		return false
@@ -191,8 +191,8 @@ func (fs *fieldScanner) resultResidue() bool {
 func (fs *fieldScanner) endWithForeignTurn() {
 	c, s := &fs.c, fs.s
 	fs.dropMarkup()
-	if fs.provisional {
-		s.unclosed = s.unclosed[:len(s.unclosed)-(c.Pos()+len(c.Rest())-fs.start)]
+	if fs.inOpenBlock() {
+		s.provisional.endAt(fs.start)
 	}
 	s.conclude(Stopped)
 	fs.discarding = true
