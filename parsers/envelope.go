@@ -55,7 +55,7 @@ func (e envelope) list(r *callReader, values *literal.Reader) error {
 	defer values.Leave()
 	if c.SkipSpace() == ']' && r.count == 0 && (r.trust == certain || r.origin == Unmarked) {
 		c.Next()
-		r.add(result{})
+		r.add(result{kind: emptyListResult})
 		return nil
 	}
 	for first := true; c.SkipSpace() == '{' || !first; first = false {

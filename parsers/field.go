@@ -42,7 +42,10 @@ type fieldScanner struct {
 }
 
 func (fs *fieldScanner) begin(s *Scanner, f Field, thinking bool) {
-	fs.s, fs.field, fs.atStart, fs.quiet = s, f, true, f == Content
+	fs.s, fs.field, fs.atStart = s, f, true
+	if f == Content {
+		fs.flow = held // white space before a reasoning block or a call is no prose
+	}
 	fs.setThinking(thinking)
 }
 
@@ -50,7 +53,7 @@ func (fs *fieldScanner) write(p []byte) {
 	if fs.ignoreRest || fs.s.concluded && fs.resume == nil {
 		return
 	}
-	if !fs.quiet && !fs.c.Holds() && fs.resume == nil && fs.inWords() && p[len(p)-1] < utf8.RuneSelf {
+	if !fs.holding() && !fs.c.Holds() && fs.resume == nil && fs.inWords() && p[len(p)-1] < utf8.RuneSelf {
 		if n := fs.plainPrefix(p, fs.regionPlaces()); n == len(p) {
 			fs.observePlain(p)
 			fs.c.Pass(n)
@@ -64,7 +67,7 @@ func (fs *fieldScanner) write(p []byte) {
 	} else if !fs.discarding && fs.c.Pos()-fs.pending > len(p) {
 		return // a reader is in the middle of a long value
 	}
-	if !fs.quiet {
+	if !fs.holding() {
 		fs.flush(fs.wholeRunes(fs.start))
 	}
 	// A reader that discards still looks back by the length of a marker.
@@ -91,7 +94,7 @@ func (fs *fieldScanner) finish(end End) {
 		return
 	}
 	fs.advance()
-	if !fs.quiet || fs.atStart {
+	if !fs.holding() || fs.atStart {
 		fs.flush(fs.c.Pos())
 	}
 }
@@ -114,7 +117,7 @@ func (fs *fieldScanner) loop() {
 	c := &fs.c
 	for !fs.ignoreRest {
 		rest := c.Rest()
-		if !fs.quiet && fs.inWords() {
+		if !fs.holding() && fs.inWords() {
 			n := fs.plainPrefix(rest, fs.regionPlaces())
 			fs.observePlain(rest[:n])
 			c.MoveTo(c.Pos() + n)

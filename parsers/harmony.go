@@ -144,7 +144,7 @@ func (fs *fieldScanner) readMessage(m *marker) bool {
 		c.MoveTo(c.Pos() + len(c.Rest()))
 		fs.leaveMessage()
 		if addressed && !fs.s.options.KeepCallMarkup {
-			fs.deliver(result{fault: &Fault{Reason: CutOff, Dialect: harmony.name}})
+			fs.deliver(dropped(CutOff, harmony.name))
 		}
 	case addressed:
 		return fs.readAddressed(name, h.tokens || tools.find(name) != nil)

@@ -141,7 +141,7 @@ func (fs *fieldScanner) keepCalls(r *callReader) {
 	} else {
 		fs.hold()
 		for _, res := range r.results {
-			if res.call != nil {
+			if res.kind == callResult {
 				fs.s.provisional.addDraft(res.call, fs.field)
 			}
 		}

@@ -86,12 +86,12 @@ func (r *callReader) found(w rawCall) {
 	case err != nil:
 		r.fail(err)
 	case !call.Offered && call.Name == r.dialect.noCall:
-		r.add(result{})
+		r.add(result{kind: emptyListResult})
 	case !call.Offered && r.origin == Unmarked:
 		r.fail(errNoMatch)
 	default:
 		call.Dialect, call.Origin = r.dialect.name, r.origin
-		r.add(result{call: call})
+		r.add(called(call))
 	}
 	r.c.ResetLimit(maxCall)
 }
@@ -101,7 +101,7 @@ func (r *callReader) fail(err error) {
 	if r.c.OverLimit() {
 		reason = TooLarge
 	}
-	r.add(result{fault: &Fault{Reason: reason, Dialect: r.dialect.name}})
+	r.add(dropped(reason, r.dialect.name))
 }
 
 func (r *callReader) add(res result) {

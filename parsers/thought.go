@@ -104,7 +104,7 @@ func (fs *fieldScanner) closeThought(m *marker) bool {
 func (fs *fieldScanner) closeUnopened() {
 	fs.s.summary.Preopened, fs.s.reasoned = true, true
 	fs.dropMarkup()
-	fs.parked = slices.DeleteFunc(fs.parked, func(p parked) bool { return p.text != nil })
+	fs.parked = slices.DeleteFunc(fs.parked, parked.undecided)
 	fs.releaseParked()
 	fs.setThinking(false)
 	fs.answer.begun = false

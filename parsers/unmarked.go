@@ -101,7 +101,7 @@ func (fs *fieldScanner) takeLine() bool {
 	if !ok || calls.proseAdjacent && !opensAnswer || midSentence && calls.closedBy == "" {
 		return false
 	}
-	emptyList := calls.results[0] == result{}
+	emptyList := calls.results[0].kind == emptyListResult
 	// Had the reply gone on, `stop()` might have become `stop() halts the robot`.
 	mayHaveGoneOn := !calls.bracketed && calls.endsText && !c.Stopped()
 	switch {
@@ -135,7 +135,7 @@ func (fs *fieldScanner) skipOversized(r *callReader) {
 // markAsClosed makes the calls marked ones of the dialect whose closer follows.
 func (u *unmarkedCalls) markAsClosed() {
 	for _, res := range u.results {
-		if res.call != nil {
+		if res.kind == callResult {
 			res.call.Origin, res.call.Dialect = Marked, u.closedBy
 			res.call.Repairs = append(res.call.Repairs, literal.MissingOpener.Names()...)
 		}
@@ -155,17 +155,19 @@ func (fs *fieldScanner) readLine(first, fenced bool) (unmarkedCalls, bool) {
 			return u, u.dropFailed(err, start)
 		}
 		fs.quotedEnd = c.Pos() // if this proves to be prose, its strings still hold no markers
-		if (u.nameOnly || u.results[0] == result{}) && !first {
+		mustStandAlone := u.nameOnly || u.results[0].kind == emptyListResult
+		if mustStandAlone && !first {
 			return u, false
 		}
-		if list && !u.nameOnly && u.results[0].call != nil && cursor.Letters.Has(c.Peek()) {
+		listOfCalls := list && !u.nameOnly && u.results[0].kind == callResult
+		if listOfCalls && cursor.Letters.Has(c.Peek()) {
 			u.proseAdjacent, u.endsText = true, u.attempt.Hit()
 			return u, true
 		}
 		if u.ends() {
 			return u, true
 		}
-		if u.nameOnly || u.results[0] == (result{}) {
+		if mustStandAlone {
 			return u, false
 		}
 		c.Skip(cursor.Blanks)
@@ -307,7 +309,7 @@ func (fs *fieldScanner) readFence() bool {
 		if more == nil || c.OverLimit() {
 			return false
 		}
-		if more[len(more)-1].fault != nil && bytes.Contains(c.Bytes(start, c.Pos()), []byte("\n"+fence+"\n")) {
+		if more[len(more)-1].kind == faultResult && bytes.Contains(c.Bytes(start, c.Pos()), []byte("\n"+fence+"\n")) {
 			return false // an unfinished example has run on into the prose
 		}
 		results = append(results, more...)
