@@ -20,7 +20,7 @@ func (t *taggedCall) elementFollows() (key string, ok bool) {
 		known := peekMarker(c) != nil
 		key = t.openingTag()
 		head, _ := t.bareHead()
-		return key != "" && head != "" && (t.noisy || t.tool.schema().Declares(key) || !known && t.trust == certain)
+		return key != "" && head != "" && (t.noisy || t.tool.schema().Declares(key) || !known && t.provenCall())
 	})
 	return key, ok
 }

@@ -53,7 +53,7 @@ func (e envelope) list(r *callReader, values *literal.Reader) error {
 		return err
 	}
 	defer values.Leave()
-	if c.SkipSpace() == ']' && r.count == 0 && (r.trust == certain || r.origin == Unmarked) {
+	if c.SkipSpace() == ']' && r.count == 0 && (r.provenCall() || r.origin == Unmarked) {
 		c.Next()
 		r.add(result{kind: emptyListResult})
 		return nil
@@ -67,22 +67,18 @@ func (e envelope) list(r *callReader, values *literal.Reader) error {
 		case c.Peek() != '{' && !strings.Contains(c.Text(end, c.Pos()), ",") && r.origin == Marked:
 			return nil // only the bracket is missing
 		case c.Peek() != '{':
-			return r.mismatch(true)
+			return r.mismatch(brokenList)
 		}
 		values.Repairs = 0
-		if err := e.call(r, values); errors.Is(err, errNoMatch) {
-			return r.mismatch(!first)
-		} else if err != nil {
+		err = e.call(r, values)
+		switch {
+		case errors.Is(err, errNoMatch) && first:
+			return r.mismatch(notACall)
+		case errors.Is(err, errNoMatch):
+			return r.mismatch(brokenList)
+		case err != nil:
 			return err
 		}
-	}
-	return errNoMatch
-}
-
-// mismatch returns the error for JSON that is no call. Once a marked call has been reported there is no way back.
-func (r *callReader) mismatch(committed bool) error {
-	if r.origin == Marked && (committed || r.trust == certain) {
-		return literal.ErrSyntax
 	}
 	return errNoMatch
 }
@@ -105,7 +101,7 @@ func (e envelope) call(r *callReader, values *literal.Reader) error {
 	p.repairs |= values.Repairs
 	switch {
 	case errors.Is(err, literal.ErrOpen) && p.whole() && !p.mayDeclare() && !r.c.OverLimit():
-	case err != nil && p.name == "" && !p.delegated && r.trust != certain:
+	case err != nil && p.name == "" && !p.delegated && !r.provenCall():
 		return errNoMatch
 	case err != nil, p.delegated:
 		return err
@@ -132,14 +128,14 @@ func (e envelope) complete(r *callReader, p *parts, unclosed bool) error {
 		keyed := p.others[0]
 		tool := r.tools.find(keyed.Key)
 		fits := declaresAll(tool.schema(), keyed) && hasRequired(tool.schema(), keyed)
-		if e.nameAsKey || tool != nil && (r.trust == certain || fits) {
+		if e.nameAsKey || tool != nil && (r.provenCall() || fits) {
 			p.name, p.arguments = keyed.Key, keyed
 		}
 	}
-	if p.name == "" && unclosed && r.trust == certain {
+	if p.name == "" && unclosed && r.provenCall() {
 		return literal.ErrOpen
 	} else if p.name == "" {
-		return r.mismatch(false)
+		return r.mismatch(notACall)
 	}
 	tool := r.tools.find(p.name)
 	if p.arguments.Kind == literal.Absent {
@@ -147,9 +143,9 @@ func (e envelope) complete(r *callReader, p *parts, unclosed bool) error {
 		if len(p.others) > 0 {
 			p.repairs |= literal.Wrapper
 		}
-		record := r.trust != certain && !p.described && (p.numbered || !hasRequired(tool.schema(), p.arguments))
+		record := !r.provenCall() && !p.described && (p.numbered || !hasRequired(tool.schema(), p.arguments))
 		r.nameOnly = r.nameOnly || len(p.others) == 0 && !p.described && !unclosed
-		if !unclosed && (record || r.trust != certain && tool == nil) {
+		if !unclosed && (record || !r.provenCall() && tool == nil) {
 			return errNoMatch
 		}
 	}
@@ -171,7 +167,7 @@ func (e envelope) members(r *callReader, values *literal.Reader, p *parts) error
 		return err
 	}
 	defer values.Leave()
-	if r.trust == onlyOffered && r.count == 0 && p.name == "" && !c.Ahead(r.callKeyFollows) {
+	if r.needsOfferedTool() && r.count == 0 && p.name == "" && !c.Ahead(r.callKeyFollows) {
 		return errNoMatch
 	}
 	for first := true; ; first = false {
@@ -252,7 +248,7 @@ func (e envelope) member(r *callReader, values *literal.Reader, p *parts) error 
 	case p.arguments.Kind == literal.Absent && slices.Contains(argumentKeys, key) &&
 		(!own || next == '{' && (key == "arguments" || key == "parameters")):
 		return r.readArguments(values, p, key)
-	case r.trust == onlyOffered && !p.whole() && !own && !slices.Contains(callKeys, key) &&
+	case r.needsOfferedTool() && !p.whole() && !own && !slices.Contains(callKeys, key) &&
 		(p.name != "" || r.tools.find(key) == nil):
 		return errNoMatch
 	}
@@ -268,9 +264,9 @@ func (e envelope) member(r *callReader, values *literal.Reader, p *parts) error 
 	case !slices.Contains(weakNameKeys, key):
 		p.numbered = true
 	case slices.Contains(callTypes, v.Text):
-	case r.tools.find(v.Text) != nil || key == "action" && r.trust == certain:
+	case r.tools.find(v.Text) != nil || key == "action" && r.provenCall():
 		p.weakName = v.Text
-	case r.trust == onlyOffered && !p.whole():
+	case r.needsOfferedTool() && !p.whole():
 		return errNoMatch
 	}
 	return nil
@@ -280,7 +276,7 @@ func (e envelope) member(r *callReader, values *literal.Reader, p *parts) error 
 func (r *callReader) nameWithoutKey(p *parts, word string) error {
 	name, keyed := strings.CutPrefix(word, "function=")
 	offered := r.tools.find(name) != nil
-	if named := keyed && offered || r.trust == certain && (keyed || offered); p.name != "" || !named {
+	if named := keyed && offered || r.provenCall() && (keyed || offered); p.name != "" || !named {
 		return literal.ErrSyntax
 	}
 	p.name = name
@@ -291,7 +287,7 @@ func (r *callReader) nameWithoutKey(p *parts, word string) error {
 func (r *callReader) readName(values *literal.Reader, p *parts) error {
 	c := r.c
 	// A later call of an unmarked list is read whatever its name, to be dropped and not spoken.
-	strict := r.trust == onlyOffered && (r.count == 0 || r.origin == Marked)
+	strict := r.needsOfferedTool() && (r.count == 0 || r.origin == Marked)
 	if strict && !c.Ahead(func() bool { c.TakeAny(`"`, "'"); return r.tools.skipName(c) || r.cutOff() }) {
 		return errNoMatch
 	}
@@ -302,7 +298,7 @@ func (r *callReader) readName(values *literal.Reader, p *parts) error {
 		return err
 	case !v.IsScalar() || v.IsNull() || len(v.Text) > longestName || strict && r.tools.find(v.Text) == nil:
 		r.named = false
-		return r.mismatch(false)
+		return r.mismatch(notACall)
 	}
 	p.name = v.Text
 	r.inArguments = r.inArguments || p.whole()

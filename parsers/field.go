@@ -2,7 +2,6 @@ package parsers
 
 import (
 	"iter"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
@@ -250,42 +249,6 @@ func (fs *fieldScanner) handle(m *marker) bool {
 	return false
 }
 
-// quoted reports whether the marker just read stands in code. If that is inline code, the marker is known to be
-// quoted only once the code closes on its line.
-func (fs *fieldScanner) quoted(m *marker) bool {
-	switch {
-	case fs.verbatim() || fs.ticks >= fenceLength && fs.ticksBeginLine && !fs.thinking:
-		return m.kind != turnEnd || !fs.c.Ahead(fs.onlyEndFollows)
-	case fs.start < fs.quotedEnd:
-		return true
-	case fs.ticks == 0:
-		return false
-	}
-	after := fs.c.Pos()
-	closes := !fs.c.MayRewind() || fs.c.WithEscapes(false, fs.findCodeEnd)
-	if closes {
-		fs.quotedEnd = fs.c.Pos()
-	} else {
-		fs.ticks = 0
-	}
-	fs.c.MoveTo(after)
-	return closes
-}
-
-var backtickOrNewline = cursor.NewSet("`\n")
-
-// findCodeEnd moves past the backticks that close the open inline code. Where the text is cut off first, they might
-// have come.
-func (fs *fieldScanner) findCodeEnd() bool {
-	c := &fs.c
-	for c.Until(backtickOrNewline) == '`' {
-		if c.Repeat(func() bool { return c.Take("`") }) == fs.ticks {
-			return true
-		}
-	}
-	return c.Peek() == cursor.EOF && !c.Stopped()
-}
-
 // dropHalfMarker drops the start of a marker with which the reply ends, unless prose comes before it or it may be
 // a short answer of its own.
 func (fs *fieldScanner) dropHalfMarker() bool {
@@ -303,45 +266,4 @@ func (fs *fieldScanner) dropHalfMarker() bool {
 	c.MoveTo(c.Pos() + len(rest))
 	fs.dropMarker()
 	return true
-}
-
-// wordsFollow reports whether the marker just read stands in mid-line with ordinary text after it.
-func (fs *fieldScanner) wordsFollow() bool {
-	return fs.lastNonBlank != 0 && fs.c.Ahead(func() bool {
-		fs.c.Skip(cursor.Blanks)
-		return cursor.Alnums.Has(fs.c.Peek()) || punctuation.Has(fs.c.Peek())
-	})
-}
-
-// inSentence reports whether the marker just read is set off like a word of a sentence that goes on.
-func (fs *fieldScanner) inSentence() bool {
-	if fs.prev >= 0x80 && fs.c.Peek() >= 0x80 {
-		const lastOfWideStops = "\x82\x81\x9f" // 。！？
-		return strings.IndexByte(lastOfWideStops, fs.prev) < 0
-	}
-	if isStop(fs.lastNonBlank) {
-		return fs.prev == ' ' && fs.sentenceFollows()
-	}
-	return fs.lastNonBlank != 0 && beforeMention[fs.prev] && (fs.c.At(" ") || punctuation.Has(fs.c.Peek()))
-}
-
-// sentenceFollows reports whether the marker just read is the first word of a sentence.
-func (fs *fieldScanner) sentenceFollows() bool {
-	return fs.c.Ahead(func() bool { return fs.c.Take(" ") && lowerCase.Has(fs.c.Peek()) })
-}
-
-var (
-	punctuation   = cursor.NewSet(`.,;:!?)"'*`)
-	beforeMention = cursor.NewSet(" \t(\"'*")
-)
-
-func (fs *fieldScanner) noteMention(m *marker) {
-	closes := m.kind == callCloser || m.kind == callPart || m.kind == thinkCloser
-	if m.tag == "" || closes || fs.verbatim() || fs.ticks > 0 {
-		return
-	}
-	if fs.mentions == nil {
-		fs.mentions = map[string]bool{}
-	}
-	fs.mentions[m.tag] = true
 }

@@ -206,10 +206,8 @@ func (fs *fieldScanner) readAddressed(name string, counts bool) bool {
 		fs.dropMarker() // the call is in a dialect of its own, which names the tool again
 		return true
 	}
-	r := &callReader{c: c, tools: fs.s.options.Tools, opening: opening{dialect: &harmony, close: harmony.close}}
-	if !fs.thinking {
-		r.deliver = fs.deliver
-	}
+	r := fs.newReader()
+	r.opening = opening{dialect: &harmony, close: harmony.close}
 	bodyStart := c.Pos()
 	c.ResetLimit(maxCall)
 	err := errNoMatch

@@ -23,7 +23,7 @@ func (h headed) read(r *callReader) error {
 	if h.needsBefore && !led {
 		return errNoMatch
 	}
-	if r.trust == certain {
+	if r.provenCall() {
 		c.Skip(cursor.Blanks)
 	}
 	name, ok := r.name()
@@ -32,15 +32,15 @@ func (h headed) read(r *callReader) error {
 	}
 	if h.numbered {
 		name = withoutPrefix(name)
-		if numbered := c.Take(":") && c.Skip(nameBytes); !numbered && r.trust != certain {
+		if numbered := c.Take(":") && c.Skip(nameBytes); !numbered && !r.provenCall() {
 			return errNoMatch
 		}
 	}
-	if led && h.undelimited && r.trust == certain && c.Peek() == '(' {
+	if led && h.undelimited && r.provenCall() && c.Peek() == '(' {
 		return r.parentheses(name)
 	}
 	h.skipBetween(c)
-	return r.namedArguments(name, h.undelimited, h.nameAlone && r.trust == certain)
+	return r.namedArguments(name, h.undelimited, h.nameAlone && r.provenCall())
 }
 
 func (h headed) skipBetween(c *cursor.Cursor) {

@@ -20,55 +20,62 @@ var fallbackBodies = []body{
 func (fs *fieldScanner) openCall(m *marker) bool {
 	c := &fs.c
 	sure := m.opensCall()
+	inBrokenDraft := fs.thinking && fs.start < fs.brokenDraftEnd
+	mayProveText := fs.thinking || !sure
 	switch {
 	case fs.s.options.KeepCallMarkup:
 		fs.inKeptCall = sure && !fs.thinking && !fs.inSentence()
 		return false
-	case fs.thinking && fs.start < fs.brokenDraftEnd, (fs.thinking || !sure) && !c.MayRewind():
+	case inBrokenDraft, mayProveText && !c.MayRewind():
 		return false
 	case fs.afterCall && !sure && c.Try(fs.resultResidue):
 		fs.endWithForeignTurn()
 		return true
 	}
-	r := &callReader{c: c, tools: fs.s.options.Tools}
-	if !fs.thinking {
-		r.deliver = fs.deliver
-	}
-	bodyStart := c.Pos()
-	mentioned, spaced := fs.wordsFollow(), fs.lastNonBlank != 0 && c.At(" ")
-	r.inSentence = mentioned && (spaced || fs.prev == ' ' && !isStop(fs.lastNonBlank))
-	if fs.prev == ' ' && fs.lastNonBlank != 0 && fs.isEmptyPair(m) {
+	r, bodyStart, around := fs.newReader(), c.Pos(), fs.aroundOpener()
+	r.inSentence = around.likeAWord()
+	if fs.afterWord() && fs.isEmptyPair(m) {
 		return false
 	}
 	err := r.readAfterOpener(m, fs.start)
 	if errors.Is(err, errNoMatch) {
-		cutOff := r.cutOff()
-		switch {
-		case !sure && (!cutOff || !r.named), mentioned && (spaced || !cutOff):
-			return false
-		case sure && c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c).is(callOpener) || fs.frameFollows() }):
-			fs.keepCalls(r)
-			return true
-		case cutOff:
-			err = literal.ErrOpen
-		}
+		return fs.endUnmatched(r, around, bodyStart)
 	}
 	return fs.endCalls(r, err, bodyStart)
 }
 
-// isEmptyPair reports whether an opener's own closer follows it at once, with more of the sentence after that.
-func (fs *fieldScanner) isEmptyPair(m *marker) bool {
-	c := &fs.c
-	return c.Ahead(func() bool {
-		c.TakeAny("...", "…", " ... ", " ")
-		return c.Take(m.openings[0].close) && fs.wordsFollow()
-	})
+// newReader returns a reader of marked calls. In the answer it delivers each at once, and in reasoning it gathers them.
+func (fs *fieldScanner) newReader() *callReader {
+	r := &callReader{c: &fs.c, tools: fs.s.options.Tools}
+	if !fs.thinking {
+		r.deliver = fs.deliver
+	}
+	return r
 }
 
-// frameFollows reports whether a marker comes next that shows the opener to be that of a message with no call.
-func (fs *fieldScanner) frameFollows() bool {
+// endUnmatched deals with an opener after which no body begins, and reports whether it is markup all the same.
+func (fs *fieldScanner) endUnmatched(r *callReader, around surroundings, bodyStart int) bool {
+	cutOff := r.cutOff()
+	how, err := notACall, errNoMatch
+	if cutOff {
+		how, err = cutInHead, literal.ErrOpen
+	}
+	switch {
+	case !r.committed(how), around.onlyMention(cutOff):
+		return false
+	case r.provenCall() && fs.c.Ahead(fs.sectionFollows):
+		fs.keepCalls(r)
+		return true
+	}
+	return fs.endCalls(r, err, bodyStart)
+}
+
+// sectionFollows reports whether the next marker shows that the opener began no call of its own, but a section of
+// calls, as in <tool_calls><tool_call>, or a message with none, as in <|message_model|><|content_text|>.
+func (fs *fieldScanner) sectionFollows() bool {
+	fs.c.SkipSpace()
 	m := peekMarker(&fs.c)
-	return m.is(stray) || m.is(thinkOpener)
+	return m.is(callOpener) || m.is(stray) || m.is(thinkOpener)
 }
 
 // readAfterOpener reads the calls after an opener that began at start. If nothing matches, the cursor does not move.
@@ -97,7 +104,7 @@ func (r *callReader) readAfterOpener(m *marker, start int) error {
 		}
 	}
 	r.opening = m.openings[0]
-	if r.trust == certain && !r.inBody {
+	if r.provenCall() && !r.inBody {
 		for _, b := range fallbackBodies {
 			if err := try(r.opening, b); !errors.Is(err, errNoMatch) {
 				return err
@@ -157,12 +164,12 @@ var brokenStops = cursor.NewSet("\"\\\n<[]`&\xe2")
 // skipBroken moves to the end of a call that cannot be read: its closer, the next opener or the end of the turn.
 // Markers inside its strings do not count. Where its strings cannot be told, as after a call's head was read, another
 // dialect's opener counts only at the start of a line.
-func (r *callReader) skipBroken(committed bool) {
+func (r *callReader) skipBroken(headRead bool) {
 	c := r.c
 	inString, lineStart := false, -1
 	for b := c.Until(brokenStops); b != cursor.EOF; b = c.Until(brokenStops) {
 		switch {
-		case b == '\n' && r.trust == onlyOffered:
+		case b == '\n' && r.needsOfferedTool():
 			return
 		case b == '\n':
 			inString, lineStart = false, c.Pos()+1
@@ -176,7 +183,7 @@ func (r *callReader) skipBroken(committed bool) {
 			}
 		case r.skipRawValue():
 			continue
-		case c.At(r.close), r.fenced && c.At(codeFence), r.endsBroken(peekMarker(c), committed, c.Pos() == lineStart):
+		case c.At(r.close), r.fenced && c.At(codeFence), r.endsBroken(peekMarker(c), headRead, c.Pos() == lineStart):
 			return
 		}
 		c.Next()
@@ -190,10 +197,10 @@ func (r *callReader) closesLine() bool {
 	return c.Take(r.close) && (c.At("\n", "\r", r.dialect.open) || c.Peek() == cursor.EOF)
 }
 
-func (r *callReader) endsBroken(m *marker, committed, beginsLine bool) bool {
+func (r *callReader) endsBroken(m *marker, headRead, beginsLine bool) bool {
 	if m.opensCall() {
 		inner := slices.ContainsFunc(m.openings, func(o opening) bool { return o.inBody })
-		return !committed || beginsLine && !inner || m.text == r.dialect.open
+		return !headRead || beginsLine && !inner || m.text == r.dialect.open
 	}
 	return m.is(callCloser) || m.is(thinkCloser) || m.is(messageHeader) || m.endsTurn() && m.text != htmlEnd
 }

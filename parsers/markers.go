@@ -40,15 +40,6 @@ type marker struct {
 	result   bool             // a foreignTurn that is a tool's
 }
 
-// trust says how much an opener proves.
-type trust uint8
-
-const (
-	certain     trust = iota // it is a marker: what cannot be read after it is dropped
-	ambiguous                // it is also ordinary text, unless a call follows
-	onlyOffered              // it is also ordinary text, unless a call of an offered tool follows
-)
-
 // opening is one meaning of a callOpener.
 type opening struct {
 	dialect *dialect

@@ -118,6 +118,9 @@ func (p *position) inWords() bool {
 
 func (p *position) betweenSentences() bool { return cursor.Blanks[p.prev] && isStop(p.lastNonBlank) }
 
+// afterWord reports whether a space and, before that, some text of this line precede the cursor.
+func (p *position) afterWord() bool { return p.prev == ' ' && p.lastNonBlank != 0 }
+
 // verbatim reports whether the cursor is in a code fence or a JSON string, where markers are quoted.
 func (p *position) verbatim() bool { return p.fence != 0 || p.inString }
 

@@ -17,7 +17,7 @@ func (p pythonic) read(r *callReader) error {
 	for c.SkipSpace() == '#' && r.close == codeFence {
 		c.Until(cursor.Newline)
 	}
-	if r.trust == certain && c.Try(r.nameInParentheses) {
+	if r.provenCall() && c.Try(r.nameInParentheses) {
 		return nil
 	}
 	if !c.Take("[") {
@@ -29,7 +29,7 @@ func (p pythonic) read(r *callReader) error {
 			if c.Peek() == cursor.EOF {
 				return literal.ErrOpen
 			}
-			return r.mismatch(true)
+			return r.mismatch(brokenList)
 		} else if err != nil {
 			return err
 		}

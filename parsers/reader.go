@@ -20,19 +20,17 @@ type callReader struct {
 	c     *cursor.Cursor
 	tools *Toolset
 	opening
+	progress
 	origin  Origin
 	attempt cursor.EndWatch // begun after the opener, or at the start of each unmarked call
 
 	deliver func(result) // receives each finding at once, if set
 	results []result     // and otherwise they are gathered here
-	count   int
 
-	named       bool // an offered tool has been named
-	fenced      bool // the calls stand in a code fence, whose end closes them
-	inSentence  bool // the opener stands like a word, so a name alone after it may be one too
-	nameOnly    bool // a call has had nothing but its name
-	inArguments bool // a tool has been named and its arguments have opened
-	valueTags   pair // what stands around the raw values of the call that is being read
+	fenced     bool // the calls stand in a code fence, whose end closes them
+	inSentence bool // the opener stands like a word, so a name alone after it may be one too
+	nameOnly   bool // a call has had nothing but its name
+	valueTags  pair // what stands around the raw values of the call that is being read
 }
 
 const (
@@ -117,14 +115,14 @@ func (r *callReader) add(res result) {
 func (r *callReader) name() (string, bool) {
 	c := r.c
 	start := c.Pos()
-	if r.tools.skipName(c) && (r.trust == onlyOffered || !nameBytes.Has(c.Peek())) {
+	if r.tools.skipName(c) && (r.needsOfferedTool() || !nameBytes.Has(c.Peek())) {
 		name := c.Text(start, c.Pos())
 		r.named = r.tools.find(name) != nil
-		return name, r.named || r.trust != onlyOffered
+		return name, r.named || !r.needsOfferedTool()
 	}
 	c.MoveTo(start)
-	r.named = r.named || r.trust == onlyOffered && r.tools.endsInName(c) && !c.Stopped()
-	if r.trust == onlyOffered || !cursor.Letters.Has(c.Peek()) && c.Peek() != '_' {
+	r.named = r.named || r.needsOfferedTool() && r.tools.endsInName(c) && !c.Stopped()
+	if r.needsOfferedTool() || !cursor.Letters.Has(c.Peek()) && c.Peek() != '_' {
 		return "", false
 	}
 	prefix := c.TakeAny(namePrefixes...)
@@ -175,7 +173,7 @@ func (r *callReader) namedArguments(name string, undelimited, nameAlone bool) er
 // argumentsFollow reports whether braces come next, or between markers a string that holds them.
 func (r *callReader) argumentsFollow() bool {
 	c := r.c
-	return c.Ahead(func() bool { return c.SkipSpace() == '{' || r.trust == certain && c.At(`"{\"`, `"{}"`, `""<`) })
+	return c.Ahead(func() bool { return c.SkipSpace() == '{' || r.provenCall() && c.At(`"{\"`, `"{}"`, `""<`) })
 }
 
 // object reads the braces that hold the arguments of a named tool.
@@ -213,7 +211,7 @@ func (r *callReader) endsWithoutArguments(name string) bool {
 	tool := r.tools.find(name)
 	word := literal.IsNothing(name) || strings.HasSuffix(name, ".") ||
 		!strings.ContainsAny(name, "_-") && c.At("\n", " ")
-	if tool == nil && (r.trust != certain || r.inSentence || word) {
+	if tool == nil && (!r.provenCall() || r.inSentence || word) {
 		return false
 	}
 	c.Try(func() bool { return markers.Take(c, anywhere).is(callPart) })

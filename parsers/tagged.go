@@ -111,7 +111,7 @@ func tryKey(l layout, c *cursor.Cursor) (argumentTag, bool) {
 func (t *taggedCall) end() error {
 	c := t.c
 	head, _ := t.bareHead()
-	if len(t.arguments.Items) == 0 && (head == "" || t.trust != certain && t.tool == nil) {
+	if len(t.arguments.Items) == 0 && (head == "" || !t.provenCall() && t.tool == nil) {
 		// A name alone says little, so it must stand between the markers just so.
 		if head == "" && t.endsWithoutArguments(t.rawCall.name) || head != "" && t.closerFollows() && t.count > 0 {
 			return nil

@@ -76,7 +76,6 @@ type unmarkedCalls struct {
 	closedBy      string // the dialect whose closer follows, so that only the opener is missing
 	endsText      bool   // the calls reach the end of the text, so more of their line may have been lost
 	proseAdjacent bool   // prose follows a list with nothing between, as where a closer was stripped
-	bracketed     bool   // it is JSON or a list, which text that was cut off could hardly have made prose
 }
 
 // readUnmarked reads the calls that may begin at the cursor, and reports whether it has taken them out of the prose.
@@ -179,10 +178,11 @@ func (u *unmarkedCalls) statement(nameAlone bool) error {
 	start, count := c.Pos(), u.count
 	for _, d := range []*dialect{&bareJSON, &barePython} {
 		u.dialect = d
-		if err := d.body.read(u.callReader); !errors.Is(err, errNoMatch) || u.count > count || u.inArguments {
+		err := d.body.read(u.callReader)
+		if !errors.Is(err, errNoMatch) || u.count > count || u.inArguments {
 			return err
 		}
-		if u.cutOff() && (u.named && u.bracketed || count > 0) {
+		if u.cutOff() && u.committed(cutInHead) {
 			return literal.ErrOpen
 		}
 		c.MoveTo(start)
@@ -243,32 +243,40 @@ func (u *unmarkedCalls) ends() bool {
 
 // dropFailed decides whether text that failed to be a call is dropped as one, and moves past it if so.
 func (u *unmarkedCalls) dropFailed(err error, start int) bool {
-	c := u.c
-	open := errors.Is(err, literal.ErrOpen)
 	u.endsText = u.attempt.Hit()
+	var drop bool
 	switch {
 	case errors.Is(err, errNoMatch):
-		return false
-	case c.OverLimit():
-		if !u.inArguments {
-			return false
-		}
-	case open && !u.bracketed && !u.cutOff() && bytes.ContainsRune(c.Bytes(start, c.Pos()), '\n'):
-		return false // a bracket or a quote in prose
-	case open && (u.inArguments || u.named || u.count > 0):
-		if u.attempt.Hit() && !c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c) != nil }) {
-			c.MoveTo(c.Pos() + len(c.Rest()))
-		}
-	case u.inArguments && u.dialect == &bareJSON:
-		c.MoveTo(start)
-		if u.skipBalanced(); !u.ends() {
-			return false
-		}
+	case u.c.OverLimit():
+		drop = u.committed(tooLong)
+	case errors.Is(err, literal.ErrOpen):
+		drop = u.committed(unclosed) && u.skipUnclosed(start)
 	default:
+		drop = u.committed(malformed) && u.skipMalformed(start)
+	}
+	if drop {
+		u.fail(err)
+	}
+	return drop
+}
+
+// skipUnclosed moves past a call that never closes, unless it is a bracket in prose: "stop(or not\nas you like."
+func (u *unmarkedCalls) skipUnclosed(start int) bool {
+	c := u.c
+	if !u.bracketed && !u.cutOff() && bytes.ContainsRune(c.Bytes(start, c.Pos()), '\n') {
 		return false
 	}
-	u.fail(err)
+	if u.attempt.Hit() && !c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c) != nil }) {
+		c.MoveTo(c.Pos() + len(c.Rest()))
+	}
 	return true
+}
+
+// skipMalformed moves past the brackets that open at start, and reports whether their line ends with them.
+func (u *unmarkedCalls) skipMalformed(start int) bool {
+	u.c.MoveTo(start)
+	u.skipBalanced()
+	return u.ends()
 }
 
 var bracketStops = cursor.NewSet("{}[]()\"\\\n")
