@@ -16,20 +16,89 @@ linters:
           files: ["!**/bench/**", "!**/diagnose/**", "!**/e2e/**", "!**/loopback/*_test.go"]
           deny:
             - {pkg: github.com/openai/openai-go, desc: it is slow to build, so only real clients use it}
-        parsers-do-no-io:
-          files: ["**/parsers/**", "**/reasoning/**", "**/internal/cursor/**", "**/internal/literal/**"]
+        # Each layer lists what it may import of the project, so imports go one way. docs/architecture.md has the order.
+        parsers:
+          files: ["**/parsers/**", "**/reasoning/**", "**/internal/canonical/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolhoist/toolhoist/parsers/internal
+            - github.com/toolhoist/toolhoist/reasoning
+            - github.com/toolhoist/toolhoist/internal/canonical
           deny:
+            - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
             - {pkg: github.com/rs/zerolog, desc: the parser does not log}
             - {pkg: net$, desc: the parser does no I/O}
             - {pkg: net/http, desc: the parser does no I/O}
-            - {pkg: github.com/toolhoist/toolhoist/internal/chat, desc: imports go downwards}
-            - {pkg: github.com/toolhoist/toolhoist/internal/stage, desc: imports go downwards}
-        stages-know-no-http:
-          files: ["**/internal/stage/**", "**/internal/chat/**", "**/internal/wire/**"]
+        chat:
+          files: ["**/internal/chat/**", "**/internal/prompt/**", "**/internal/schema/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolhoist/toolhoist/parsers
+            - github.com/toolhoist/toolhoist/internal/chat
+            - github.com/toolhoist/toolhoist/internal/canonical
           deny:
+            - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
             - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}
-            - {pkg: github.com/toolhoist/toolhoist/internal/upstream, desc: imports go downwards}
-            - {pkg: github.com/toolhoist/toolhoist/proxy, desc: imports go downwards}
+        backend:
+          files: ["**/internal/backend/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolhoist/toolhoist/parsers
+            - github.com/toolhoist/toolhoist/reasoning
+            - github.com/toolhoist/toolhoist/internal/chat
+            - github.com/toolhoist/toolhoist/internal/prompt
+            - github.com/toolhoist/toolhoist/internal/backend/endpoint
+          deny:
+            - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
+            - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}
+        api:
+          files: ["**/internal/api/**", "**/internal/record/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolhoist/toolhoist/parsers
+            - github.com/toolhoist/toolhoist/reasoning
+            - github.com/toolhoist/toolhoist/internal/chat
+            - github.com/toolhoist/toolhoist/internal/api
+            - github.com/toolhoist/toolhoist/internal/backend$
+          deny:
+            - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
+            - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}
+        clients-of-backends:
+          files: ["**/internal/backend/*/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolhoist/toolhoist/internal/chat
+            - github.com/toolhoist/toolhoist/internal/api
+            - github.com/toolhoist/toolhoist/internal/backend
+            - github.com/toolhoist/toolhoist/internal/quickconn
+          deny:
+            - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
+        stages:
+          files: ["**/internal/stage/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolhoist/toolhoist/parsers
+            - github.com/toolhoist/toolhoist/internal/chat
+            - github.com/toolhoist/toolhoist/internal/api/completions
+            - github.com/toolhoist/toolhoist/internal/backend$
+            - github.com/toolhoist/toolhoist/internal/canonical
+            - github.com/toolhoist/toolhoist/internal/prompt
+            - github.com/toolhoist/toolhoist/internal/record
+            - github.com/toolhoist/toolhoist/internal/schema
+            - github.com/toolhoist/toolhoist/internal/stage
+          deny:
+            - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
+            - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}
+        proxy:
+          files: ["**/proxy/**"]
+          deny:
+            - {pkg: github.com/toolhoist/toolhoist/bench, desc: imports go downwards}
+            - {pkg: github.com/toolhoist/toolhoist/diagnose, desc: imports go downwards}
+            - {pkg: github.com/toolhoist/toolhoist/internal/cli, desc: imports go downwards}
+        commands-on-top:
+          files: ["**/bench/**", "**/diagnose/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolhoist/toolhoist/internal/cli, desc: imports go downwards}
 
 formatters:
   enable: [gofmt, goimports, golines]

@@ -96,13 +96,13 @@ func TestEchoedInstructionIsNoCall(t *testing.T) {
 	echo := responding(func(request gjson.Result) fake.Reply {
 		return fake.Reply{Content: request.Get("messages.0.content").Str}
 	})
-	got := before(t, echo, Backend{Tools: "prompt", Retries: 1}).ask(question)
+	got := proxyFor(t, echo, Backend{Tools: "prompt", Retries: 1}).ask(question)
 	contains(t, got.Content, "plain words")
 	equal(t, "calls", got.Calls, nil)
 }
 
 func TestNativeModeNeverAdapts(t *testing.T) {
-	before(t, refusingTools(400, "m does not support tools"), Backend{Tools: "native"}).ask(question).
+	proxyFor(t, refusingTools(400, "m does not support tools"), Backend{Tools: "native"}).ask(question).
 		is(t, outcome{Error: "m does not support tools"})
 }
 
@@ -128,7 +128,7 @@ func vllmWithoutParser(excludesTools bool) *script {
 func TestVLLMWithoutAParser(t *testing.T) {
 	for _, choice := range []string{`"auto"`, `"required"`, `{"type":"function","function":{"name":"get_weather"}}`} {
 		backend := vllmWithoutParser(false)
-		p := before(t, backend, Backend{})
+		p := proxyFor(t, backend, Backend{})
 		bothWays(t, with(question, "tool_choice", choice), func(t *testing.T, body string) {
 			p.ask(body).is(t, calls("", weatherCall))
 			equal(t, "request", backend.last().Get("[tools,tool_choice,skip_special_tokens]").Raw, `[`+tools+`,"none",false]`)
@@ -137,7 +137,7 @@ func TestVLLMWithoutAParser(t *testing.T) {
 	}
 
 	backend := vllmWithoutParser(true)
-	p := before(t, backend, Backend{})
+	p := proxyFor(t, backend, Backend{})
 	p.ask(question).is(t, calls("", weatherCall))
 	contains(t, backend.last().Get("messages.0.content").Str, "get_weather")
 	equal(t, "an empty list of tools", p.ask(with(question, "tools", "[]")).status, http.StatusOK)
@@ -176,7 +176,7 @@ func TestRefusedRequestsAreMended(t *testing.T) {
 				}
 				return fake.Reply{Content: "Mild."}
 			})
-			p := before(t, backend, Backend{})
+			p := proxyFor(t, backend, Backend{})
 			body := with(question, "messages", secondTurn, "messages.2.tool_calls.0.function.arguments", `""`)
 			got := p.ask(body)
 			got.is(t, says("Mild."))
@@ -194,7 +194,7 @@ func TestUnmendableRefusalReachesTheClientAndTeachesNothing(t *testing.T) {
 		refusal(400, "still out of range"),
 		fake.Reply{Content: "Hi."},
 	)
-	p := before(t, backend, Backend{})
+	p := proxyFor(t, backend, Backend{})
 	body := with(question, "messages", secondTurn)
 	p.ask(body).is(t, outcome{Error: "temperature is out of range"})
 	p.ask(body).is(t, says("Hi."))
@@ -211,7 +211,7 @@ func TestKnowledgeIsDroppedWhenTheModelChanges(t *testing.T) {
 	}), func(request gjson.Result) string {
 		return map[bool]string{true: request.Raw}[swapped.Load()]
 	})
-	p := before(t, backend, Backend{})
+	p := proxyFor(t, backend, Backend{})
 	p.ask(question)
 	equal(t, "tools before", backend.last().Get("tools").Exists(), false)
 	swapped.Store(true)
@@ -228,7 +228,7 @@ func TestHangingProbeDoesNotHoldARequest(t *testing.T) {
 		defer probing.Store(false)
 		<-r.Context().Done()
 	})
-	before(t, backend, Backend{}).ask(question).is(t, says("Hi."))
+	proxyFor(t, backend, Backend{}).ask(question).is(t, says("Hi."))
 	equal(t, "answered while the probe hangs", probing.Load(), true)
 }
 
@@ -241,7 +241,7 @@ func TestThinkOpenFromTheTemplate(t *testing.T) {
 	}), func(request gjson.Result) string {
 		return request.Raw + map[bool]string{true: "<think>\n"}[thinks(request)]
 	})
-	p := before(t, backend, Backend{})
+	p := proxyFor(t, backend, Backend{})
 	got := p.ask(streamed)
 	got.is(t, says("Hello."))
 	equal(t, "reasoning", got.reasoning, "Hm.")
@@ -252,7 +252,7 @@ func TestThinkOpenFromTheTemplate(t *testing.T) {
 
 func TestThinkOpenFromAnEarlierReply(t *testing.T) {
 	thought, plain := fake.Reply{Content: "Hm.</think>Hello."}, fake.Reply{Content: "Hello."}
-	p := before(t, replying(thought, thought, plain, plain), Backend{})
+	p := proxyFor(t, replying(thought, thought, plain, plain), Backend{})
 	p.ask(question).is(t, says("Hello."))
 	p.ask(streamed).is(t, says("Hello."))
 	p.ask(streamed).is(t, says("Hello."))
@@ -279,7 +279,7 @@ func TestThinkingOff(t *testing.T) {
 		"refused":      {picky, question, `[]`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			before(t, c.backend, Backend{Thinking: "off"}).ask(c.body).is(t, says("Hello."))
+			proxyFor(t, c.backend, Backend{Thinking: "off"}).ask(c.body).is(t, says("Hello."))
 			sent := c.backend.generations()
 			equal(t, "switches", sent[len(sent)-1].Get("[chat_template_kwargs,reasoning_effort]").Raw, c.want)
 		})

@@ -44,7 +44,8 @@ func (x *exchange) admit() error {
 		}
 		x.header = x.header.Without(func(name string) bool { return name == "Authorization" })
 	}
-	if x.admitted = x.server.requests.take(1); !x.admitted {
+	x.admitted = x.server.requests.take(1)
+	if !x.admitted {
 		return x.overloaded("%d requests are open, which is the limit", x.server.requests.limit)
 	}
 	return x.readBody()

@@ -19,20 +19,6 @@ import (
 	"github.com/toolhoist/toolhoist/internal/stage"
 )
 
-// ConfigError is a mistake in the settings of one model or quorum.
-type ConfigError struct {
-	Model   string // empty for Config.Backend
-	Setting string // as a configuration file spells it, such as "need"
-	Problem string
-}
-
-func (e *ConfigError) Error() string {
-	if e.Model == "" {
-		return e.Setting + ": " + e.Problem
-	}
-	return fmt.Sprintf("model %q: %s: %s", e.Model, e.Setting, e.Problem)
-}
-
 // chains holds the stages behind each model's name.
 type chains struct {
 	entry    chat.Completer
@@ -46,9 +32,9 @@ type chains struct {
 
 // target is the backend behind one model's name.
 type target struct {
-	client *upstream.Client
-	known  *backend.Profiles
-	model  string // the name on the backend; empty if it is the client's
+	client   *upstream.Client
+	profiles *backend.Profiles
+	model    string // the name on the backend; empty if it is the client's
 }
 
 func buildChains(config *Config) (*chains, error) {
@@ -56,30 +42,37 @@ func buildChains(config *Config) (*chains, error) {
 	if config.Record != nil {
 		c.recorder = &record.Writer{To: config.Record}
 	}
-	var err error
+	entry, err := c.buildEntry()
+	c.entry = stage.Chain(entry, stage.Account{})
+	return c, err
+}
+
+// buildEntry returns the one backend's chain, or else the routes to each model's.
+func (c *chains) buildEntry() (chat.Completer, error) {
+	config := c.config
 	if len(config.Models)+len(config.Quorums) == 0 {
-		c.entry, err = c.backendChain("", config.Backend)
-		return c, err
+		return c.backendChain("", config.Backend)
 	}
 	if config.Backend.URL != "" {
 		return nil, errors.New("give either one backend or a list of models, not both")
 	}
 	c.routes = stage.Route{}
-	c.entry = c.routes
 	for _, name := range slices.Sorted(maps.Keys(config.Models)) {
 		if _, twice := config.Quorums[name]; twice || name == "" {
 			return nil, &ConfigError{name, "name", "it must not be empty, or be that of a quorum too"}
 		}
-		if c.routes[name], err = c.backendChain(name, config.Models[name]); err != nil {
+		chain, err := c.backendChain(name, config.Models[name])
+		if err != nil {
 			return nil, err
 		}
+		c.routes[name] = chain
 	}
 	for _, name := range slices.Sorted(maps.Keys(config.Quorums)) {
 		if err := c.addQuorum(name); err != nil {
 			return nil, err
 		}
 	}
-	return c, nil
+	return c.routes, nil
 }
 
 func (c *chains) logFor(name string) zerolog.Logger {
@@ -99,51 +92,23 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		return nil, mistake
 	}
 	client := upstream.New(url, b.Key, b.TLS, cmp.Or(b.Timeout, 10*time.Minute))
-	known := backend.NewProfiles(client.Server)
-	c.backends[name] = &target{client, known, cmp.Or(b.Model, name)}
+	profiles := backend.NewProfiles(client.Server)
+	model, log := cmp.Or(b.Model, name), c.logFor(name)
+	c.backends[name] = &target{client, profiles, model}
 
-	var chain chat.Completer = &stage.Adapt{Next: client, Known: known, Tools: b.Tools, Log: c.logFor(name)}
-	if c.recorder != nil {
-		recorder := &stage.Record{Next: chain, To: c.recorder, Log: c.logFor(name)}
-		if b.Strict {
-			recorder.Flags = []string{"--strict"}
-		}
-		chain = recorder
-	}
-	chain = &stage.Hoist{Next: chain, Strict: b.Strict, ThinkOpen: b.ThinkOpen, Known: known}
-	if b.Thinking == "off" {
-		chain = &stage.ThinkingOff{Next: chain, Known: known}
-	}
-	if b.Retries > 0 {
-		chain = &stage.Retry{Next: chain, Times: b.Retries, Limit: cmp.Or(b.RetryTimeout, 30*time.Second)}
-	}
-	if model := c.backends[name].model; model != "" {
-		chain = &stage.Rename{Next: chain, Model: model}
-	}
-	return withFallbackText(chain, b.FallbackText), nil
+	return stage.Chain(client,
+		fallbackText(b.FallbackText),
+		stage.When(model != "", &stage.Rename{Model: model}),
+		stage.When(b.Retries > 0, &stage.Retry{Times: b.Retries, Limit: cmp.Or(b.RetryTimeout, 30*time.Second)}),
+		stage.When(b.Thinking == "off", &stage.ThinkingOff{Profiles: profiles}),
+		&stage.Hoist{Strict: b.Strict, ThinkOpen: b.ThinkOpen, Profiles: profiles},
+		stage.When(c.recorder != nil, &stage.Record{To: c.recorder, Strict: b.Strict, Log: log}),
+		&stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log},
+	), nil
 }
 
-func withFallbackText(chain chat.Completer, text string) chat.Completer {
-	if text == "" {
-		return chain
-	}
-	return &stage.FallbackText{Next: chain, Text: text}
-}
-
-func (b *Backend) mistake() *ConfigError {
-	switch {
-	case !slices.Contains([]string{"", stage.ToolsAuto, stage.ToolsNative, stage.ToolsPrompt}, b.Tools):
-		return &ConfigError{Setting: "tools", Problem: fmt.Sprintf("%q is not auto, native or prompt", b.Tools)}
-	case !slices.Contains([]string{"", "auto", "off"}, b.Thinking):
-		return &ConfigError{Setting: "thinking", Problem: fmt.Sprintf("%q is not auto or off", b.Thinking)}
-	case b.Retries < 0:
-		return &ConfigError{Setting: "retries", Problem: "it cannot be negative"}
-	case b.Timeout < 0:
-		return &ConfigError{Setting: "timeout", Problem: "it cannot be negative"}
-	case b.RetryTimeout < 0:
-		return &ConfigError{Setting: "retry_timeout", Problem: "it cannot be negative"}
-	}
-	return nil
+func fallbackText(text string) stage.Stage {
+	return stage.When(text != "", &stage.FallbackText{Text: text})
 }
 
 func (c *chains) addQuorum(name string) error {
@@ -167,12 +132,13 @@ func (c *chains) addQuorum(name string) error {
 		quorum.Members = append(quorum.Members, *member)
 	}
 	if q.Fallback != "" {
-		var err error
-		if quorum.Fallback, err = c.member(name, "fallback", q.Fallback); err != nil {
+		fallback, err := c.member(name, "fallback", q.Fallback)
+		if err != nil {
 			return err
 		}
+		quorum.Fallback = fallback
 	}
-	c.routes[name] = withFallbackText(quorum, q.FallbackText)
+	c.routes[name] = stage.Chain(quorum, fallbackText(q.FallbackText))
 	return nil
 }
 
@@ -190,25 +156,4 @@ func (c *chains) member(quorum, setting, name string) (*stage.Member, error) {
 		return nil, &ConfigError{quorum, setting, fmt.Sprintf("there is no model %q", name)}
 	}
 	return &stage.Member{Name: name, Completer: c.routes[name]}, nil
-}
-
-func (q *Quorum) mistake() *ConfigError {
-	switch {
-	case len(q.Members) == 0:
-		return &ConfigError{Setting: "quorum", Problem: "it has no members"}
-	case len(slices.Compact(slices.Sorted(slices.Values(q.Members)))) < len(q.Members):
-		return &ConfigError{Setting: "quorum", Problem: "it lists a member twice"}
-	case q.Need < 1 || q.Need > len(q.Members):
-		return &ConfigError{
-			Setting: "need",
-			Problem: fmt.Sprintf("%d is not between 1 and the %d members", q.Need, len(q.Members)),
-		}
-	case !slices.Contains([]string{"", "arguments", "name"}, q.Match):
-		return &ConfigError{Setting: "match", Problem: fmt.Sprintf("%q is not arguments or name", q.Match)}
-	case q.Timeout < 0:
-		return &ConfigError{Setting: "timeout", Problem: "it cannot be negative"}
-	case q.Hedge && q.Fallback == "":
-		return &ConfigError{Setting: "hedge", Problem: "there is no fallback to start"}
-	}
-	return nil
 }

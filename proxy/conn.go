@@ -119,7 +119,8 @@ func (c *clientConn) Close() error {
 }
 
 func (c *clientConn) cut() error {
-	if c.hungUp(); c.forget != nil {
+	c.hungUp()
+	if c.forget != nil {
 		c.forget()
 	}
 	return c.Conn.Close()

@@ -9,6 +9,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/stage"
@@ -29,13 +31,14 @@ type exchange struct {
 	body   []byte
 
 	admitted  bool
-	reserved  int64 // bytes of the budget for bodies
-	streaming bool  // a streamedBody will end the exchange
-	isChat    bool
+	reserved  int64        // bytes of the budget for bodies
+	streaming bool         // a streamedBody will end the exchange
+	protocol  api.Protocol // nil on a route that passes through
 	request   *chat.Request
 	failure   *chat.Error
-	answered  bool // text or a call has gone out
-	delay     time.Duration
+	answered  bool          // text or a call has gone out
+	delay     time.Duration // from the backend's first word to the client's
+	calls     int
 }
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
@@ -44,10 +47,12 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 		return
 	}
 	x := &exchange{server: s, http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
-	x.isChat = ctx.IsPost() && bytes.HasSuffix(path, []byte("/chat/completions"))
+	if ctx.IsPost() {
+		x.protocol = protocolOf(path)
+	}
 	if err := stage.Guard(&s.log, x.run); err != nil {
 		x.fail(err)
-		writeError(ctx, x.failure)
+		writeError(ctx, x.protocol, x.failure)
 	}
 	if id := x.header.Get("X-Request-Id"); id != "" && ctx.Response.Header.Peek("X-Request-Id") == nil {
 		ctx.Response.Header.Set("X-Request-Id", id)
@@ -66,15 +71,15 @@ func (x *exchange) run() error {
 	}
 	x.ctx = x.conn.ctx
 	x.conn.watch()
-	if x.isChat {
+	if x.protocol != nil {
 		return x.relayChat()
 	}
 	return x.passThrough()
 }
 
 func (x *exchange) fail(err error) {
-	var known bool
-	if x.failure, known = errors.AsType[*chat.Error](err); !known {
+	x.failure, _ = errors.AsType[*chat.Error](err)
+	if x.failure == nil {
 		// The stages explain every failure of a backend, so what is left is the client's leaving.
 		x.failure = chat.Errorf(statusHungUp, "client_hung_up", "the client hung up or stopped reading")
 	}
@@ -91,11 +96,15 @@ func (x *exchange) end() {
 	x.observe()
 }
 
-func writeError(ctx *fasthttp.RequestCtx, failure *chat.Error) {
+// writeError answers in the protocol's shape, or in OpenAI's if there is none.
+func writeError(ctx *fasthttp.RequestCtx, protocol api.Protocol, failure *chat.Error) {
+	if protocol == nil {
+		protocol = completions.Protocol{}
+	}
 	ctx.SetContentType("application/json")
 	copyHeader(ctx, failure.Header)
 	ctx.SetStatusCode(failure.Status)
-	ctx.Response.SetBodyRaw(failure.JSON())
+	ctx.Response.SetBodyRaw(protocol.ErrorBody(failure))
 }
 
 func copyHeader(ctx *fasthttp.RequestCtx, header chat.Header) {

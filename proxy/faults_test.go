@@ -62,7 +62,7 @@ func TestBrokenStreams(t *testing.T) {
 		"deep nesting": {pushing("data: " + strings.Repeat("[", 1<<20) + "\n\n"), outcome{Error: "bad_backend_reply"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := before(t, c.backend, Backend{Retries: 1}).ask(streamed)
+			got := proxyFor(t, c.backend, Backend{Retries: 1}).ask(streamed)
 			got.is(t, c.want)
 			equal(t, "[DONE]", strings.Contains(got.raw, "[DONE]"), c.want.Error == "")
 			equal(t, "cut_off", got.report.Get("cut_off").Bool(), len(c.want.Calls) > 0)
@@ -91,7 +91,7 @@ func TestOddButReadableStreams(t *testing.T) {
 		}),
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := before(t, backend, Backend{})
+			p := proxyFor(t, backend, Backend{})
 			bothWays(t, question, func(t *testing.T, body string) {
 				got := p.ask(body, "Accept-Encoding", "gzip")
 				got.Content = strings.TrimSpace(got.Content)
@@ -105,7 +105,7 @@ func TestOddButReadableStreams(t *testing.T) {
 
 func TestInvalidUTF8IsNeverSent(t *testing.T) {
 	raw := func(content string) string { return chunk(`{"content":"`+content+`","x":"`+"\xff"+`"}`, "null") }
-	got := before(t, pushing(raw("a\xffb caf\xc3"), raw("\xa9"), ending), Backend{}).ask(streamed)
+	got := proxyFor(t, pushing(raw("a\xffb caf\xc3"), raw("\xa9"), ending), Backend{}).ask(streamed)
 	got.is(t, says("a\uFFFDb café"))
 	equal(t, "valid", utf8.ValidString(got.raw), true)
 }
@@ -129,7 +129,7 @@ func TestBackendsThatCannotAnswer(t *testing.T) {
 		"dies silently": {dying(), 502, "closed the connection"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := before(t, c.backend, Backend{Retries: 1})
+			p := proxyFor(t, c.backend, Backend{Retries: 1})
 			bothWays(t, question, func(t *testing.T, body string) {
 				got := p.ask(body)
 				equal(t, "status", got.status, c.status)
@@ -140,11 +140,17 @@ func TestBackendsThatCannotAnswer(t *testing.T) {
 }
 
 func TestSilentBackendTimesOut(t *testing.T) {
-	got := before(t, stalling(), Backend{Timeout: 50 * time.Millisecond}).ask(streamed)
+	got := proxyFor(t, stalling(), Backend{Timeout: 50 * time.Millisecond}).ask(streamed)
 	equal(t, "status", got.status, http.StatusGatewayTimeout)
 	got.is(t, outcome{Error: "backend_timeout"})
-	before(t, stalling(text(leakedCall[:40])), Backend{Timeout: 300 * time.Millisecond}).ask(streamed).
-		is(t, outcome{Error: "backend_timeout"})
+
+	// On a slow machine the time may run out before the reply begins, so ask until it has run out in mid-call.
+	p := proxyFor(t, stalling(text(leakedCall[:40])), Backend{Timeout: 100 * time.Millisecond})
+	p.eventually("a timeout in mid-stream", func() bool {
+		got := p.ask(streamed)
+		got.is(t, outcome{Error: "backend_timeout"})
+		return got.status == http.StatusOK
+	})
 }
 
 func TestBackendRestartsAndClosesIdleConnections(t *testing.T) {
@@ -173,25 +179,36 @@ func TestBackendRestartsAndClosesIdleConnections(t *testing.T) {
 
 func TestClientThatStopsReadingIsDropped(t *testing.T) {
 	closed := make(chan bool)
-	p := before(t, chatOnly(func(w http.ResponseWriter, r *http.Request, _ gjson.Result) {
+	p := proxyFor(t, chatOnly(func(w http.ResponseWriter, r *http.Request, _ gjson.Result) {
 		for filler := text(strings.Repeat("word ", 1000)); r.Context().Err() == nil; {
 			push(w, filler)
 		}
 		close(closed)
-	}), Backend{}, func(s *Server) { s.writeTimeout = 100 * time.Millisecond })
+	}), Backend{}, func(s *running) { s.writeTimeout = 100 * time.Millisecond })
 	p.dial(streamed)
 	await(t, "the backend's connection to close", closed)
 }
 
+// narrowListener gives connections so small a buffer that a long reply has to wait for its reader.
+type narrowListener struct{ net.Listener }
+
+func (l narrowListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err == nil {
+		err = conn.(*net.TCPConn).SetWriteBuffer(16 << 10)
+	}
+	return conn, err
+}
+
 func TestSlowClientGetsEverything(t *testing.T) {
 	long := strings.Repeat("word ", 200_000)
-	p := before(t, replying(fake.Reply{Content: long, Piece: 1000}), Backend{})
+	p := proxyFor(t, replying(fake.Reply{Content: long, Piece: 1000}), Backend{},
+		func(p *running) { p.listener = narrowListener{p.listener} })
 	conn := p.dial("")
 	for _, piece := range fake.Pieces(rawRequest(streamed), 50) {
 		_, _ = io.WriteString(conn, piece)
 		time.Sleep(time.Millisecond)
 	}
-	time.Sleep(100 * time.Millisecond)
 	response, err := http.ReadResponse(bufio.NewReaderSize(conn, 16), nil)
 	if err != nil {
 		t.Fatal(err)
@@ -221,15 +238,19 @@ func (e explosive) Play(emit chat.Emit) error {
 }
 
 func TestPanicFailsOneRequest(t *testing.T) {
-	p := before(t, responding(func(request gjson.Result) fake.Reply { return fake.Reply{Content: request.Get("model").Str} }),
-		Backend{}, func(s *Server) { s.chains.entry = &stage.Hoist{Next: explosive{next: s.chains.backends[""].client}} })
+	p := proxyFor(t, responding(func(request gjson.Result) fake.Reply { return fake.Reply{Content: request.Get("model").Str} }),
+		Backend{}, func(s *running) {
+			s.chains.entry = stage.Chain(explosive{next: s.chains.backends[""].client}, &stage.Hoist{})
+		})
 	bothWays(t, question, func(t *testing.T, body string) {
 		p.ask(with(body, "model", `"boom"`)).is(t, outcome{Error: "internal_error"})
 		p.ask(with(body, "model", `"Fine."`)).is(t, says("Fine."))
 	})
 }
 
-func TestRepliesAreNotMixedUpAmongHangUps(t *testing.T) {
+func TestRepliesAreNotMixedUpAmongHangUps(t *testing.T) { onEverySystem(t, testManyHangUps) }
+
+func testManyHangUps(t *testing.T, system func(*running)) {
 	var open atomic.Int64
 	backend := httptest.NewUnstartedServer(chatOnly(func(w http.ResponseWriter, _ *http.Request, request gjson.Result) {
 		name := request.Get("model").Str
@@ -240,7 +261,7 @@ func TestRepliesAreNotMixedUpAmongHangUps(t *testing.T) {
 	}
 	backend.Start()
 	defer backend.Close()
-	p := serve(t, Config{Backend: Backend{URL: backend.URL, Retries: 1}})
+	p := serve(t, Config{Backend: Backend{URL: backend.URL, Retries: 1}}, system)
 	var clients sync.WaitGroup
 	for client := range 16 {
 		clients.Go(func() {
@@ -264,7 +285,7 @@ func TestRepliesAreNotMixedUpAmongHangUps(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	t.Run("size is refused before the body is sent", func(t *testing.T) {
-		conn := before(t, replying(fake.Reply{}), Backend{}).dial("")
+		conn := proxyFor(t, replying(fake.Reply{}), Backend{}).dial("")
 		fmt.Fprintf(conn, "POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n", completions.MaxBody+1)
 		contains(t, readUntil(t, conn, "request_too_large"), "HTTP/1.1 413")
 	})
@@ -273,24 +294,18 @@ func TestLimits(t *testing.T) {
 		contains(t, readUntil(t, p.dial(strings.Repeat("x", 16<<20)), "request_too_large"), "HTTP/1.1 413")
 	})
 	t.Run("a chunked body", func(t *testing.T) {
-		p := serve(
-			t,
-			Config{Backend: Backend{URL: serveBackend(t, replying(fake.Reply{Content: "Hi."}))}, MaxRequestBytes: 1 << 20},
-		)
+		url := serveBackend(t, replying(fake.Reply{Content: "Hi."}))
+		p := serve(t, Config{Backend: Backend{URL: url}, MaxRequestBytes: 1 << 20})
+		const head = "POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n"
 		for size, want := range map[int]string{100 << 10: "Hi.", 2 << 20: "request_too_large"} {
 			conn, body := p.dial(""), with(question, "pad", `"`+strings.Repeat("x", size)+`"`)
-			fmt.Fprintf(
-				conn,
-				"POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n",
-				len(body),
-				body,
-			)
+			fmt.Fprintf(conn, head+"%x\r\n%s\r\n0\r\n\r\n", len(body), body)
 			readUntil(t, conn, want)
 			p.eventually("the request to end", func() bool { return p.requests.used.Load() == 0 })
 		}
 	})
 	t.Run("headers", func(t *testing.T) {
-		before(t, replying(fake.Reply{}), Backend{}).ask(question, "X-Pad", strings.Repeat("x", 20<<10)).
+		proxyFor(t, replying(fake.Reply{}), Backend{}).ask(question, "X-Pad", strings.Repeat("x", 20<<10)).
 			is(t, outcome{Error: "headers_too_large"})
 	})
 	for name, config := range map[string]Config{"open requests": {MaxRequests: 1}, "open bodies": {MaxRequestBytes: int64(len(streamed)) + 10}} {
@@ -309,7 +324,7 @@ func TestLimits(t *testing.T) {
 
 func TestShutdownDrainsOpenStreams(t *testing.T) {
 	proceed := make(chan bool)
-	p := before(t, chatOnly(func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) {
+	p := proxyFor(t, chatOnly(func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) {
 		push(w, text("One"))
 		<-proceed
 		push(w, text(" two."), ending)
@@ -328,7 +343,7 @@ func TestShutdownDrainsOpenStreams(t *testing.T) {
 }
 
 func TestShutdownOutOfTimeCutsStreamsVisibly(t *testing.T) {
-	p := before(t, stalling(text("One")), Backend{})
+	p := proxyFor(t, stalling(text("One")), Backend{})
 	reply := p.open(http.MethodPost, "/v1/chat/completions", streamed)
 	readUntil(t, reply, "One")
 	limit, cancel := context.WithTimeout(context.Background(), 10*time.Millisecond)

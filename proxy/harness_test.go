@@ -156,30 +156,28 @@ func pushing(events ...string) http.Handler {
 
 type running struct {
 	*Server
-	t      *testing.T
-	origin string
-	client *http.Client
+	t        *testing.T
+	listener net.Listener
+	origin   string
+	client   *http.Client
 }
 
-func serve(t *testing.T, config Config, tune ...func(*Server)) *running {
+func serve(t *testing.T, config Config, tune ...func(*running)) *running {
 	t.Helper()
 	server, err := New(config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, change := range tune {
-		change(server)
-	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if strings.Contains(t.Name(), portably) {
-		listener = opaqueListener{listener}
-	}
-	go func() { _ = server.Serve(listener) }()
-	p := &running{server, t, "http://" + listener.Addr().String(),
+	p := &running{server, t, listener, "http://" + listener.Addr().String(),
 		&http.Client{Timeout: patience, Transport: &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64}}}
+	for _, change := range tune {
+		change(p)
+	}
+	go func() { _ = server.Serve(p.listener) }()
 	t.Cleanup(func() {
 		p.client.CloseIdleConnections()
 		p.eventually("every request to give back its share of the limits", func() bool {
@@ -192,8 +190,12 @@ func serve(t *testing.T, config Config, tune ...func(*Server)) *running {
 	return p
 }
 
-// portably, in the name of a test, makes the proxy notice hang-ups as it does on systems other than Linux.
-const portably = "portably"
+// onEverySystem runs a test with hang-ups noticed by the kernel, and as on systems other than Linux.
+func onEverySystem(t *testing.T, test func(t *testing.T, system func(*running))) {
+	t.Helper()
+	t.Run("natively", func(t *testing.T) { test(t, func(*running) {}) })
+	t.Run("portably", func(t *testing.T) { test(t, func(p *running) { p.listener = opaqueListener{p.listener} }) })
+}
 
 type opaqueListener struct{ net.Listener }
 
@@ -202,8 +204,8 @@ func (l opaqueListener) Accept() (net.Conn, error) {
 	return struct{ net.Conn }{conn}, err
 }
 
-// before starts a proxy in front of a backend.
-func before(t *testing.T, handler http.Handler, settings Backend, tune ...func(*Server)) *running {
+// proxyFor starts a proxy in front of a backend.
+func proxyFor(t *testing.T, handler http.Handler, settings Backend, tune ...func(*running)) *running {
 	t.Helper()
 	settings.URL = serveBackend(t, handler)
 	return serve(t, Config{Backend: settings}, tune...)
@@ -289,7 +291,8 @@ func readUntil(t *testing.T, from io.Reader, want string) string {
 	var got []byte
 	for buf := make([]byte, 4096); !bytes.Contains(got, []byte(want)); {
 		n, err := from.Read(buf)
-		if got = append(got, buf[:n]...); err != nil && !bytes.Contains(got, []byte(want)) {
+		got = append(got, buf[:n]...)
+		if err != nil && !bytes.Contains(got, []byte(want)) {
 			t.Fatalf("%v before %q came, after: %s", err, want, got)
 		}
 	}

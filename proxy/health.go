@@ -41,7 +41,8 @@ type status struct {
 }
 
 func writeStatus(ctx *fasthttp.RequestCtx, good bool, answer status) {
-	if ctx.SetContentType("application/json"); !good {
+	ctx.SetContentType("application/json")
+	if !good {
 		ctx.SetStatusCode(http.StatusServiceUnavailable)
 	}
 	_ = json.NewEncoder(ctx).Encode(answer) // writes to memory
@@ -83,7 +84,8 @@ func (s *Server) checkBackends() status {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			if answer.Status = "backend_down"; name != "" {
+			answer.Status = "backend_down"
+			if name != "" {
 				answer.Down = append(answer.Down, name)
 			}
 		})

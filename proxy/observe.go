@@ -49,7 +49,6 @@ func (m *instruments) count(name, label, value string) {
 
 func (m *instruments) countReport(r *chat.Request) {
 	report := r.Report
-	m.calls.Add(report.Calls)
 	m.retries.Add(report.Retries)
 	for _, call := range report.Recovered {
 		if call.Dialect != "" {
@@ -75,8 +74,8 @@ func (m *instruments) countReport(r *chat.Request) {
 func (x *exchange) observe() {
 	m, took := x.server.metrics, time.Since(x.began)
 	route, code, level := "other", x.http.Response.StatusCode(), zerolog.InfoLevel
-	if x.isChat {
-		route = "chat"
+	if x.protocol != nil {
+		route = x.protocol.Name()
 	}
 	if x.failure != nil {
 		code = x.failure.Status
@@ -89,17 +88,19 @@ func (x *exchange) observe() {
 	line := x.server.log.WithLevel(level).Int("status", code)
 	if r := x.request; r != nil {
 		m.countReport(r)
+		m.calls.Add(x.calls)
 		m.duration.Update(took.Seconds())
 		if x.answered {
 			m.addedDelay.Update(x.delay.Seconds())
 		}
-		logReport(line.Str("model", r.ShortModel()).Bool("stream", r.Stream), r.Report)
+		logReport(line.Str("model", r.ShortModel()).Bool("stream", r.Stream).Int("calls", x.calls), r.Report)
 	} else {
 		line.Bytes("method", x.http.Method()).Bytes("path", x.http.Path()[:min(len(x.http.Path()), 256)])
 	}
 	if f := x.failure; f != nil {
 		// The messages of the other errors may quote the request or the model.
-		if line.Str("error", f.Code); f.Body == nil && f.Status >= http.StatusInternalServerError {
+		line.Str("error", f.Code)
+		if f.Body == nil && f.Status >= http.StatusInternalServerError {
 			line.Str("cause", f.Message)
 		}
 	}
@@ -125,7 +126,7 @@ func logReport(line *zerolog.Event, report *chat.Report) {
 	for _, d := range report.Dropped {
 		dropped = append(dropped, string(d.Reason))
 	}
-	line.Int("calls", report.Calls).Int("recovered", recovered)
+	line.Int("recovered", recovered)
 	if len(dialects) > 0 {
 		line.Str("dialect", strings.Join(dialects, ","))
 	}

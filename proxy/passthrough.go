@@ -31,18 +31,17 @@ func (x *exchange) passThrough() error {
 	to := x.server.chains.backends[""]
 	if to == nil {
 		var err error
-		if to, err = x.chooseBackend(); to == nil {
+		to, err = x.chooseBackend()
+		if to == nil {
 			return err
 		}
 	}
-	target, err := x.targetOn(to.client.URL)
+	path, err := x.targetOn(to.client.URL)
 	if err != nil {
 		return err
 	}
-	response, err := to.client.Do(
-		x.ctx,
-		upstream.Request{Method: string(x.http.Method()), Target: target, Header: x.header, Body: x.body},
-	)
+	request := upstream.Request{Method: string(x.http.Method()), Target: path, Header: x.header, Body: x.body}
+	response, err := to.client.Do(x.ctx, request)
 	if err != nil {
 		return err
 	}
@@ -123,9 +122,8 @@ func (x *exchange) namedModel() (name string, rename func(string) []byte) {
 			if part.FormName() == "model" {
 				value, _ := io.ReadAll(io.LimitReader(part, 1024))
 				field := func(model string) []byte { return []byte("\r\n\r\n" + model + "\r\n--" + boundary) }
-				return string(
-					value,
-				), func(model string) []byte { return bytes.Replace(x.body, field(string(value)), field(model), 1) }
+				rename = func(model string) []byte { return bytes.Replace(x.body, field(string(value)), field(model), 1) }
+				return string(value), rename
 			}
 		}
 	}

@@ -105,14 +105,8 @@ func TestHedgedFallbackIsAskedOnce(t *testing.T) {
 
 func TestTurnAfterAToolResultSkipsTheVote(t *testing.T) {
 	small := replying(fake.Reply{Content: leakedCall})
-	got := quorumOf(
-		t,
-		Quorum{},
-		small,
-		small,
-		small,
-		member("Mild."),
-	).ask(with(vote, "messages.-1", `{"role":"tool","content":"18"}`))
+	p := quorumOf(t, Quorum{}, small, small, small, member("Mild."))
+	got := p.ask(with(vote, "messages.-1", `{"role":"tool","content":"18"}`))
 	got.is(t, says("Mild."))
 	equal(t, "reason", got.report.Get("quorum.reason").Str, "tool_result")
 	equal(t, "requests to members", len(small.seen()), 0)
@@ -128,4 +122,11 @@ func TestHangUpCancelsTheWholeQuorum(t *testing.T) {
 	for _, backend := range all {
 		await(t, "a backend to be cancelled", backend.cancelled)
 	}
+}
+
+func TestFailedFallbackIsTheClientsError(t *testing.T) {
+	prose := member("Hello.")
+	got := quorumOf(t, Quorum{}, prose, prose, prose, replying(refusal(http.StatusTooManyRequests, "slow down"))).ask(vote)
+	equal(t, "status", got.status, http.StatusTooManyRequests)
+	got.is(t, outcome{Error: "slow down"})
 }

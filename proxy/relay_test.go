@@ -18,7 +18,7 @@ import (
 )
 
 func TestLeakBecomesACall(t *testing.T) {
-	p := before(t, replying(fake.Reply{Content: "<think>Hm.</think>One moment." + leakedCall}), Backend{})
+	p := proxyFor(t, replying(fake.Reply{Content: "<think>Hm.</think>One moment." + leakedCall}), Backend{})
 	for _, path := range []string{"/v1/chat/completions", "/chat/completions", "/v1/chat/completions/", "//v1/chat/completions"} {
 		bothWays(t, question, func(t *testing.T, body string) {
 			got := p.do(http.MethodPost, path, body)
@@ -31,7 +31,7 @@ func TestLeakBecomesACall(t *testing.T) {
 
 func TestStreamHasTheOneShape(t *testing.T) {
 	// No role, a changing id, everything in one delta, and text in the finish chunk.
-	p := before(t, pushing(
+	p := proxyFor(t, pushing(
 		`data: {"id":"a","created":7,"model":"m","choices":[{"index":0,"delta":{"reasoning_content":"Hm.","content":"Hi.",`+
 			`"tool_calls":[{"function":{"name":"set_timer","arguments":{"minutes":1}}},`+
 			`{"function":{"name":"set_timer","arguments":{"minutes":2}}}]}}]}`+"\n\n",
@@ -59,25 +59,21 @@ func TestStreamHasTheOneShape(t *testing.T) {
 func TestRequestReachesANativeBackendUnchanged(t *testing.T) {
 	backend := replying(fake.Reply{Content: "Hello."})
 	body := "{ \"model\":\"m\", \"top_k\": 1.50, \"tools\":[],\n\"messages\":[{\"role\":\"developer\",\"content\":null,\"x\":\"<\\u00e9\"}]}"
-	before(t, backend, Backend{Retries: 1}).ask(body).is(t, says("Hello."))
+	proxyFor(t, backend, Backend{Retries: 1}).ask(body).is(t, says("Hello."))
 	equal(t, "request", backend.last().Raw, body)
 }
 
 func TestUnknownFieldsSurvive(t *testing.T) {
 	t.Run("unstreamed", func(t *testing.T) {
-		got := before(
-			t,
-			replying(fake.Reply{Status: 200, Content: `{"id":"a","timings":{"ms":` + "\n" + `1.50},"usage":{"x":1},` +
-				`"choices":[{"index":0,"stop_reason":7,"logprobs":null,"finish_reason":"tool_calls","message":{"refusal":null,` +
-				`"reasoning":"Hm.","tool_calls":[{"id":"k","extra_content":{"sig":"s"},"function":{"name":"set_timer","arguments":"{\"minutes\":1}"}}]}}]}`,
-			}),
-			Backend{},
-		).ask(question)
+		body := `{"id":"a","timings":{"ms":` + "\n" + `1.50},"usage":{"x":1},` +
+			`"choices":[{"index":0,"stop_reason":7,"logprobs":null,"finish_reason":"tool_calls","message":{"refusal":null,` +
+			`"reasoning":"Hm.","tool_calls":[{"id":"k","extra_content":{"sig":"s"},"function":{"name":"set_timer","arguments":"{\"minutes\":1}"}}]}}]}`
+		got := proxyFor(t, replying(fake.Reply{Status: 200, Content: body}), Backend{}).ask(question)
 		contains(t, got.raw, `"timings":{"ms":1.50}`, `"usage":{"x":1}`, `"stop_reason":7`, `"logprobs":null`, `"refusal":null`,
 			`"reasoning":"Hm."`, `"id":"k"`, `"extra_content":{"sig":"s"}`)
 	})
 	t.Run("streamed", func(t *testing.T) {
-		got := before(t, pushing(
+		got := proxyFor(t, pushing(
 			`data: {"id":"","choices":[],"prompt_filter_results":[1]}`+"\n\n",
 			`data: {"id":"a","choices":[{"index":0,"delta":{"content":"Hi","audio":{"id":"x"}},"logprobs":{"n":1}}]}`+"\n\n",
 			`data: {"id":"a","choices":[{"index":0,"delta":{"content":" <"},"logprobs":{"n":2}}],"progress":3}`+"\n\n",
@@ -95,7 +91,7 @@ func TestUnknownFieldsSurvive(t *testing.T) {
 
 func TestChoicesAreParsedApart(t *testing.T) {
 	second := func(event string) string { return strings.Replace(event, `"index":0`, `"index":1`, 1) }
-	p := before(t, pushing(text(leakedCall[:20]), second(text("Just ")), text(leakedCall[20:]), second(text("prose.")),
+	p := proxyFor(t, pushing(text(leakedCall[:20]), second(text("Just ")), text(leakedCall[20:]), second(text("prose.")),
 		second(chunk("{}", `"stop"`)), ending), Backend{Retries: 1})
 	bothWays(t, with(question, "n", "2"), func(t *testing.T, body string) {
 		got := p.ask(body)
@@ -139,19 +135,19 @@ func TestStructuredFragmentsAreAssembled(t *testing.T) {
 			for _, fragment := range c.fragments {
 				events = append(events, chunk(`{"tool_calls":[`+fragment+`]}`, "null"))
 			}
-			before(t, pushing(append(events, ending)...), Backend{}).ask(streamed).is(t, calls("", c.want...))
+			proxyFor(t, pushing(append(events, ending)...), Backend{}).ask(streamed).is(t, calls("", c.want...))
 		})
 	}
 }
 
 func TestProseAndCallsGoOutBeforeTheBackendContinues(t *testing.T) {
 	proceed := make(chan struct{})
-	p := before(t, chatOnly(func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) {
+	p := proxyFor(t, chatOnly(func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) {
 		for _, event := range []string{text("One"), text(leakedCall[:30]), text(leakedCall[30:]), ending} {
 			push(w, event)
 			<-proceed
 		}
-	}), Backend{Retries: 1}, func(s *Server) { s.keepAlive = 5 * time.Millisecond })
+	}), Backend{Retries: 1}, func(s *running) { s.keepAlive = 5 * time.Millisecond })
 	reply := p.open(http.MethodPost, "/v1/chat/completions", streamed)
 	read := readUntil(t, reply, `"One"`)
 	proceed <- struct{}{}
@@ -162,7 +158,9 @@ func TestProseAndCallsGoOutBeforeTheBackendContinues(t *testing.T) {
 	reply.finish(t, read).is(t, calls("One", weatherCall))
 }
 
-func TestHangUpClosesTheBackendsConnection(t *testing.T) {
+func TestHangUpClosesTheBackendsConnection(t *testing.T) { onEverySystem(t, testHangUp) }
+
+func testHangUp(t *testing.T, system func(*running)) {
 	for name, c := range map[string]struct {
 		body    string
 		events  []string
@@ -175,7 +173,7 @@ func TestHangUpClosesTheBackendsConnection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			arrived, closed := make(chan bool), make(chan bool)
-			p := before(t, chatOnly(func(w http.ResponseWriter, r *http.Request, _ gjson.Result) {
+			p := proxyFor(t, chatOnly(func(w http.ResponseWriter, r *http.Request, _ gjson.Result) {
 				push(w, c.events...)
 				close(arrived)
 				for c.endless && r.Context().Err() == nil {
@@ -184,7 +182,7 @@ func TestHangUpClosesTheBackendsConnection(t *testing.T) {
 				}
 				<-r.Context().Done()
 				close(closed)
-			}), Backend{Retries: 1})
+			}), Backend{Retries: 1}, system)
 			conn := p.dial(c.body)
 			await(t, "the request", arrived)
 			if c.events != nil {
@@ -198,7 +196,7 @@ func TestHangUpClosesTheBackendsConnection(t *testing.T) {
 
 func TestInventedTurnCancelsTheBackend(t *testing.T) {
 	closed := make(chan bool)
-	p := before(t, chatOnly(func(w http.ResponseWriter, r *http.Request, _ gjson.Result) {
+	p := proxyFor(t, chatOnly(func(w http.ResponseWriter, r *http.Request, _ gjson.Result) {
 		push(w, text(leakedCall), text("\n<tool_response>\n31 degrees, and sunny\n</tool_response>\nIt is hot."))
 		<-r.Context().Done()
 		close(closed)
@@ -207,18 +205,14 @@ func TestInventedTurnCancelsTheBackend(t *testing.T) {
 	await(t, "the backend's connection to close", closed)
 }
 
-func TestHangUpsAreNoticedWithoutTheKernelsHelp(t *testing.T) {
-	t.Run(portably, TestHangUpClosesTheBackendsConnection)
-	t.Run(portably, TestPipelinedRequestsAreAnsweredInOrder)
-	t.Run(portably, TestRepliesAreNotMixedUpAmongHangUps)
-}
+func TestPipelinedRequestsAreAnsweredInOrder(t *testing.T) { onEverySystem(t, testPipelining) }
 
-func TestPipelinedRequestsAreAnsweredInOrder(t *testing.T) {
+func testPipelining(t *testing.T, system func(*running)) {
 	second := make(chan bool)
-	p := before(t, responding(func(request gjson.Result) fake.Reply {
+	p := proxyFor(t, responding(func(request gjson.Result) fake.Reply {
 		<-second
 		return fake.Reply{Content: "for " + request.Get("model").Str, Piece: 100}
-	}), Backend{})
+	}), Backend{}, system)
 	conn := p.dial(with(streamed, "model", `"one"`))
 	p.eventually("the first request", func() bool { return p.requests.used.Load() == 1 })
 	_, _ = io.WriteString(conn, rawRequest(with(streamed, "model", `"two"`)))
@@ -228,7 +222,7 @@ func TestPipelinedRequestsAreAnsweredInOrder(t *testing.T) {
 
 func TestBackendErrorsSurvive(t *testing.T) {
 	const body = `{"error":{"message":"slow down","type":"rate_limit","odd":1}}`
-	p := before(t, chatOnly(func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) {
+	p := proxyFor(t, chatOnly(func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) {
 		w.Header().Set("Retry-After", "7")
 		w.WriteHeader(http.StatusTooManyRequests)
 		_, _ = io.WriteString(w, body)
@@ -241,7 +235,7 @@ func TestBackendErrorsSurvive(t *testing.T) {
 
 func TestBadRequestsNameTheCause(t *testing.T) {
 	backend := replying(fake.Reply{})
-	p := before(t, backend, Backend{})
+	p := proxyFor(t, backend, Backend{})
 	for body, cause := range map[string]string{
 		``:                                   "not valid JSON",
 		`{"model":`:                          "not valid JSON",

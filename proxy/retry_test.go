@@ -59,7 +59,7 @@ func TestRetries(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			bothWays(t, c.body, func(t *testing.T, body string) {
 				backend := replying(c.first, c.second)
-				before(t, backend, Backend{Retries: 1}).ask(body).is(t, c.want)
+				proxyFor(t, backend, Backend{Retries: 1}).ask(body).is(t, c.want)
 				retry := none
 				if len(backend.seen()) > 1 {
 					retry = map[bool]string{true: constrained, false: plain}[backend.last().Get("response_format").Exists()]
@@ -80,7 +80,11 @@ func TestRetrySchema(t *testing.T) {
 		`{"type":"function","function":{"name":"set_timer"}}`: {timer("5"): true, timer("true"): false, callAsJSON: false},
 	} {
 		backend := replying(fake.Reply{Content: junk})
-		before(t, backend, Backend{Retries: 1}).ask(with(question, "tool_choice", choice, "tools.1.function.parameters", withRef))
+		proxyFor(
+			t,
+			backend,
+			Backend{Retries: 1},
+		).ask(with(question, "tool_choice", choice, "tools.1.function.parameters", withRef))
 		sent := backend.last().Get("response_format.json_schema.schema").Raw
 		for answer, want := range admits {
 			equal(t, choice+" admits "+answer, schema.Check([]byte(sent), answer) == nil, want)
@@ -90,18 +94,18 @@ func TestRetrySchema(t *testing.T) {
 
 func TestNamedRetryOffersOnlyThatTool(t *testing.T) {
 	backend := replying(fake.Reply{Content: "Sunny."})
-	before(t, backend, Backend{Retries: 1}).ask(with(question, "tool_choice", `{"function":{"name":"set_timer"}}`))
+	proxyFor(t, backend, Backend{Retries: 1}).ask(with(question, "tool_choice", `{"function":{"name":"set_timer"}}`))
 	equal(t, "tools", backend.last().Get("tools.#.function.name").Raw, `["set_timer"]`)
 }
 
 func TestRawRetryReportsWhatWasSwallowed(t *testing.T) {
-	got := before(t, replying(fake.Reply{}, fake.Reply{Content: junk}), Backend{Retries: 1}).ask(question)
+	got := proxyFor(t, replying(fake.Reply{}, fake.Reply{Content: junk}), Backend{Retries: 1}).ask(question)
 	equal(t, "dropped", got.report.Get("dropped.#.reason").Raw, `["unreadable"]`)
 }
 
 func TestRetriesAreCountedAndUsageAddsUp(t *testing.T) {
 	bothWays(t, with(question, "stream_options.include_usage", "true"), func(t *testing.T, body string) {
-		got := before(t, replying(fake.Reply{Content: junk}, fake.Reply{Content: "{"}, fake.Reply{Content: callAsJSON}),
+		got := proxyFor(t, replying(fake.Reply{Content: junk}, fake.Reply{Content: "{"}, fake.Reply{Content: callAsJSON}),
 			Backend{Retries: 5}).ask(body)
 		got.is(t, calls("", weatherCall))
 		equal(t, "retries", got.report.Get("retries").Int(), 2)
@@ -111,7 +115,7 @@ func TestRetriesAreCountedAndUsageAddsUp(t *testing.T) {
 
 func TestRetryHasATimeLimit(t *testing.T) {
 	var asked atomic.Int64
-	before(t, chatOnly(func(w http.ResponseWriter, r *http.Request, request gjson.Result) {
+	proxyFor(t, chatOnly(func(w http.ResponseWriter, r *http.Request, request gjson.Result) {
 		if asked.Add(1) > 1 {
 			<-r.Context().Done()
 			return
@@ -123,13 +127,14 @@ func TestRetryHasATimeLimit(t *testing.T) {
 func TestRawRetryAfterABrokenStreamRepeatsNoProse(t *testing.T) {
 	var asked atomic.Int64
 	backend := &script{ServeMux: chatOnly(func(w http.ResponseWriter, _ *http.Request, request gjson.Result) {
-		if asked.Add(1); request.Get("tool_choice").Str == "none" && request.Get("tools").Exists() {
+		asked.Add(1)
+		if request.Get("tool_choice").Str == "none" && request.Get("tools").Exists() {
 			fake.Reply{Content: "One moment." + leakedCall}.Send(w, request)
 			return
 		}
 		push(w, text("One moment."), `data: {"error":{"code":500,"message":"Failed to parse input at pos 22"}}`+"\n\n")
 	})}
-	before(t, asLlama(backend, rendersAll), Backend{Retries: 1}).ask(streamed).is(t, calls("One moment.", weatherCall))
+	proxyFor(t, asLlama(backend, rendersAll), Backend{Retries: 1}).ask(streamed).is(t, calls("One moment.", weatherCall))
 	equal(t, "requests", asked.Load(), 2)
 }
 
@@ -143,7 +148,7 @@ func TestOllamaSwallowedCallIsFetchedRaw(t *testing.T) {
 		equal(t, "request", request.Get("[prompt,raw,options]").Raw, `["PROMPT",true,{"num_predict":50,"stop":["x"]}]`)
 		return http.StatusOK, `{"response":"<|tool_call>call:get_weather{location:'Tokyo'}<tool_call|>","done_reason":"stop"}`
 	})
-	p := before(t, backend, Backend{Retries: 1})
+	p := proxyFor(t, backend, Backend{Retries: 1})
 	bothWays(t, with(question, "max_tokens", "50", "stop", `"x"`), func(t *testing.T, body string) {
 		p.ask(body).is(t, calls("", weatherCall))
 	})
@@ -156,7 +161,7 @@ func TestCallSwallowedAfterProseShowsInTheTokenCount(t *testing.T) {
 				`"message":{"content":"One moment."}}],"usage":{"completion_tokens":` + tokens + `}}`},
 			fake.Reply{Content: leakedCall},
 		)
-		got := before(t, backend, Backend{Retries: 1}).ask(question)
+		got := proxyFor(t, backend, Backend{Retries: 1}).ask(question)
 		got.is(t, want)
 		equal(t, "usage", got.usage.Exists(), true)
 	}
@@ -164,7 +169,33 @@ func TestCallSwallowedAfterProseShowsInTheTokenCount(t *testing.T) {
 
 func TestFallbackText(t *testing.T) {
 	for content, want := range map[string]outcome{junk: says("Sorry?"), "[]": says("Sorry?"), "Hi.": says("Hi."), leakedCall: calls("", weatherCall)} {
-		p := before(t, replying(fake.Reply{Content: content}), Backend{Retries: 1, FallbackText: "Sorry?"})
+		p := proxyFor(t, replying(fake.Reply{Content: content}), Backend{Retries: 1, FallbackText: "Sorry?"})
 		bothWays(t, question, func(t *testing.T, body string) { p.ask(body).is(t, want) })
+	}
+}
+
+// inTurn gives each request to the next handler.
+func inTurn(handlers ...http.Handler) http.Handler {
+	var asked atomic.Int64
+	mux := http.NewServeMux()
+	mux.HandleFunc("/v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
+		handlers[asked.Add(1)-1].ServeHTTP(w, r)
+	})
+	return mux
+}
+
+func TestRetryThatBreaksMidway(t *testing.T) {
+	for name, c := range map[string]struct {
+		first  string
+		second []string
+		want   outcome
+	}{
+		"before it answers": {"Wait." + junk, []string{text(callAsJSON[:30])}, says("Wait.")},
+		"after it spoke":    {"", []string{text("It is")}, outcome{Content: "It is", Error: "backend_unreachable"}},
+		"after its call":    {"", []string{text(leakedCall)}, calls("", weatherCall)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			proxyFor(t, inTurn(member(c.first), dying(c.second...)), Backend{Retries: 1}).ask(streamed).is(t, c.want)
+		})
 	}
 }

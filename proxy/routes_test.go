@@ -56,23 +56,17 @@ func TestPassThroughStreamsAndCancels(t *testing.T) {
 		<-r.Context().Done()
 		close(closed)
 	})
-	reply := before(t, mux, Backend{}).open(http.MethodPost, "/api/chat", "{}")
+	reply := proxyFor(t, mux, Backend{}).open(http.MethodPost, "/api/chat", "{}")
 	readUntil(t, reply, "<think>first line\n")
 	reply.Close()
 	await(t, "the backend's connection to close", closed)
 }
 
 func TestHeaders(t *testing.T) {
-	got := before(t, mirror, Backend{}).ask(question, "Authorization", "Bearer mine", "X-Request-Id", "r1",
+	got := proxyFor(t, mirror, Backend{}).ask(question, "Authorization", "Bearer mine", "X-Request-Id", "r1",
 		"Traceparent", "00-1-2-01", "Connection", "X-Hop", "X-Hop", "1", "Accept-Encoding", "br")
-	contains(
-		t,
-		got.raw,
-		"Authorization: Bearer mine",
-		"X-Request-Id: r1",
-		"Traceparent: 00-1-2-01",
-		"Content-Type: application/json",
-	)
+	contains(t, got.raw, "Authorization: Bearer mine", "X-Request-Id: r1", "Traceparent: 00-1-2-01")
+	contains(t, got.raw, "Content-Type: application/json")
 	lacks(t, got.raw, "X-Hop", "Accept-Encoding")
 	equal(t, "request id", got.header.Get("X-Request-Id"), "r1")
 }
@@ -96,7 +90,7 @@ func TestNoRequestReachesAnotherHost(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
 	defer other.Close()
 	host := other.Listener.Addr().String()
-	p := before(t, mirror, Backend{})
+	p := proxyFor(t, mirror, Backend{})
 	for line, want := range map[string]string{
 		"GET http://" + host + "/x": "GET /x |", "GET //" + host + "/x": "HTTP/1.1 418", "CONNECT " + host: "HTTP/1.1 4",
 	} {
@@ -104,19 +98,15 @@ func TestNoRequestReachesAnotherHost(t *testing.T) {
 		fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: %s\r\nX-Forwarded-Host: %[2]s\r\n\r\n", line, host)
 		readUntil(t, conn, want)
 	}
-	before(t, http.RedirectHandler(other.URL, http.StatusTemporaryRedirect), Backend{}).ask(question)
+	proxyFor(t, http.RedirectHandler(other.URL, http.StatusTemporaryRedirect), Backend{}).ask(question)
 	equal(t, "requests to the other host", reached.Load(), 0)
 }
 
 func TestReadiness(t *testing.T) {
 	var status atomic.Int64
 	status.Store(http.StatusServiceUnavailable)
-	p := before(
-		t,
-		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(int(status.Load())) }),
-		Backend{},
-		func(s *Server) { s.drainDelay = time.Hour },
-	)
+	answering := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(int(status.Load())) })
+	p := proxyFor(t, answering, Backend{}, func(s *running) { s.drainDelay = time.Hour })
 	equal(t, "healthy", p.do(http.MethodGet, "/healthz", "").status, http.StatusOK)
 	equal(t, "ready while the backend loads", p.do(http.MethodGet, "/readyz", "").status, http.StatusServiceUnavailable)
 	status.Store(http.StatusUnauthorized)
@@ -187,15 +177,7 @@ func TestSeveralModels(t *testing.T) {
 	}
 	contains(t, p.do("POST", "/v1/embeddings", `{"model":"echo"}`).raw, `{"model":"real"}`, "Bearer k")
 	form := "--b\r\nContent-Disposition: form-data; name=\"model\"\r\n\r\n%s\r\n--b--\r\n"
-	contains(
-		t,
-		p.do(
-			"POST",
-			"/v1/audio/transcriptions",
-			fmt.Sprintf(form, "echo"),
-			"Content-Type",
-			"multipart/form-data; boundary=b",
-		).raw,
-		fmt.Sprintf(form, "real"),
-	)
+	const multipart = "multipart/form-data; boundary=b"
+	upload := p.do("POST", "/v1/audio/transcriptions", fmt.Sprintf(form, "echo"), "Content-Type", multipart)
+	contains(t, upload.raw, fmt.Sprintf(form, "real"))
 }

@@ -89,7 +89,7 @@ func (s *Server) Serve(listener net.Listener) error {
 		return nil
 	}
 	for _, b := range s.chains.backends {
-		b.known.Warm(b.model)
+		b.profiles.Warm(b.model)
 	}
 	return s.http.Serve(watched)
 }
@@ -104,7 +104,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	err := s.http.ShutdownWithContext(ctx)
 	s.conns.closeAll()
 	for _, b := range s.chains.backends {
-		b.known.Close()
+		b.profiles.Close()
 		b.client.Close()
 	}
 	return err
@@ -120,7 +120,7 @@ func (s *Server) handleUnreadable(ctx *fasthttp.RequestCtx, err error) {
 		failure = chat.Errorf(http.StatusRequestTimeout, "request_timeout", "the request took too long to arrive")
 	}
 	ctx.Conn().(*clientConn).unread.Store(true)
-	writeError(ctx, failure)
+	writeError(ctx, nil, failure)
 }
 
 // quiet discards fasthttp's own log, which repeats what clients sent.

@@ -50,6 +50,12 @@ func ParserFailed(err error) bool {
 	return failure.Body != nil && IsParserFailure(failure.Status, failure.Message)
 }
 
+// RefusesField reports whether an error is a server's objection to a field of the request.
+func RefusesField(err error, field string) bool {
+	refusal, ok := errors.AsType[*chat.Error](err)
+	return ok && refusal.Status < http.StatusInternalServerError && strings.Contains(string(refusal.Body), field)
+}
+
 // ObjectsToForm reports whether an error could be a template's or a validator's objection to the request.
 func ObjectsToForm(refusal *chat.Error) bool {
 	switch refusal.Status {

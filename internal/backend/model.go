@@ -20,7 +20,7 @@ type Model struct {
 	unsure    bool // the probe failed, so the next request tries it again
 	kind      Kind
 	support   Support
-	mends     prompt.Mends
+	fixes     prompt.Fixes
 	answersAs string              // the model's name in the backend's replies
 	openings  map[uint64]*Opening // by thinking setting
 }
@@ -29,7 +29,7 @@ type Model struct {
 type Profile struct {
 	Kind    Kind
 	Support Support
-	Mends   prompt.Mends
+	Fixes   prompt.Fixes
 }
 
 func (m *Model) stale(now time.Time) bool {
@@ -38,8 +38,8 @@ func (m *Model) stale(now time.Time) bool {
 	return m.unsure || !now.Before(m.expires)
 }
 
-// succeeding takes over what replies had shown of the same model, from an entry that has expired.
-func (m *Model) succeeding(old *Model) *Model {
+// inherit takes over what replies had shown of the same model, from an entry that has expired.
+func (m *Model) inherit(old *Model) *Model {
 	if old == nil {
 		return m
 	}
@@ -76,14 +76,14 @@ func (m *Model) probe(ctx context.Context, r *chat.Request) {
 func (m *Model) Profile() Profile {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return Profile{m.kind, m.support, m.mends}
+	return Profile{m.kind, m.support, m.fixes}
 }
 
 // Remember keeps what refusals have shown.
 func (m *Model) Remember(p Profile) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.mends |= p.Mends
+	m.fixes |= p.Fixes
 	if p.Support != Native {
 		m.support = p.Support
 	}
@@ -102,8 +102,8 @@ func (m *Model) Answered(name string) {
 	m.answersAs = name
 }
 
-// WithoutParser finds out how a vLLM that has just refused tools can be given them.
-func (m *Model) WithoutParser(ctx context.Context, r *chat.Request) Support {
+// SupportWithoutParser finds out how a vLLM that has just refused tools can be given them.
+func (m *Model) SupportWithoutParser(ctx context.Context, r *chat.Request) Support {
 	ctx, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
 	if m.backend.server(r.Header).DropsToolsUnderNone(ctx, r.Model) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -27,7 +28,7 @@ func (s Server) renderOllama(ctx context.Context, request []byte) (gjson.Result,
 }
 
 func (s Server) toolsOnOllama(ctx context.Context, model string) (Support, error) {
-	shown, err := s.ask(ctx, s.URL.Root+"/api/show", fmt.Appendf(nil, `{"model":%s}`, chat.Quote(model)))
+	shown, err := s.showOllama(ctx, model)
 	can := shown.Get("capabilities")
 	if can.IsArray() && !can.Get(`#(=="tools")`).Exists() {
 		return Refused, nil
@@ -114,4 +115,20 @@ func ollamaOptions(r *chat.Request) map[string]any {
 		options["stop"] = r.Get("[stop]|@flatten").Value()
 	}
 	return options
+}
+
+// OllamaParser returns the name on the PARSER line of a model's Modelfile, or "" if there is none or it cannot be read.
+func (s Server) OllamaParser(ctx context.Context, model string) (name string) {
+	shown, _ := s.showOllama(ctx, model)
+	for line := range strings.Lines(shown.Get("modelfile").Str) {
+		if rest, found := strings.CutPrefix(line, "PARSER "); found {
+			name = strings.TrimSpace(rest)
+		}
+	}
+	return name
+}
+
+// showOllama describes a model without loading it.
+func (s Server) showOllama(ctx context.Context, model string) (gjson.Result, error) {
+	return s.ask(ctx, s.URL.Root+"/api/show", fmt.Appendf(nil, `{"model":%s}`, chat.Quote(model)))
 }

@@ -27,7 +27,7 @@ type Opening struct {
 func (m *Model) Opening(r *chat.Request) *Opening {
 	// Some templates take their switch from the text of a message.
 	softSwitch := strings.Contains(r.Messages, "/no_think")
-	key := maphash.String(seed, r.Switches) << 1
+	key := maphash.String(seed, r.ThinkingFields) << 1
 	if softSwitch {
 		key++
 	}
@@ -46,8 +46,9 @@ func (m *Model) Opening(r *chat.Request) *Opening {
 		o.probed.finish()
 		return o
 	}
-	sample := r.Apart()
-	if sample.Body = Sample(r.Model, r.Switches); softSwitch {
+	sample := r.WithOwnReport()
+	sample.Body = Sample(r.Model, r.ThinkingFields)
+	if softSwitch {
 		sample = sample.Set("messages.0.content", `"Hi /no_think"`)
 	}
 	if !m.backend.background(loadTimeout, func(ctx context.Context) { o.probe(ctx, m, sample) }) {

@@ -101,7 +101,7 @@ func (b *Profiles) Model(ctx context.Context, r *chat.Request) *Model {
 	b.mu.Lock()
 	m := b.models[key]
 	if m == nil || m.stale(now) {
-		m = (&Model{backend: b, expires: now.Add(lifetime), probed: newWait(), kind: b.kind}).succeeding(m)
+		m = (&Model{backend: b, expires: now.Add(lifetime), probed: newWait(), kind: b.kind}).inherit(m)
 		makeRoom(b.models, maxModels)
 		b.models[key] = m
 		// A server of no known kind has nothing to tell, so it is asked again only in passing.

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/prompt"
 )
 
 // renderVLLM has the request made into tokens, and those into text.
@@ -29,4 +30,10 @@ func (s Server) DropsToolsUnderNone(ctx context.Context, model string) bool {
 	}
 	with := count(sampleTools + `,"tool_choice":"none"`)
 	return with > 0 && with == count("")
+}
+
+// WithoutParser returns the request as a vLLM that has no tool parser takes it. The template still gets the tools, and
+// the model's markers stay in its text.
+func WithoutParser(r *chat.Request) *chat.Request {
+	return prompt.WithChoice(r).Set("tool_choice", `"none"`).Set("skip_special_tokens", "false")
 }

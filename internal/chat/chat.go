@@ -4,11 +4,13 @@ package chat
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-// Completer answers chat requests. Every feature of the proxy is a Completer that wraps another.
+// Completer answers chat requests. It is a backend, or a chain of stages in front of one.
 type Completer interface {
 	// Complete returns once the status of the reply is known. Cancelling ctx ends the reply at any point.
 	Complete(ctx context.Context, r *Request) (Stream, error)
@@ -39,15 +41,17 @@ var ErrEnough = errors.New("the rest of the reply is not wanted")
 // Kind tells events apart.
 type Kind uint8
 
-// The kinds of event. Start comes before any event that belongs to a choice.
+// The kinds of event. Start comes once, before any event of a choice. A choice then has Text, Thought, Call and Unknown
+// in any order, and one Finish, unless the reply breaks. Trailer and Flush may come anywhere, also after the last Finish.
+// Text that was taken for reasoning in an open think block comes again as Text if the block never closes.
 const (
 	Start    Kind = iota // Head
-	Text                 // Text
+	Text                 // Text, Heard
 	Thought              // Text, Field
 	Fragment             // Fragment: a piece of a call that the backend structured; hoisting turns these into calls
-	Call                 // Call
+	Call                 // Call, Heard
 	Unknown              // Extra: fields that the proxy does not read, for the next thing written
-	Finish               // Reason, Extra, and Usage if it came along
+	Finish               // Reason, Outcome, Heard, Extra, and Usage if it came along
 	Trailer              // Extra, Usage: a chunk without choices
 	Flush                // the backend is about to be waited for
 )
@@ -64,6 +68,21 @@ type Event struct {
 	Reason   string
 	Usage    string // a JSON object
 	Extra    Extra
+	Outcome  *Outcome  // set by hoisting, so never nil above it
+	Heard    time.Time // when the backend began its answer, which shows how long the proxy has held it; may be zero
+}
+
+// Outcome is what hoisting found out about a choice, for the stages above it to act on.
+type Outcome struct {
+	Dropped      []parsers.Reason // each once
+	CutOff       bool             // calls were delivered, and then the reply was cut off
+	Declined     bool             // the model said that no call is needed, as with an empty list of calls
+	BackendBytes int              // of content and reasoning, as the backend sent them
+}
+
+// DroppedFor reports whether anything was dropped for one of the reasons.
+func (o *Outcome) DroppedFor(reasons ...parsers.Reason) bool {
+	return slices.ContainsFunc(o.Dropped, func(reason parsers.Reason) bool { return slices.Contains(reasons, reason) })
 }
 
 // Finish reasons that the proxy reads or writes.
@@ -93,7 +112,7 @@ type Head struct {
 // Extra holds JSON members, each with a comma in front, by the object that they stood in.
 type Extra struct {
 	Top, Choice, Delta []byte
-	Telling            bool // some value is more than null
+	NonNull            bool // some value is more than null
 }
 
 // Empty reports whether there are no members.
@@ -101,7 +120,7 @@ func (x *Extra) Empty() bool { return len(x.Top)+len(x.Choice)+len(x.Delta) == 0
 
 // Clear empties the lists and keeps their memory.
 func (x *Extra) Clear() {
-	x.Top, x.Choice, x.Delta, x.Telling = x.Top[:0], x.Choice[:0], x.Delta[:0], false
+	x.Top, x.Choice, x.Delta, x.NonNull = x.Top[:0], x.Choice[:0], x.Delta[:0], false
 }
 
 // Clone returns a copy of the event that stays valid.

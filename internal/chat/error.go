@@ -39,8 +39,8 @@ func BadRequest(format string, args ...any) *Error {
 	return Errorf(http.StatusBadRequest, "invalid_request", format, args...)
 }
 
-// Nonsense makes an error for a backend that does not speak the API.
-func Nonsense(format string, args ...any) *Error {
+// BadBackendReply makes an error for a backend that does not speak the API.
+func BadBackendReply(format string, args ...any) *Error {
 	return Errorf(http.StatusBadGateway, "bad_backend_reply", format, args...)
 }
 
@@ -57,16 +57,4 @@ func ErrorMessage(body []byte) string {
 		}
 	}
 	return string(body)
-}
-
-// JSON is the error as the client gets it: the backend's body, or else one in OpenAI's shape.
-func (e *Error) JSON() []byte {
-	if e.Body != nil {
-		return e.Body
-	}
-	kind := "invalid_request_error"
-	if e.Status >= http.StatusInternalServerError {
-		kind = "server_error"
-	}
-	return fmt.Appendf(nil, `{"error":{"message":%s,"type":%q,"param":null,"code":%q}}`, Quote(e.Message), kind, e.Code)
 }

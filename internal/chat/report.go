@@ -2,12 +2,12 @@ package chat
 
 import (
 	"slices"
-	"time"
 
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
 // Report says what the proxy did to a reply. Its JSON is the response's toolhoist field, and holds no message text.
+// Stages write to it and never read it: what they need to know of each other travels on the events.
 type Report struct {
 	Recovered []Recovered `json:"recovered,omitempty"`
 	Dropped   []Dropped   `json:"dropped,omitempty"`
@@ -16,12 +16,6 @@ type Report struct {
 	Adapted   []string    `json:"adapted,omitempty"`
 	Fallback  bool        `json:"fallback_text,omitempty"`
 	Quorum    *Decision   `json:"quorum,omitempty"`
-
-	Calls      int       `json:"-"` // delivered, recovered or not
-	EmptyList  bool      `json:"-"` // the model answered with an empty list of calls
-	ThinkOpen  bool      `json:"-"` // the reply was read as beginning inside a reasoning block
-	HeardBytes int       `json:"-"` // of content and reasoning, as the backend sent them
-	FirstHeard time.Time `json:"-"` // when the backend first sent something other than reasoning
 }
 
 // Recovered is a delivered call that was found in text, or mended.
@@ -68,20 +62,31 @@ func (r *Report) Drop(choice int, reason parsers.Reason, dialect string) {
 	}
 }
 
-// DroppedFor reports whether anything was dropped for one of the reasons.
-func (r *Report) DroppedFor(reasons ...parsers.Reason) bool {
-	return slices.ContainsFunc(r.Dropped, func(d Dropped) bool { return slices.Contains(reasons, d.Reason) })
+// Merge moves into the report what was done on a branch of the request, once that branch's reply is the one that counts.
+func (r *Report) Merge(branch *Report) {
+	for _, d := range branch.Dropped {
+		r.Drop(d.Choice, d.Reason, d.Dialect)
+	}
+	r.Adapt(branch.Adapted...)
+	r.Retries += branch.Retries
+	r.Fallback = r.Fallback || branch.Fallback
+	*branch = Report{}
 }
 
 var originNames = map[parsers.Origin]string{
 	parsers.Marked: "marked", parsers.Unmarked: "unmarked", parsers.InReasoning: "reasoning", parsers.Structured: "structured",
 }
 
+// Recovery describes a call that was found in text, or mended. For any other it reports false.
+func (c *ToolCall) Recovery(choice int) (Recovered, bool) {
+	recovered := c.Origin != parsers.Structured || len(c.Repairs) > 0
+	return Recovered{choice, c.Name, c.Dialect, originNames[c.Origin], c.Repairs}, recovered
+}
+
 // Deliver notes a call that has gone to the client.
 func (r *Report) Deliver(choice int, call *ToolCall) {
-	r.Calls++
-	if call.Origin != parsers.Structured || len(call.Repairs) > 0 {
-		r.Recovered = append(r.Recovered, Recovered{choice, call.Name, call.Dialect, originNames[call.Origin], call.Repairs})
+	if found, ok := call.Recovery(choice); ok {
+		r.Recovered = append(r.Recovered, found)
 	}
 }
 

@@ -17,23 +17,25 @@ type Request struct {
 	Header Header
 	Query  string
 
-	Model        string
-	Stream       bool
-	IncludeUsage bool
-	Choices      int            // n
-	Tools        []parsers.Tool // shared with other requests
-	Toolset      *parsers.Toolset
-	ToolChoice   ToolChoice
-	SingleCall   bool   // parallel_tool_calls is false
-	JSONFormat   bool   // response_format asks for JSON
-	TokenLimit   bool   // the client set one
-	Switches     string // the members that bear on thinking, as written
-	Messages     string // the JSON array
+	Model          string
+	Stream         bool
+	IncludeUsage   bool
+	Choices        int            // n
+	Tools          []parsers.Tool // shared with other requests
+	Toolset        *parsers.Toolset
+	ToolChoice     ToolChoice
+	SingleCall     bool   // parallel_tool_calls is false
+	JSONFormat     bool   // response_format asks for JSON
+	TokenLimit     bool   // the client set one
+	ThinkingFields string // the members that bear on thinking, as written
+	Messages       string // the JSON array
 
 	// Raw asks for the model's text with the backend's own call parser out of the way.
 	Raw bool
 	// Constrained says that the proxy has put the reply under a schema of calls, which makes bare JSON a marked call.
 	Constrained bool
+	// Reading is how Hoist reads the reply, for the stages below it. It is final once the reply has started.
+	Reading *parsers.Options
 
 	// Report is where the stages note what they did. Copies of a request share it.
 	Report *Report
@@ -114,11 +116,11 @@ func (r *Request) ForModel(name string) *Request {
 	return edited
 }
 
-// Apart returns a copy of the request with a report of its own.
-func (r *Request) Apart() *Request {
-	apart := *r
-	apart.Report = &Report{}
-	return &apart
+// WithOwnReport returns a copy of the request for a branch whose reply may not be used. See Report.Merge.
+func (r *Request) WithOwnReport() *Request {
+	branch := *r
+	branch.Report = &Report{}
+	return &branch
 }
 
 // Quote returns text as a JSON string.

@@ -85,11 +85,10 @@ func (c *parseCommand) hoist(ctx context.Context, reply pasted) (parsed, error) 
 		return parsed{}, err
 	}
 	hoist := stage.Hoist{
-		Next:      reply.backend(),
 		Strict:    c.Strict || slices.Contains(reply.Flags, "--strict"),
 		ThinkOpen: c.ThinkOpen || slices.Contains(reply.Flags, "--think-open"),
 	}
-	stream, err := hoist.Complete(ctx, request)
+	stream, err := stage.Chain(reply.backend(), stage.Account{}, &hoist).Complete(ctx, request)
 	if err != nil {
 		return parsed{}, err
 	}
@@ -103,10 +102,8 @@ func (c *parseCommand) hoist(ctx context.Context, reply pasted) (parsed, error) 
 	result.Reasoning, result.Content = string(choice.Reasoning), string(choice.Content)
 	result.Finish, result.Report = choice.Reason, report
 	for _, call := range choice.Calls {
-		before := len(report.Recovered)
-		report.Deliver(0, call)
 		var notes []string
-		for _, found := range report.Recovered[before:] {
+		if found, ok := call.Recovery(0); ok {
 			notes = append(strings.Fields(found.Dialect+" "+found.Origin), found.Repairs...)
 		}
 		if !call.Offered && !reply.toolsUnknown {

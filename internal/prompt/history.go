@@ -103,7 +103,8 @@ func join(role string, messages history) message {
 	var others history
 	for _, m := range messages {
 		text, more := m.parts()
-		if others = append(others, more...); text != "" {
+		others = append(others, more...)
+		if text != "" {
 			texts = append(texts, text)
 		}
 	}

@@ -43,14 +43,16 @@ type transfer struct {
 func (t *transfer) try(fd uintptr) (done bool) {
 	for {
 		n, _, errno := syscall.RawSyscall(t.call, fd, uintptr(unsafe.Pointer(&t.buf[0])), uintptr(min(len(t.buf), maxTransfer)))
-		if t.n, t.errno = int(n), errno; errno != syscall.EINTR {
+		t.n, t.errno = int(n), errno
+		if errno != syscall.EINTR {
 			return errno != syscall.EAGAIN
 		}
 	}
 }
 
 func (t *transfer) result(op string, err error) (int, error) {
-	if t.buf = nil; err == nil && t.errno != 0 {
+	t.buf = nil
+	if err == nil && t.errno != 0 {
 		err = &net.OpError{Op: op, Net: "tcp", Err: os.NewSyscallError(op, t.errno)}
 	}
 	if err != nil {

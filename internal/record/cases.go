@@ -42,7 +42,8 @@ func Cases(files fs.FS) ([]Exchange, error) {
 		}
 		for j, tool := range c.Tools {
 			if name := gjson.ParseBytes(tool); name.Type == gjson.String {
-				if c.Tools[j] = byName[name.Str]; c.Tools[j] == nil {
+				c.Tools[j] = byName[name.Str]
+				if c.Tools[j] == nil {
 					return nil, fmt.Errorf("case %s names the tool %s, which tools.json lacks", c.ID, name.Raw)
 				}
 			}

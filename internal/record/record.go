@@ -140,7 +140,7 @@ func (p playback) Play(emit chat.Emit) error {
 		return err
 	}
 	if p.Broken {
-		return chat.Nonsense("the recorded reply ended before it was finished")
+		return chat.BadBackendReply("the recorded reply ended before it was finished")
 	}
 	reason := p.Finish
 	if reason == "" {

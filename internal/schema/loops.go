@@ -56,7 +56,8 @@ func (s *loopSearch) below(node any, isRoot bool) bool {
 
 // inPlace follows the keywords that apply another schema to the same value.
 func (s *loopSearch) inPlace(node any) bool {
-	if s.visits++; s.visits > maxVisits {
+	s.visits++
+	if s.visits > maxVisits {
 		return true
 	}
 	var next []any

@@ -23,10 +23,9 @@ const (
 // Adapt changes a request as far as the backend and its template need, and no further. Refusals come before any
 // stream begins, so the client never sees those that a change overcomes.
 type Adapt struct {
-	Next  chat.Completer
-	Known *backend.Profiles
-	Tools string
-	Log   zerolog.Logger
+	Profiles *backend.Profiles
+	Tools    string
+	Log      zerolog.Logger
 
 	mu   sync.Mutex
 	told map[[2]string]bool // model and change
@@ -38,12 +37,13 @@ const maxTold = 4096
 // change is one thing done to a request.
 type change struct{ name, explanation string }
 
-// Complete implements chat.Completer.
-func (a *Adapt) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
-	model := a.Known.Model(ctx, r)
+// Complete implements Stage.
+func (a *Adapt) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
+	model := a.Profiles.Model(ctx, r)
 	profile := model.Profile()
-	if r.Raw && profile.Kind == backend.Ollama && profile.Support == backend.Native && a.Tools != ToolsPrompt {
-		if stream, err := a.Known.Server(r.Header).CompleteRaw(ctx, r); err == nil {
+	toolsAreNative := profile.Support == backend.Native && a.Tools != ToolsPrompt
+	if r.Raw && toolsAreNative && profile.Kind.Quirks().RawRoute == backend.RawByCompletion {
+		if stream, err := a.Profiles.Server(r.Header).CompleteRaw(ctx, r); err == nil {
 			r.Report.Adapt("raw_generate")
 			return stream, nil
 		}
@@ -54,7 +54,7 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request) (chat.Stream, err
 	var first error // the answer to the request as the client made it
 	for {
 		adapted, changes := a.adapt(r, profile)
-		stream, err := a.Next.Complete(ctx, adapted)
+		stream, err := next.Complete(ctx, adapted)
 		if err == nil {
 			model.Remember(profile)
 			a.tell(r, changes)
@@ -66,16 +66,17 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request) (chat.Stream, err
 		}
 		refusal, _ := errors.AsType[*chat.Error](err)
 		if refusal != nil && refusal.Code == chat.CodeUnreachable {
-			a.Known.Forget()
+			a.Profiles.Forget()
 		}
 		if refusal == nil || refusal.Body == nil || a.Tools == ToolsNative {
 			return nil, err
 		}
-		if support := backend.Refusal(refusal.Body); support != backend.Native && a.escalate(ctx, model, r, &profile, support) {
+		support := backend.Refusal(refusal.Body)
+		if support != backend.Native && a.escalate(ctx, model, r, &profile, support) {
 			model.Remember(profile)
 			continue
 		}
-		more := furtherMends(adapted, refusal) &^ profile.Mends
+		more := furtherFixes(adapted, refusal) &^ profile.Fixes
 		// An error that is not about the request's form says more than one that a change has overcome.
 		if first == nil || more == 0 && !backend.ObjectsToForm(refusal) {
 			first = err
@@ -83,33 +84,39 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request) (chat.Stream, err
 		if more == 0 {
 			return nil, first
 		}
-		profile.Mends |= more
+		profile.Fixes |= more
 	}
 }
 
 // escalate moves to the next way of giving the tools after a refusal of them, if there is one.
-func (a *Adapt) escalate(ctx context.Context, model *backend.Model, r *chat.Request, p *backend.Profile, to backend.Support) bool {
+func (a *Adapt) escalate(
+	ctx context.Context,
+	model *backend.Model,
+	r *chat.Request,
+	p *backend.Profile,
+	to backend.Support,
+) bool {
 	switch {
 	case len(r.Tools) == 0 || a.inPrompt(r, *p):
 		return false
 	case to == backend.NeedsParser && p.Support == backend.Native:
-		p.Support = model.WithoutParser(ctx, r)
+		p.Support = model.SupportWithoutParser(ctx, r)
 	default:
 		p.Support = backend.Refused
 	}
 	return true
 }
 
-// furtherMends returns changes that would alter the refused request: those that the error points to, or else the
+// furtherFixes returns changes that would alter the refused request: those that the error points to, or else the
 // harmless ones.
-func furtherMends(refused *chat.Request, refusal *chat.Error) prompt.Mends {
+func furtherFixes(refused *chat.Request, refusal *chat.Error) prompt.Fixes {
 	if !backend.ObjectsToForm(refusal) {
 		return 0
 	}
 	// Jinja errors quote the template, whose words would point everywhere, before the last line gives the reason.
 	reason := lastLine.FindString(refusal.Message)
-	for mend := range prompt.SuggestedBy(reason).All() {
-		if _, made := prompt.Apply(refused, mend.Set); made != 0 {
+	for fix := range prompt.SuggestedBy(reason).All() {
+		if _, made := prompt.Apply(refused, fix.Set); made != 0 {
 			return made
 		}
 	}
@@ -123,24 +130,21 @@ func (a *Adapt) inPrompt(r *chat.Request, p backend.Profile) bool {
 	switch {
 	case a.Tools == ToolsPrompt, p.Support == backend.Refused, p.Support == backend.Dropped:
 		return true
-	case r.Raw: // only llama-server can keep the tools and switch its parser off
-		return p.Support == backend.Native && p.Kind != backend.LlamaCpp
+	case r.Raw:
+		return p.Support == backend.Native && p.Kind.Quirks().RawRoute != backend.RawUnderChoiceNone
 	}
 	return false
 }
 
 func (a *Adapt) adapt(r *chat.Request, p backend.Profile) (*chat.Request, []change) {
-	hasTools := len(r.Tools) > 0
-	if r.Raw && hasTools && p.Kind == backend.LlamaCpp {
+	hasTools, quirks := len(r.Tools) > 0, p.Kind.Quirks()
+	if r.Raw && hasTools && quirks.RawRoute == backend.RawUnderChoiceNone {
 		r = r.Set("tool_choice", `"none"`)
 	}
 	if a.Tools == ToolsNative {
 		return r, nil
 	}
-	set := p.Mends
-	if p.Kind == backend.Ollama { // its templates skip a role that they do not know, without a word
-		set |= prompt.DeveloperRole
-	}
+	set := p.Fixes | quirks.Fixes
 	inPrompt := a.inPrompt(r, p)
 	if inPrompt && (hasTools || len(r.CalledTools()) > 0) {
 		set |= prompt.ForToolless
@@ -152,13 +156,13 @@ func (a *Adapt) adapt(r *chat.Request, p backend.Profile) (*chat.Request, []chan
 		r, changes = prompt.WithTools(r), []change{{"tools_in_prompt", "the tools are put in the prompt, " + a.whyInPrompt(p)}}
 		made &^= prompt.NullContent | prompt.BrokenArguments // both vanish in the plain history
 	case hasTools && p.Support == backend.NeedsParser:
-		r = prompt.WithChoice(r).Set("tool_choice", `"none"`).Set("skip_special_tokens", "false")
+		r = backend.WithoutParser(r)
 		changes = []change{{"tool_choice_none", `the tools are sent with tool_choice "none" and special tokens kept, ` +
 			"because this vLLM has no tool parser"}}
 	}
 	r, last := prompt.Apply(r, set&prompt.NoSystem)
-	for mend := range (made | last).All() {
-		changes = append(changes, change{mend.Name, mend.Explanation + ", because the backend's template needs that"})
+	for fix := range (made | last).All() {
+		changes = append(changes, change{fix.Name, fix.Explanation + ", because the backend's template needs that"})
 	}
 	return r, changes
 }

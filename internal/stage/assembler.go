@@ -82,7 +82,9 @@ func (s *slot) write(piece string) {
 	}
 	for i := 0; i < len(piece) && !s.valid; i++ {
 		s.arguments = append(s.arguments, piece[i])
-		if s.nesting.Step(piece[i]); !s.closed && piece[i] == '}' && s.nesting.Depth == 0 && !s.nesting.InString() {
+		s.nesting.Step(piece[i])
+		closesObject := piece[i] == '}' && s.nesting.Depth == 0 && !s.nesting.InString()
+		if closesObject && !s.closed {
 			s.closed, s.valid = true, !completions.TooDeep(s.arguments) && gjson.ValidBytes(s.arguments)
 		}
 	}
@@ -93,10 +95,13 @@ func (a *assembler) next(all bool) *slot {
 	for a.released < len(a.slots) {
 		s := a.slots[a.released]
 		isLast := a.released == len(a.slots)-1
-		if certain := s.name != "" && s.valid && (!isLast || !s.isEmptyObject()); !certain && !all {
+		mayBePlaceholder := isLast && s.isEmptyObject()
+		certain := s.name != "" && s.valid && !mayBePlaceholder
+		if !certain && !all {
 			return nil
 		}
-		if a.released++; !s.echo || len(s.arguments) > 0 {
+		a.released++
+		if !s.echo || len(s.arguments) > 0 {
 			return s
 		}
 	}

@@ -1,56 +1,57 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/prompt"
-	"github.com/toolhoist/toolhoist/parsers"
 )
 
-// attempt is one retry.
+// attempts sends the retries of one request, within their limits of number and time.
+type attempts struct {
+	ctx     context.Context
+	request *chat.Request
+	next    chat.Completer
+
+	left     int
+	limit    time.Duration
+	deadline time.Time // set by the first retry
+}
+
+func (t *attempts) remain() bool {
+	if t.deadline.IsZero() {
+		t.deadline = time.Now().Add(t.limit)
+	}
+	return t.left > 0 && t.ctx.Err() == nil && time.Now().Before(t.deadline)
+}
+
+// begin asks through the remedy until the backend takes the request. It returns nil if it never does.
+func (t *attempts) begin(remedy Stage) *attempt {
+	for t.remain() {
+		t.left--
+		t.request.Report.Retries++
+		ctx, cancel := context.WithCancel(t.ctx)
+		timer := time.AfterFunc(time.Until(t.deadline), cancel)
+		if stream, err := remedy.Complete(ctx, t.request, t.next); err == nil {
+			return &attempt{Stream: stream, cancel: cancel, timer: timer}
+		}
+		timer.Stop()
+		cancel()
+	}
+	return nil
+}
+
+// attempt is one retry that the backend has taken.
 type attempt struct {
 	chat.Stream
-	reply   *retried
-	request *chat.Request
-	remedy  remedy
-	decline string // the pseudo-tool with which the model says that no call is needed
-	cancel  context.CancelFunc
-	timer   *time.Timer
+	cancel context.CancelFunc
+	timer  *time.Timer // runs until the attempt answers
+	heard  time.Time   // of the first reply, from which the client has been waiting
 
-	muted    bool // an earlier reply has spoken
 	answered bool
 	finish   *chat.Event
 	usage    string
-	emitErr  error
-}
-
-// begin sends a retry, and returns nil if the backend does not take it.
-func (s *retried) begin(how remedy) *attempt {
-	s.request.Report.Retries++
-	a := &attempt{reply: s, request: s.request.Apart(), remedy: how, muted: s.spoke}
-	switch how {
-	case underSchema:
-		a.request, a.decline = prompt.Constrain(a.request)
-	case withoutTools:
-		a.request = prompt.WithoutTools(a.request)
-	default:
-		a.request.Raw = len(a.request.Tools) > 0
-	}
-	var ctx context.Context
-	ctx, a.cancel = context.WithCancel(s.ctx)
-	a.timer = time.AfterFunc(time.Until(s.deadline), a.cancel)
-	var err error
-	if a.Stream, err = s.Next.Complete(ctx, a.request); err != nil {
-		a.timer.Stop()
-		a.cancel()
-		return nil
-	}
-	return a
 }
 
 func (a *attempt) Close() {
@@ -59,100 +60,46 @@ func (a *attempt) Close() {
 	a.cancel()
 }
 
-// play runs the attempt and, if it gave an answer, makes that the result. It fails only if the reply cannot go on.
-func (a *attempt) play() error {
+// play passes on what the attempt adds to what was sent, and keeps its finish. An attempt that breaks before it has
+// answered is no error, since the first result still stands.
+func (a *attempt) play(sent *delivered, emit chat.Emit) error {
 	defer a.Close()
-	s, report := a.reply, a.request.Report
+	var emitErr error
+	muted := sent.spoke
 	err := a.Play(func(e *chat.Event) error {
-		a.emitErr = a.take(e)
-		return a.emitErr
+		if a.admit(e, sent, muted) {
+			emitErr = emit(e)
+		}
+		return emitErr
 	})
-	s.usage = completions.AddUsage(s.usage, a.usage)
-	if a.remedy == asRawText { // shows for the first time what the backend had swallowed
-		for _, d := range report.Dropped {
-			s.request.Report.Drop(0, d.Reason, d.Dialect)
-		}
-	}
-	switch {
-	case a.emitErr != nil:
-		return a.emitErr
-	case a.finish == nil && a.answered:
+	if a.answered && a.finish == nil {
 		return err
-	case a.finish == nil:
-		return nil
-	case !a.answered && !report.EmptyList:
-		if s.remedyFor(report, a.finish.Reason, false) == underSchema { // the raw text showed a broken call
-			s.remedy = underSchema
-		}
-		return nil
 	}
-	if s.misfit != nil {
-		s.request.Report.Drop(0, chat.Misfit, s.misfit.Dialect)
-	}
-	if !s.called && a.finish.Reason == chat.ToolCalls {
-		a.finish.Reason = chat.Stop
-	}
-	s.request.Report.Adapt(report.Adapted...)
-	s.request.Report.CutOff, s.request.Report.EmptyList = report.CutOff, report.EmptyList
-	s.misfit, s.finish, s.remedy = nil, a.finish, leaveIt
-	return nil
+	return emitErr
 }
 
-func (a *attempt) take(e *chat.Event) error {
-	s := a.reply
-	if e.Usage != "" {
-		a.usage = e.Usage
-	}
+// admit reports whether an event goes to the client.
+func (a *attempt) admit(e *chat.Event, sent *delivered, muted bool) bool {
+	a.usage, e.Heard = cmp.Or(e.Usage, a.usage), a.heard
 	switch e.Kind {
 	case chat.Start:
-		if !s.started {
-			s.started = true
-			return s.emit(e)
-		}
+		isFirst := !sent.started
+		sent.started = true
+		return isFirst
 	case chat.Text:
-		if a.remedy != underSchema {
-			return a.say(e.Text)
+		if muted || !a.answered && visible(e.Text) == 0 {
+			return false
 		}
+		sent.spoke = true
 	case chat.Call:
-		return a.call(e)
+		sent.called = true
 	case chat.Finish:
 		a.finish = e.Clone()
-	case chat.Flush:
-		return s.emit(e)
+		return false
+	default:
+		return e.Kind == chat.Flush
 	}
-	return nil
-}
-
-func (a *attempt) say(text []byte) error {
-	if a.muted || !a.answered && visible(text) == 0 {
-		return nil
-	}
-	a.answered, a.reply.spoke = true, true
+	a.answered = true
 	a.timer.Stop()
-	return a.reply.emit(&chat.Event{Kind: chat.Text, Text: text})
-}
-
-func (a *attempt) call(e *chat.Event) error {
-	s := a.reply
-	switch {
-	case a.remedy != underSchema: // a call that the backend had lost goes out as it would have in the first reply
-	case a.answered, !e.Call.Offered, !fits(s.request, e.Call):
-		return nil
-	case e.Call.Name == a.decline:
-		a.answered = true
-		return a.sayProse(gjson.Get(e.Call.Arguments, prompt.DeclineArgument).Str)
-	}
-	a.answered, s.called = true, true
-	a.timer.Stop()
-	return s.emit(e)
-}
-
-// sayProse speaks what is prose in a text that has not been through the scanner.
-func (a *attempt) sayProse(text string) (err error) {
-	parsers.Parse(parsers.Options{Tools: a.reply.request.Toolset}, "", text, parsers.Stopped, func(e parsers.Event) {
-		if e.Kind == parsers.Prose && err == nil {
-			err = a.say(e.Text)
-		}
-	})
-	return err
+	return true
 }

@@ -31,10 +31,8 @@ type received struct {
 
 func hoist(t *testing.T, x record.Exchange, r *chat.Request, cut func(string) []string) received {
 	t.Helper()
-	h := stage.Hoist{
-		Next: x.Backend(cut), Strict: slices.Contains(x.Flags, "--strict"), ThinkOpen: slices.Contains(x.Flags, "--think-open"),
-	}
-	stream, err := h.Complete(context.Background(), r.Apart())
+	h := stage.Hoist{Strict: slices.Contains(x.Flags, "--strict"), ThinkOpen: slices.Contains(x.Flags, "--think-open")}
+	stream, err := h.Complete(context.Background(), r.WithOwnReport(), x.Backend(cut))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,13 +75,8 @@ func check(t *testing.T, how string, x record.Exchange, got received) {
 		}
 	}
 	if want.Content != x.Reply {
-		want.Content, got.Content = strings.Join(
-			strings.Fields(want.Content),
-			" ",
-		), strings.Join(
-			strings.Fields(got.Content),
-			" ",
-		)
+		want.Content = strings.Join(strings.Fields(want.Content), " ")
+		got.Content = strings.Join(strings.Fields(got.Content), " ")
 	}
 	if !strings.Contains(got.Reasoning, x.Want.Reasoning) {
 		t.Fatalf("%s: the reasoning %q lacks %q", how, got.Reasoning, x.Want.Reasoning)

@@ -21,19 +21,18 @@ type choice struct {
 	separated  bool // the backend sent reasoning in a field of its own
 	unspoken   int  // bytes of content, space aside, that have not come out as prose
 	structured assembler
-	fromText   []*chat.ToolCall // delivered
-	fromField  []*chat.ToolCall
-	repeats    map[string]int // by canonical call: how many more times the text has it than tool_calls
+	pairs      canonical.Pairs // of calls that came both in the text and in tool_calls
+	calls      int             // delivered
+	outcome    chat.Outcome
 
 	cutOff, invented, settled, finished bool
 }
-
-func (c *choice) calls() int { return len(c.fromText) + len(c.fromField) }
 
 func (c *choice) take(e *chat.Event) {
 	if c.finished {
 		return
 	}
+	c.outcome.BackendBytes += len(e.Text)
 	switch e.Kind {
 	case chat.Thought:
 		c.field, c.separated = e.Field, true
@@ -50,16 +49,6 @@ func (c *choice) take(e *chat.Event) {
 	case chat.Finish:
 		c.finish(e)
 	}
-}
-
-// visible counts the bytes that are not white space.
-func visible(text []byte) (n int) {
-	for _, b := range text {
-		if b > ' ' {
-			n++
-		}
-	}
-	return n
 }
 
 func (c *choice) write(field parsers.Field, text []byte, whole *string) {
@@ -84,7 +73,7 @@ func (c *choice) scanned(e parsers.Event) {
 			field = c.field
 		} else {
 			c.unspoken -= visible(e.Text)
-			c.reply.request.Report.FirstHeard = time.Time{} // thinking is the model's delay, not the proxy's
+			c.reply.heard = time.Time{} // thinking is the model's delay, not the proxy's
 		}
 		c.sendText(chat.Thought, e.Text, field)
 	case parsers.Called:
@@ -114,6 +103,9 @@ func (c *choice) drop(reason parsers.Reason, dialect string) {
 	if c.reply.err == nil {
 		c.reply.request.Report.Drop(c.index, reason, dialect)
 	}
+	if !c.outcome.DroppedFor(reason) {
+		c.outcome.Dropped = append(c.outcome.Dropped, reason)
+	}
 }
 
 func (c *choice) releaseStructured(all bool, end parsers.End) {
@@ -128,18 +120,16 @@ func (c *choice) releaseStructured(all bool, end parsers.End) {
 
 // offer delivers a call, unless it is a repeat or the request rules it out.
 func (c *choice) offer(call *chat.ToolCall) {
-	if c.isRepeat(call) {
+	isStructured := call.Origin == parsers.Structured
+	if c.pairs.Match(call.Name, call.Arguments, isStructured) {
 		return
 	}
 	if reason := c.objection(call); reason != "" {
 		c.drop(reason, call.Dialect)
 		return
 	}
-	if call.Origin == parsers.Structured {
-		c.fromField = append(c.fromField, call)
-	} else {
-		c.fromText = append(c.fromText, call)
-	}
+	c.pairs.Add(call.Name, call.Arguments, isStructured)
+	c.calls++
 	call.ID = c.reply.uniqueID(call.ID)
 	e := c.reply.next(chat.Call, c.index)
 	e.Call = call
@@ -154,7 +144,7 @@ func (c *choice) objection(call *chat.ToolCall) parsers.Reason {
 		return chat.NotWanted
 	case r.ToolChoice.Name != "" && call.Name != r.ToolChoice.Name:
 		return chat.NotChosen
-	case r.SingleCall && c.calls() > 0:
+	case r.SingleCall && c.calls > 0:
 		return chat.NotFirst
 	case !c.reply.strict:
 	case loose:
@@ -165,27 +155,6 @@ func (c *choice) objection(call *chat.ToolCall) parsers.Reason {
 		return chat.Misfit
 	}
 	return ""
-}
-
-// isRepeat reports whether the call has already gone out the other way: in the text if it is structured, or the reverse.
-func (c *choice) isRepeat(call *chat.ToolCall) bool {
-	step, others := 1, c.fromField
-	if call.Origin == parsers.Structured {
-		step, others = -1, c.fromText
-	}
-	if len(others) == 0 {
-		return false
-	}
-	key := func(call *chat.ToolCall) string { return call.Name + canonical.JSON(call.Arguments) }
-	if c.repeats == nil {
-		c.repeats = map[string]int{}
-		for _, other := range others {
-			c.repeats[key(other)] -= step
-		}
-	}
-	own := key(call)
-	c.repeats[own] += step
-	return c.repeats[own]*step <= 0
 }
 
 // settle lets out whatever was waiting for the end of the reply.
@@ -206,9 +175,9 @@ func (c *choice) settle(end parsers.End) {
 	if !c.invented {
 		c.releaseStructured(true, end)
 	}
-	c.reply.request.Report.EmptyList = summary.EmptyList
+	c.outcome.Declined = summary.EmptyList
 	if opening := c.reply.opening; opening != nil && !c.separated {
-		if summary.Preopened || end == parsers.Stopped && c.calls() == 0 {
+		if summary.Preopened || end == parsers.Stopped && c.calls == 0 {
 			opening.Seen(summary.Preopened)
 		}
 	}
@@ -226,11 +195,9 @@ func (c *choice) finish(finish *chat.Event) {
 	end := endOf(finish.Reason)
 	c.settle(end)
 	switch {
-	case c.calls() > 0:
+	case c.calls > 0:
 		finish.Reason = chat.ToolCalls
-		if !c.invented && (c.cutOff || end == parsers.Cut) {
-			c.reply.request.Report.CutOff = true
-		}
+		c.outcome.CutOff = !c.invented && (c.cutOff || end == parsers.Cut)
 	case c.invented:
 		finish.Reason = chat.Stop
 	case finish.Reason == chat.ToolCalls && c.cutOff:
@@ -238,6 +205,7 @@ func (c *choice) finish(finish *chat.Event) {
 	case finish.Reason == chat.ToolCalls:
 		finish.Reason = chat.Stop
 	}
+	finish.Outcome, finish.Heard = &c.outcome, c.reply.heard
 	c.finished = true
 	c.reply.finished++
 	c.reply.send(finish)

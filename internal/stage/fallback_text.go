@@ -9,13 +9,12 @@ import (
 
 // FallbackText says a fixed text when a reply would otherwise finish with neither prose nor a call.
 type FallbackText struct {
-	Next chat.Completer
 	Text string
 }
 
-// Complete implements chat.Completer.
-func (f *FallbackText) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
-	stream, err := f.Next.Complete(ctx, r)
+// Complete implements Stage.
+func (f *FallbackText) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
+	stream, err := next.Complete(ctx, r)
 	if err != nil || r.JSONFormat { // a client that waits for JSON could not read it
 		return stream, err
 	}
@@ -37,7 +36,7 @@ func (s *neverSilent) Play(emit chat.Emit) error {
 			answered[e.Choice] = true
 		case e.Kind == chat.Finish:
 			s.report.Fallback = true
-			if err := emit(&chat.Event{Kind: chat.Text, Choice: e.Choice, Text: []byte(s.text)}); err != nil {
+			if err := emit(&chat.Event{Kind: chat.Text, Choice: e.Choice, Text: []byte(s.text), Heard: e.Heard}); err != nil {
 				return err
 			}
 		}

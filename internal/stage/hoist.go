@@ -12,25 +12,27 @@ import (
 
 // Hoist separates a reply's text into prose, reasoning and calls, and decides which calls are delivered.
 type Hoist struct {
-	Next      chat.Completer
 	Strict    bool
 	ThinkOpen bool
-	// Known, if set, finds out whether the prompt opens a reasoning block.
-	Known *backend.Profiles
+	// Profiles, if set, finds out whether the prompt opens a reasoning block.
+	Profiles *backend.Profiles
 }
 
-// Complete implements chat.Completer.
-func (h *Hoist) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
+// Complete implements Stage.
+func (h *Hoist) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	s := &hoisted{ctx: ctx, request: r, strict: h.Strict, options: scanOptions(r)}
 	s.options.ThinkOpen = h.ThinkOpen
 	s.options.MarkedOnly = h.Strict && !r.Constrained
-	if h.Known != nil && !h.ThinkOpen {
-		s.opening = h.Known.Model(ctx, r).Opening(r) // probed while the backend reads the prompt
+	if h.Profiles != nil && !h.ThinkOpen {
+		s.opening = h.Profiles.Model(ctx, r).Opening(r) // probed while the backend reads the prompt
 	}
-	var err error
-	if s.Stream, err = h.Next.Complete(ctx, r); err != nil {
+	below := *r
+	below.Reading = &s.options
+	stream, err := next.Complete(ctx, &below)
+	if err != nil {
 		return nil, err
 	}
+	s.Stream = stream
 	return s, nil
 }
 
@@ -61,6 +63,7 @@ type hoisted struct {
 	err      error // emit's first; the scanner's callback has no way to return it
 	event    chat.Event
 	head     *chat.Head
+	heard    time.Time // when the backend first sent something other than reasoning
 	choices  []*choice
 	finished int
 	ids      map[string]bool
@@ -96,7 +99,7 @@ func (s *hoisted) broke(cause error) error {
 	complete := len(s.choices) > 0
 	for _, c := range s.choices {
 		c.settle(parsers.Cut)
-		complete = complete && (c.finished || c.calls() > 0)
+		complete = complete && (c.finished || c.calls > 0)
 	}
 	if !complete {
 		return cause
@@ -120,7 +123,7 @@ func (s *hoisted) abandon() {
 // next returns the event to fill in and send. Building events on the stack would enlarge that of every open stream.
 func (s *hoisted) next(kind chat.Kind, choice int) *chat.Event {
 	s.event = chat.Event{}
-	s.event.Kind, s.event.Choice = kind, choice
+	s.event.Kind, s.event.Choice, s.event.Heard = kind, choice, s.heard
 	return &s.event
 }
 
@@ -151,10 +154,9 @@ func (s *hoisted) take(e *chat.Event) error {
 		}
 	default:
 		c := s.choice(e.Choice)
-		if e.Kind != chat.Thought && s.request.Report.FirstHeard.IsZero() {
-			s.request.Report.FirstHeard = time.Now()
+		if e.Kind != chat.Thought && s.heard.IsZero() {
+			s.heard = time.Now()
 		}
-		s.request.Report.HeardBytes += len(e.Text)
 		c.take(e)
 		if c.invented && !s.head.Whole {
 			c.finishAs(chat.Stop)
@@ -171,7 +173,6 @@ func (s *hoisted) askOpening() {
 	if s.opening != nil && s.opening.Open(s.ctx) && s.request.LastRole() != "assistant" {
 		s.options.ThinkOpen = true
 	}
-	s.request.Report.ThinkOpen = s.options.ThinkOpen
 }
 
 // uniqueID returns the backend's id for a call, or a new one if that is missing or taken.

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -35,6 +36,14 @@ type answer struct {
 	ballot vote.Ballot
 	reply  completions.Folded
 	report *chat.Report
+	finish chat.Event
+}
+
+func (a *answer) add(e *chat.Event) error {
+	if e.Kind == chat.Finish {
+		a.finish = chat.Event{Kind: chat.Finish, Reason: e.Reason, Outcome: e.Outcome, Heard: e.Heard}
+	}
+	return a.reply.Add(e)
 }
 
 // Complete implements chat.Completer.
@@ -45,7 +54,7 @@ func (q *Quorum) Complete(ctx context.Context, r *chat.Request) (chat.Stream, er
 	if r.Choices > 1 {
 		return nil, chat.BadRequest(`a quorum without a fallback gives one choice: leave out "n"`)
 	}
-	var early *started
+	var early *fallbackRequest
 	if q.Hedge && q.Fallback != nil {
 		early = q.startFallback(ctx, r)
 	}
@@ -89,7 +98,7 @@ func (q *Quorum) poll(ctx context.Context, r *chat.Request) (vote.Outcome, []*an
 	}
 	arrivals := make(chan *answer, len(q.Members))
 	for _, member := range q.Members {
-		go q.ask(ctx, member, r.Apart(), arrivals)
+		go q.ask(ctx, member, r.WithOwnReport(), arrivals)
 	}
 	tally := vote.NewTally(len(q.Members), q.Need)
 	var answers []*answer
@@ -115,7 +124,7 @@ func (q *Quorum) ask(ctx context.Context, member Member, r *chat.Request, arriva
 			return err
 		}
 		defer stream.Close()
-		return stream.Play(a.reply.Add)
+		return stream.Play(a.add)
 	})
 	if err != nil {
 		if failure, ok := errors.AsType[*chat.Error](err); ok && ctx.Err() == nil {
@@ -139,9 +148,8 @@ func agreedReply(r *chat.Request, answers []*answer, decision *chat.Decision) ch
 	var speaker *answer
 	for _, a := range answers {
 		if a.ballot == answers[len(answers)-1].ballot {
-			if decision.Models = append(decision.Models, a.member); speaker == nil {
-				speaker = a
-			}
+			decision.Models = append(decision.Models, a.member)
+			speaker = cmp.Or(speaker, a)
 		}
 	}
 	return replay(r, speaker, answers, decision)
@@ -154,12 +162,13 @@ func replyWithoutCall(r *chat.Request, answers []*answer, decision *chat.Decisio
 			return replay(r, a, answers, decision)
 		}
 	}
-	silence := &answer{report: &chat.Report{}, reply: completions.Folded{Choices: []completions.FoldedChoice{{Reason: chat.Stop}}}}
+	silence := &answer{report: &chat.Report{}}
+	_ = silence.add(&chat.Event{Kind: chat.Finish, Reason: chat.Stop, Outcome: &chat.Outcome{}}) // never fails
 	return replay(r, silence, answers, decision)
 }
 
 func replay(r *chat.Request, speaker *answer, answers []*answer, decision *chat.Decision) chat.Stream {
-	*r.Report = *speaker.report
+	r.Report.Merge(speaker.report)
 	r.Report.Quorum = decision
 	head := chat.Head{ID: speaker.reply.Head.ID, Model: r.Model, Created: speaker.reply.Head.Created}
 	events, said := chat.Events{{Kind: chat.Start, Head: &head}}, speaker.reply.Choices[0]
@@ -167,20 +176,20 @@ func replay(r *chat.Request, speaker *answer, answers []*answer, decision *chat.
 		events = append(events, &chat.Event{Kind: chat.Thought, Text: said.Reasoning})
 	}
 	if len(said.Content) > 0 {
-		events = append(events, &chat.Event{Kind: chat.Text, Text: said.Content})
+		events = append(events, &chat.Event{Kind: chat.Text, Text: said.Content, Heard: speaker.finish.Heard})
 	}
 	for _, call := range said.Calls {
-		events = append(events, &chat.Event{Kind: chat.Call, Call: call})
+		events = append(events, &chat.Event{Kind: chat.Call, Call: call, Heard: speaker.finish.Heard})
 	}
-	finish := &chat.Event{Kind: chat.Finish, Reason: said.Reason}
+	finish := &speaker.finish
 	for _, a := range answers {
 		finish.Usage = completions.AddUsage(finish.Usage, a.reply.Usage)
 	}
 	return append(events, finish)
 }
 
-// started is a request to the fallback that runs while the members vote. Its reply waits in the socket until played.
-type started struct {
+// fallbackRequest is a request to the fallback that runs while the members vote. Its reply waits in the socket until played.
+type fallbackRequest struct {
 	chat.Stream
 	report *chat.Report
 	err    error
@@ -188,9 +197,9 @@ type started struct {
 	cancel context.CancelFunc
 }
 
-func (q *Quorum) startFallback(ctx context.Context, r *chat.Request) *started {
-	r = r.Apart()
-	s := &started{report: r.Report, done: make(chan struct{})}
+func (q *Quorum) startFallback(ctx context.Context, r *chat.Request) *fallbackRequest {
+	r = r.WithOwnReport()
+	s := &fallbackRequest{report: r.Report, done: make(chan struct{})}
 	ctx, s.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(s.done)
@@ -202,24 +211,22 @@ func (q *Quorum) startFallback(ctx context.Context, r *chat.Request) *started {
 	return s
 }
 
-func (q *Quorum) fallBack(s *started, r *chat.Request, reason string) (chat.Stream, error) {
+func (q *Quorum) fallBack(s *fallbackRequest, r *chat.Request, reason string) (chat.Stream, error) {
 	<-s.done
-	decision := &chat.Decision{DecidedBy: "fallback", Reason: reason, Models: []string{q.Fallback.Name}}
-	if r.Report.Quorum = decision; s.err != nil {
+	r.Report.Quorum = &chat.Decision{DecidedBy: "fallback", Reason: reason, Models: []string{q.Fallback.Name}}
+	if s.err != nil {
 		s.cancel()
 		return nil, s.err
 	}
 	return tapped{s, func(e *chat.Event) {
 		// The fallback keeps a report of its own, since it may have been started for nothing.
-		if r.Report.FirstHeard = s.report.FirstHeard; e.Kind == chat.Finish {
-			delivered := *r.Report
-			*r.Report = *s.report
-			r.Report.Calls, r.Report.Recovered, r.Report.Quorum = delivered.Calls, delivered.Recovered, decision
+		if e.Kind == chat.Finish {
+			r.Report.Merge(s.report)
 		}
 	}}, nil
 }
 
-func (s *started) Close() {
+func (s *fallbackRequest) Close() {
 	if s.err == nil {
 		s.Stream.Close()
 	}
@@ -227,7 +234,7 @@ func (s *started) Close() {
 }
 
 // abandon cancels a fallback that was started and is not needed.
-func (s *started) abandon() {
+func (s *fallbackRequest) abandon() {
 	if s != nil {
 		s.cancel()
 		go func() { <-s.done; s.Close() }()

@@ -10,10 +10,8 @@ import (
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-type completerFunc func(context.Context) (chat.Stream, error)
-
-func (f completerFunc) Complete(ctx context.Context, _ *chat.Request) (chat.Stream, error) {
-	return f(ctx)
+func completerFunc(f func(context.Context) (chat.Stream, error)) chat.CompleterFunc {
+	return func(ctx context.Context, _ *chat.Request) (chat.Stream, error) { return f(ctx) }
 }
 
 // BenchmarkQuorumDecision reports the time from the deciding member's reply to the call's delivery, while a third

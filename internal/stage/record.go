@@ -13,19 +13,19 @@ import (
 )
 
 // Record saves each request with the backend's reply as it was before any parsing. Of several choices it keeps the first.
+// It belongs below Hoist.
 type Record struct {
-	Next  chat.Completer
-	To    *record.Writer
-	Flags []string // those of serve that change how a reply is read
-	Log   zerolog.Logger
+	To     *record.Writer
+	Strict bool // as in Hoist
+	Log    zerolog.Logger
 }
 
 // recordedFields is a list of what to keep, so that no key that a client puts in a body can reach the file.
 var recordedFields = []string{"model", "messages", "tool_choice", "parallel_tool_calls", "response_format"}
 
-// Complete implements chat.Completer.
-func (t *Record) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
-	stream, err := t.Next.Complete(ctx, r)
+// Complete implements Stage.
+func (t *Record) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
+	stream, err := next.Complete(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (s *recorded) Play(emit chat.Emit) error {
 	})
 	x.Reply, x.Reasoning = string(reply), string(reasoning)
 	x.Broken = x.Finish == "" && err != nil && !errors.Is(err, chat.ErrEnough)
-	if s.request.Report.ThinkOpen {
+	if s.request.Reading.ThinkOpen {
 		x.Flags = append(x.Flags, "--think-open")
 	}
 	if failure := s.To.Write(x); failure != nil {
@@ -71,7 +71,10 @@ func (s *recorded) Play(emit chat.Emit) error {
 func (s *recorded) exchange() *record.Exchange {
 	x := &record.Exchange{
 		ID: "recorded-" + chat.NewID(), Time: time.Now().UTC().Format(time.RFC3339),
-		Tools: []json.RawMessage{}, Request: map[string]json.RawMessage{}, Flags: append([]string(nil), s.Flags...),
+		Tools: []json.RawMessage{}, Request: map[string]json.RawMessage{},
+	}
+	if s.Strict {
+		x.Flags = []string{"--strict"}
 	}
 	for _, tool := range s.request.Get("tools").Array() {
 		x.Tools = append(x.Tools, json.RawMessage(tool.Raw))

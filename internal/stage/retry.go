@@ -1,214 +1,204 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/parsers"
 )
 
-// Retry asks again when a reply failed before any call went out. It never repeats prose, and if it gets nothing
-// better, the first result stands.
+// Retry asks again, through the stage that remedyFor chooses, when a reply failed before any call went out. It never
+// repeats prose, and if it gets nothing better, the first result stands.
 type Retry struct {
-	Next  chat.Completer
 	Times int
 	// Limit is how long the retries of one request may take together, until one of them speaks.
 	Limit time.Duration
 }
 
-// remedy is a way to ask again.
-type remedy uint8
-
-const (
-	leaveIt      remedy = iota
-	underSchema         // the model tried to call, or had to, and failed
-	asRawText           // the backend's parser failed, or left nothing
-	withoutTools        // the model wrote only a call that it was told not to make, or a result that it invented
-)
-
-// Complete implements chat.Completer.
-func (t *Retry) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
-	if r.Choices > 1 {
-		return t.Next.Complete(ctx, r)
+// Complete implements Stage.
+func (t *Retry) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
+	stream, err := next.Complete(ctx, r)
+	if r.Choices > 1 || err != nil && !backend.ParserFailed(err) {
+		return stream, err
 	}
-	s := &retried{Retry: t, ctx: ctx, request: r}
-	var err error
-	if s.Stream, err = t.Next.Complete(ctx, r); err == nil {
+	s := &retried{Stream: stream, attempts: attempts{ctx: ctx, request: r, next: next, left: t.Times, limit: t.Limit}}
+	if err == nil {
 		return s, nil
 	}
-	if !backend.ParserFailed(err) {
+	// The status is still open, so the client should get the backend's own if no retry can even begin.
+	s.begun = s.attempts.begin(RawText{})
+	if s.begun == nil {
 		return nil, err
 	}
-	// The status is still open, so the client should get the backend's own if the retry cannot even begin.
-	s.failure = err
-	for s.ready == nil && s.mayRetry() {
-		s.ready = s.begin(asRawText)
-	}
-	if s.ready == nil {
-		return nil, err
-	}
-	s.Stream = s.ready
+	s.Stream, s.held.failure = s.begun, err
 	return s, nil
+}
+
+// delivered is what has gone to the client, and so cannot be taken back or said again.
+type delivered struct{ started, spoke, called bool }
+
+// ending is the end of a reply, held while a retry may replace it.
+type ending struct {
+	misfit          *chat.Event // a call that does not fit its schema
+	finish, trailer *chat.Event
+	failure         error
+	usage           string // of all the attempts together
 }
 
 type retried struct {
 	chat.Stream
-	*Retry
-	ctx      context.Context
-	request  *chat.Request
-	emit     chat.Emit
-	deadline time.Time
-	ready    *attempt // begun by Complete
+	attempts attempts
+	begun    *attempt // by Complete, if the first request failed outright
 
-	started, spoke, called bool
-	fromOllama             bool
-	// What the first reply ended with is held while a retry may replace it.
-	misfit  *chat.ToolCall
-	finish  *chat.Event
-	trailer *chat.Event
-	failure error
-	remedy  remedy
-	usage   string
+	emit         chat.Emit
+	silentParser bool
+	sent         delivered
+	held         ending
+	remedy       Stage // nil while the reply stands
 }
 
 func (s *retried) Play(emit chat.Emit) error {
 	s.emit = emit
-	if s.failure == nil {
-		s.failure = s.Stream.Play(s.first)
+	var err error
+	if s.begun != nil {
+		s.remedy = RawText{}
+		err = s.playRetry(s.begun)
+	} else {
+		s.playFirst()
 	}
-	switch {
-	case backend.ParserFailed(s.failure) && !s.called && (!s.spoke || s.request.WantsCalls()):
-		s.remedy = asRawText
-	case s.failure != nil || s.finish == nil:
-		return s.failure
-	case s.remedy == leaveIt && s.tokensAreMissing():
-		s.remedy = asRawText
-	case s.remedy == leaveIt:
-		return s.conclude()
+	for err == nil && s.remedy != nil && s.attempts.remain() {
+		err = s.retry()
 	}
-	if s.ready == nil {
-		s.Close()
-	}
-	for s.remedy != leaveIt && (s.ready != nil || s.mayRetry()) {
-		if err := emit(&chat.Event{Kind: chat.Flush}); err != nil {
-			return err
-		}
-		next := s.ready
-		if s.ready = nil; next == nil {
-			next = s.begin(s.remedy)
-		}
-		if next == nil {
-			continue
-		}
-		if err := next.play(); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	return s.conclude()
 }
 
-// first passes on the first reply, up to the point where it turns out to need a retry.
-func (s *retried) first(e *chat.Event) error {
+// playFirst passes on the first reply, and chooses a remedy if it needs one.
+func (s *retried) playFirst() {
+	s.held.failure = s.Stream.Play(s.takeFirst)
+	somethingToGain := !s.sent.called && (!s.sent.spoke || s.attempts.request.WantsCalls())
+	switch {
+	case backend.ParserFailed(s.held.failure) && somethingToGain:
+		s.remedy = RawText{}
+	case s.held.failure != nil:
+		s.remedy, s.held.finish = nil, nil
+	case s.remedy == nil && s.held.finish != nil && tokensAreMissing(s.held.usage, s.held.finish.Outcome):
+		s.remedy = RawText{}
+	}
+	if s.remedy != nil {
+		s.Close()
+	}
+}
+
+func (s *retried) takeFirst(e *chat.Event) error {
 	switch e.Kind {
 	case chat.Start:
-		s.started, s.fromOllama = true, backend.ParserIsSilent(e.Head)
+		s.sent.started, s.silentParser = true, backend.ParserIsSilent(e.Head)
 	case chat.Text:
-		s.spoke = s.spoke || visible(e.Text) > 0
+		s.sent.spoke = s.sent.spoke || visible(e.Text) > 0
 	case chat.Unknown:
-		s.spoke = s.spoke || completions.Answers(e.Extra.Delta)
+		s.sent.spoke = s.sent.spoke || completions.Answers(e.Extra.Delta)
 	case chat.Call:
-		if !s.called && s.misfit == nil && !fits(s.request, e.Call) {
-			s.misfit = e.Call
-			return nil
-		}
-		// A retry gives one call, so it cannot stand in for several.
-		if err := s.releaseMisfit(); err != nil {
-			return err
-		}
-		s.called = true
+		return s.takeFirstCall(e)
 	case chat.Finish:
-		if s.remedy = s.remedyFor(s.request.Report, e.Reason, s.misfit != nil); s.remedy != leaveIt || s.mayHideACall(e) {
-			s.finish, s.usage = e.Clone(), e.Usage
-			return nil
-		}
-		if err := s.releaseMisfit(); err != nil {
-			return err
-		}
+		return s.takeFirstFinish(e)
 	case chat.Trailer:
-		if s.finish != nil {
-			if s.trailer = e.Clone(); e.Usage != "" {
-				s.usage = e.Usage
-			}
+		if s.held.finish != nil {
+			s.held.trailer, s.held.usage = e.Clone(), cmp.Or(e.Usage, s.held.usage)
 			return nil
 		}
 	}
 	return s.emit(e)
 }
 
-func (s *retried) releaseMisfit() error {
-	call := s.misfit
-	if s.misfit = nil; call == nil {
+func (s *retried) takeFirstCall(e *chat.Event) error {
+	isFirst := !s.sent.called && s.held.misfit == nil
+	if isFirst && !fits(s.attempts.request, e.Call) {
+		s.held.misfit = e.Clone()
 		return nil
 	}
-	return s.emit(&chat.Event{Kind: chat.Call, Call: call})
+	s.sent.called = true
+	return s.emitAfterMisfit(e) // a retry gives one call, so it cannot stand in for several
 }
 
-// remedyFor judges a reply that has finished.
-func (s *retried) remedyFor(report *chat.Report, reason string, misfit bool) remedy {
-	r := s.request
-	cut := reason == chat.Length || report.CutOff
-	switch {
-	case s.called, cut && (r.TokenLimit || !r.ToolChoice.Required), !cut && endOf(reason) == parsers.Cut:
-		return leaveIt
-	case r.WantsCalls() && r.ToolChoice.Required:
-		return underSchema
-	case r.WantsCalls() && (misfit || report.DroppedFor(parsers.Unreadable, parsers.CutOff, parsers.Declaration, chat.Misfit)):
-		return underSchema
-	case s.spoke, report.EmptyList, report.DroppedFor(parsers.TooLarge, chat.NotMarked, chat.NotOffered):
-		return leaveIt
-	case len(r.Tools) > 0 && (r.ToolChoice.None || report.DroppedFor(chat.InventedTurns)):
-		return withoutTools
+func (s *retried) takeFirstFinish(e *chat.Event) error {
+	s.remedy = remedyFor(s.attempts.request, e, s.sent, s.held.misfit != nil)
+	if s.remedy == nil && !s.mayHideACall(e) {
+		return s.emitAfterMisfit(e)
 	}
-	return asRawText
+	s.held.finish, s.held.usage = e.Clone(), e.Usage
+	return nil
 }
 
 // mayHideACall reports whether a reply without a call has to wait for its usage, which is all that a call swallowed
 // after some prose leaves behind.
 func (s *retried) mayHideACall(finish *chat.Event) bool {
-	r := s.request
-	return s.fromOllama && finish.Reason == chat.Stop && !s.called && r.WantsCalls() && (r.IncludeUsage || !r.Stream)
+	r := s.attempts.request
+	usageComes := r.IncludeUsage || !r.Stream
+	return s.silentParser && usageComes && finish.Reason == chat.Stop && !s.sent.called && r.WantsCalls()
 }
 
-// tokensAreMissing relies on a token being at least a byte long, so that plain prose never trips it.
-func (s *retried) tokensAreMissing() bool {
-	const unprinted = 4 // the end of the turn, and the tags of a think block
-	return gjson.Get(s.usage, "completion_tokens").Int() > int64(s.request.Report.HeardBytes)+unprinted
-}
-
-func (s *retried) mayRetry() bool {
-	if s.deadline.IsZero() {
-		s.deadline = time.Now().Add(s.Limit)
+// emitAfterMisfit emits an event, after the misfit if one is still held.
+func (s *retried) emitAfterMisfit(e *chat.Event) error {
+	if misfit := s.held.misfit; misfit != nil {
+		s.held.misfit = nil
+		if err := s.emit(misfit); err != nil {
+			return err
+		}
 	}
-	return s.request.Report.Retries < s.Times && s.ctx.Err() == nil && time.Now().Before(s.deadline)
+	return s.emit(e)
+}
+
+func (s *retried) retry() error {
+	if err := s.emit(&chat.Event{Kind: chat.Flush}); err != nil {
+		return err
+	}
+	if a := s.attempts.begin(s.remedy); a != nil {
+		return s.playRetry(a)
+	}
+	return nil
+}
+
+// playRetry runs an attempt and, if it gave an answer, makes that the result. It fails only if the reply cannot go on.
+func (s *retried) playRetry(a *attempt) error {
+	r := s.attempts.request
+	if s.held.finish != nil {
+		a.heard = s.held.finish.Heard
+	}
+	err := a.play(&s.sent, s.emit)
+	s.held.usage = completions.AddUsage(s.held.usage, a.usage)
+	switch {
+	case err != nil, a.finish == nil:
+		return err
+	case a.answered, a.finish.Outcome.Declined:
+		if s.held.misfit != nil {
+			r.Report.Drop(0, chat.Misfit, s.held.misfit.Call.Dialect)
+		}
+		s.held.misfit, s.held.finish, s.remedy = nil, a.finish, nil
+	case remedyFor(r, a.finish, s.sent, false) == Constrain{}: // the raw text showed a broken call
+		s.remedy = Constrain{}
+	}
+	return nil
 }
 
 // conclude ends the reply with whichever result stands.
 func (s *retried) conclude() error {
-	if s.finish == nil {
-		return s.failure
+	held := &s.held
+	switch {
+	case held.finish == nil:
+		return held.failure
+	case held.trailer == nil:
+		held.finish.Usage = held.usage
+		return s.emitAfterMisfit(held.finish)
 	}
-	if err := s.releaseMisfit(); err != nil {
+	held.finish.Usage, held.trailer.Usage = "", held.usage
+	if err := s.emitAfterMisfit(held.finish); err != nil {
 		return err
 	}
-	if s.trailer == nil {
-		s.finish.Usage = s.usage
-		return s.emit(s.finish)
-	}
-	s.finish.Usage, s.trailer.Usage = "", s.usage
-	return chat.Events{s.finish, s.trailer}.Play(s.emit)
+	return s.emit(held.trailer)
 }

@@ -42,11 +42,10 @@ func (routes Route) Unknown(name string) *chat.Error {
 
 // Rename asks for a model under the name that its backend knows.
 type Rename struct {
-	Next  chat.Completer
 	Model string
 }
 
-// Complete implements chat.Completer.
-func (n *Rename) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
-	return n.Next.Complete(ctx, r.ForModel(n.Model))
+// Complete implements Stage.
+func (n *Rename) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
+	return next.Complete(ctx, r.ForModel(n.Model))
 }

@@ -1,12 +1,47 @@
-// Package stage holds the links of the proxy's chain. Each is a chat.Completer that wraps the next:
-//
-//	Route → [Quorum →] FallbackText → Retry → ThinkingOff → Hoist → Record → Adapt → the backend
+// Package stage holds the links of the proxy's chain. A request goes down through them, and the events of its reply
+// come back up. proxy/chain.go lists them in order.
 package stage
 
 import (
+	"context"
+	"slices"
+
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/schema"
 )
+
+// Stage is one link. It may change the request, ask next any number of times, and change the events of the replies.
+type Stage interface {
+	Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error)
+}
+
+// Chain puts stages, the outermost first, in front of a backend. It skips those that are nil.
+func Chain(backend chat.Completer, stages ...Stage) chat.Completer {
+	chain := backend
+	for _, stage := range slices.Backward(stages) {
+		if stage != nil {
+			chain = &link{stage, chain}
+		}
+	}
+	return chain
+}
+
+// When returns the stage if it is wanted, and otherwise nil.
+func When(wanted bool, stage Stage) Stage {
+	if !wanted {
+		return nil
+	}
+	return stage
+}
+
+type link struct {
+	stage Stage
+	next  chat.Completer
+}
+
+func (l *link) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
+	return l.stage.Complete(ctx, r, l.next)
+}
 
 // tapped shows each event of a stream to a function, which may change it, before passing it on.
 type tapped struct {
@@ -25,4 +60,14 @@ func (t tapped) Play(emit chat.Emit) error {
 func fits(r *chat.Request, call *chat.ToolCall) bool {
 	tool, offered := r.Tool(call.Name)
 	return !offered || schema.Check(tool.Parameters, call.Arguments) == nil
+}
+
+// visible counts the bytes that are not white space.
+func visible(text []byte) (n int) {
+	for _, b := range text {
+		if b > ' ' {
+			n++
+		}
+	}
+	return n
 }

@@ -68,7 +68,8 @@ func FuzzStream(f *testing.F) {
 		}
 
 		request := &chat.Request{Report: &chat.Report{}}
-		encoder, folded, started := NewStreamEncoder(request), Folded{}, false
+		encoder, folded, started := &streamEncoder{request: request}, Folded{}, false
+		var out []byte
 		err := DecodeStream(bytes.NewReader(stream), func(e *chat.Event) error {
 			started = started || e.Kind == chat.Start
 			if e.Kind == chat.Fragment {
@@ -78,17 +79,16 @@ func FuzzStream(f *testing.F) {
 					Call:   &chat.ToolCall{ID: e.Fragment.ID, Extra: e.Fragment.Extra},
 				}
 			}
-			encoder.Add(e)
+			out = encoder.Append(out, e)
 			return folded.Add(e)
 		})
 		if failure, ok := errors.AsType[*chat.Error](err); ok {
-			encoder.Fail(failure)
+			out = encoder.AppendEnd(out, failure)
 		} else if started {
-			encoder.Done()
+			out = encoder.AppendEnd(out, nil)
 		}
-		var out bytes.Buffer
-		_ = encoder.Flush(&out)
-		for _, event := range append(strings.Split(out.String(), "\n\n"), "data: "+strings.TrimSpace(string(folded.JSON(request.Report)))) {
+		body := strings.TrimSpace(string(folded.appendJSON(nil, request.Report)))
+		for _, event := range append(strings.Split(string(out), "\n\n"), "data: "+body) {
 			data, ok := strings.CutPrefix(event, "data: ")
 			if event != "" && data != "[DONE]" &&
 				(!ok || !json.Valid([]byte(data)) || !utf8.ValidString(data) || strings.ContainsAny(data, "\r\n")) {
@@ -133,7 +133,8 @@ type repeated struct {
 }
 
 func (r *repeated) Read(p []byte) (int, error) {
-	if r.times--; r.times < 0 {
+	r.times--
+	if r.times < 0 {
 		return 0, io.EOF
 	}
 	return copy(p, r.text), nil
@@ -142,10 +143,11 @@ func (r *repeated) Read(p []byte) (int, error) {
 func BenchmarkRelayEvent(b *testing.B) {
 	const event = `data: {"choices":[{"finish_reason":null,"index":0,"delta":{"content":" the"}}],"created":1767225600,` +
 		`"id":"chatcmpl-s0JLPMQwnhEvMNLsq1Vg0R04Ept7OE2U","model":"m","system_fingerprint":"b1","object":"chat.completion.chunk"}` + "\n\n"
-	encoder := NewStreamEncoder(&chat.Request{Report: &chat.Report{}})
+	encoder := &streamEncoder{request: &chat.Request{Report: &chat.Report{}}}
+	var out []byte
 	b.ReportAllocs()
 	_ = DecodeStream(&repeated{event, b.N}, func(e *chat.Event) error {
-		encoder.Add(e)
-		return encoder.Flush(io.Discard)
+		out = encoder.Append(out[:0], e)
+		return nil
 	})
 }

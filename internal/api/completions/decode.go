@@ -35,7 +35,7 @@ func DecodeStream(source io.Reader, emit chat.Emit) error {
 // CheckBody returns an error unless body is an unstreamed reply, which DecodeBody can then read.
 func CheckBody(body []byte) error {
 	if !isJSON(body) {
-		return chat.Nonsense("the backend's reply is not valid JSON")
+		return chat.BadBackendReply("the backend's reply is not valid JSON")
 	}
 	root := gjson.Parse(chat.View(body))
 	switch {
@@ -44,7 +44,7 @@ func CheckBody(body []byte) error {
 	case root.Get("error").Type != gjson.Null:
 		return chat.BackendError(http.StatusBadGateway, body)
 	}
-	return chat.Nonsense(`the backend's reply has no "choices": is the URL that of an OpenAI-compatible API?`)
+	return chat.BadBackendReply(`the backend's reply has no "choices": is the URL that of an OpenAI-compatible API?`)
 }
 
 // DecodeBody emits the events of an unstreamed reply.
@@ -95,7 +95,7 @@ func (d *decoder) next(kind chat.Kind) *chat.Event {
 // keep adds a member that the proxy does not read to one of d.extra's lists.
 func (d *decoder) keep(list *[]byte, member *walker) {
 	*list = appendMember(*list, member.key, member.value)
-	d.extra.Telling = d.extra.Telling || member.value != null
+	d.extra.NonNull = d.extra.NonNull || member.value != null
 }
 
 // withExtra hands the members kept so far to an event.
@@ -228,7 +228,7 @@ func joinTexts(parts, path string) string {
 func (d *decoder) emitChoice() error {
 	c := &d.current
 	if c.index < 0 || c.index >= maxChoices {
-		return chat.Nonsense("the backend sent a choice with index %d", c.index)
+		return chat.BadBackendReply("the backend sent a choice with index %d", c.index)
 	}
 	if !d.started {
 		d.started, d.next(chat.Start).Head = true, &d.head
@@ -243,20 +243,22 @@ func (d *decoder) emitChoice() error {
 		return err
 	}
 	finish := d.withExtra(d.next(chat.Finish))
-	if finish.Reason = c.reason; !d.head.Whole {
+	finish.Reason = c.reason
+	if !d.head.Whole {
 		finish.Usage, d.usage = d.usage, ""
 	}
 	return d.emit(finish)
 }
 
-// emitUnknown leaves with a finish reason what stands beside it, but for the delta, which has to be empty there.
+// emitUnknown emits the members that the proxy does not read. Those of a finish chunk, such as "timings", wait for the
+// Finish event. Only its delta's go ahead, since clients expect an empty delta beside a finish reason.
 func (d *decoder) emitUnknown() error {
 	switch finishes := d.current.reason != ""; {
 	case !finishes && !d.extra.Empty():
 		return d.emit(d.withExtra(d.next(chat.Unknown)))
 	case finishes && len(d.extra.Delta) > 0:
 		e := d.next(chat.Unknown)
-		e.Extra.Delta, e.Extra.Telling, d.extra.Delta = d.extra.Delta, d.extra.Telling, d.extra.Delta[:0]
+		e.Extra.Delta, e.Extra.NonNull, d.extra.Delta = d.extra.Delta, d.extra.NonNull, d.extra.Delta[:0]
 		return d.emit(e)
 	}
 	return nil
@@ -266,7 +268,8 @@ func (d *decoder) emitMessage() (err error) {
 	c := &d.current
 	if c.reasoningContent != "" || c.reasoning != "" {
 		e := d.next(chat.Thought)
-		switch e.Text = chat.Bytes(c.reasoningContent); {
+		e.Text = chat.Bytes(c.reasoningContent)
+		switch {
 		case c.reasoningContent == "":
 			e.Text, e.Field = chat.Bytes(c.reasoning), chat.InReasoning
 		case c.reasoning != "":
@@ -281,7 +284,8 @@ func (d *decoder) emitMessage() (err error) {
 	position := 0
 	for call := items(c.calls); err == nil && call.nextItem(); position++ {
 		if isObject(call.value) {
-			if d.next(chat.Fragment).Fragment = ReadFragment(strings.Clone(call.value)); d.head.Whole {
+			d.next(chat.Fragment).Fragment = ReadFragment(strings.Clone(call.value))
+			if d.head.Whole {
 				d.event.Fragment.Index = position
 			}
 			err = d.emit(&d.event)

@@ -55,9 +55,9 @@ func (f *Folded) Add(e *chat.Event) error {
 	return nil
 }
 
-// JSON returns the reply as an unstreamed body.
-func (f *Folded) JSON(report *chat.Report) []byte {
-	b := append(appendHead(nil, &f.Head, "chat.completion"), `,"choices":[`...)
+// appendJSON writes the reply as an unstreamed body.
+func (f *Folded) appendJSON(b []byte, report *chat.Report) []byte {
+	b = append(appendHead(b, &f.Head, "chat.completion"), `,"choices":[`...)
 	for i := range f.Choices {
 		if i > 0 {
 			b = append(b, ',')

@@ -1,4 +1,4 @@
-// Package completions converts between the Chat Completions format, as JSON and as server-sent events, and chat's types.
+// Package completions is the codec of Chat Completions, as JSON and as server-sent events. It serves clients and backends.
 package completions
 
 import (
@@ -56,21 +56,25 @@ func ParseRequest(body []byte) (*chat.Request, error) {
 func readField(r *chat.Request, key, value string) (err error) {
 	switch key {
 	case "model":
-		if r.Model = text(value); value[0] != '"' {
+		r.Model = text(value)
+		if value[0] != '"' {
 			return chat.BadRequest(`"model" must be a string`)
 		}
 	case "messages":
-		if r.Messages = value; !isArray(value) {
+		r.Messages = value
+		if !isArray(value) {
 			return chat.BadRequest(`"messages" must be an array`)
 		}
 	case "stream":
-		if r.Stream = value == "true"; !r.Stream && value != "false" {
+		r.Stream = value == "true"
+		if !r.Stream && value != "false" {
 			return chat.BadRequest(`"stream" must be true or false`)
 		}
 	case "stream_options":
 		r.IncludeUsage = member(value, "include_usage") == "true"
 	case "n":
-		if r.Choices = int(whole(value)); r.Choices < 1 || r.Choices > maxChoices {
+		r.Choices = int(whole(value))
+		if r.Choices < 1 || r.Choices > maxChoices {
 			return chat.BadRequest(`"n" must be a number from 1 to %d`, maxChoices)
 		}
 	case "tools":
@@ -85,8 +89,10 @@ func readField(r *chat.Request, key, value string) (err error) {
 		r.JSONFormat = kind == "json_object" || kind == "json_schema"
 	case "max_tokens", "max_completion_tokens", "n_predict":
 		r.TokenLimit = r.TokenLimit || whole(value) > 0
-	case "chat_template_kwargs", "reasoning_effort", "reasoning", "think", "thinking", "enable_thinking":
-		r.Switches += `,"` + key + `":` + value
+	default:
+		if chat.BearsOnThinking(key) {
+			r.ThinkingFields += `,"` + key + `":` + value
+		}
 	}
 	return err
 }
@@ -105,7 +111,8 @@ func TooDeep(text []byte) bool {
 	}
 	var nesting Nesting
 	for _, c := range text {
-		if nesting.Step(c); nesting.Depth > maxDepth {
+		nesting.Step(c)
+		if nesting.Depth > maxDepth {
 			return true
 		}
 	}

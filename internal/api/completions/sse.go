@@ -39,7 +39,7 @@ func (r *eventReader) next() ([]byte, error) {
 				return data, nil
 			}
 			if err == nil {
-				err = chat.Nonsense("the backend sent an event that is not JSON")
+				err = chat.BadBackendReply("the backend sent an event that is not JSON")
 			}
 		}
 		if err != nil {
@@ -49,7 +49,8 @@ func (r *eventReader) next() ([]byte, error) {
 		if message, isError := bytes.CutPrefix(line, []byte("error:")); isError && isJSON(message) { // older llama-server
 			return append(append([]byte(`{"error":`), message...), '}'), nil
 		}
-		switch data = bytes.TrimSpace(data); {
+		data = bytes.TrimSpace(data)
+		switch {
 		case !isData || len(data) == 0:
 		case len(r.joined) == 0 && string(data) == "[DONE]":
 			return nil, errDone
@@ -66,14 +67,15 @@ func (r *eventReader) next() ([]byte, error) {
 func isJSON(text []byte) bool { return !TooDeep(text) && gjson.ValidBytes(text) }
 
 func (r *eventReader) tooLong() error {
-	return chat.Nonsense("the backend sent an event of more than %d bytes", r.limit)
+	return chat.BadBackendReply("the backend sent an event of more than %d bytes", r.limit)
 }
 
 // line returns the next line without its end. The last one needs none.
 func (r *eventReader) line() ([]byte, error) {
 	for {
 		if r.afterCR && r.start < len(r.buf) {
-			if r.afterCR = false; r.buf[r.start] == '\n' {
+			r.afterCR = false
+			if r.buf[r.start] == '\n' {
 				r.start++
 			}
 		}

@@ -1,20 +1,16 @@
 package completions
 
 import (
-	"io"
 	"strconv"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// StreamEncoder writes events as the one shape of stream that suits every client.
-type StreamEncoder struct {
-	out      []byte
-	borrowed *[]byte // out's place in the pool; a stream that waits for its next token holds no buffer
-
+// streamEncoder writes events as the one shape of stream that suits every client.
+type streamEncoder struct {
+	out     []byte // the caller's buffer, during a call
 	request *chat.Request
 	head    []byte
 	choices []streamedChoice
@@ -31,40 +27,18 @@ type streamedChoice struct {
 	opened bool
 }
 
-// NewStreamEncoder returns an encoder for the reply to r.
-func NewStreamEncoder(r *chat.Request) *StreamEncoder { return &StreamEncoder{request: r} }
+func (*streamEncoder) ContentType() string { return "text/event-stream" }
 
-// maxPooled keeps the buffer of one huge call from staying in memory.
-const maxPooled = 64 << 10
+func (*streamEncoder) AppendHeartbeat(out []byte) []byte { return append(out, ": keep-alive\n\n"...) }
 
-var buffers = sync.Pool{New: func() any { return new(make([]byte, 0, 4<<10)) }}
-
-func (s *StreamEncoder) borrow() {
-	if s.borrowed == nil {
-		s.borrowed = buffers.Get().(*[]byte)
-		s.out = (*s.borrowed)[:0]
-	}
+func (s *streamEncoder) Append(out []byte, e *chat.Event) []byte {
+	s.out = out
+	s.add(e)
+	out, s.out = s.out, nil
+	return out
 }
 
-// Buffered is the number of bytes that wait for Flush.
-func (s *StreamEncoder) Buffered() int { return len(s.out) }
-
-// Flush writes what has gathered, if anything has.
-func (s *StreamEncoder) Flush(w io.Writer) (err error) {
-	if len(s.out) > 0 {
-		_, err = w.Write(s.out)
-	}
-	if s.borrowed != nil && cap(s.out) <= maxPooled {
-		*s.borrowed = s.out
-		buffers.Put(s.borrowed)
-	}
-	s.out, s.borrowed = nil, nil
-	return err
-}
-
-// Add encodes one event.
-func (s *StreamEncoder) Add(e *chat.Event) {
-	s.borrow()
+func (s *streamEncoder) add(e *chat.Event) {
 	switch e.Kind {
 	case chat.Start:
 		s.head = appendHead(append(make([]byte, 0, 192), "data: "...), e.Head, "chat.completion.chunk")
@@ -81,7 +55,7 @@ func (s *StreamEncoder) Add(e *chat.Event) {
 		s.call(e)
 	case chat.Unknown:
 		s.releaseWaiting()
-		s.waitingChoice, s.waiting.Telling = e.Choice, s.waiting.Telling || e.Extra.Telling
+		s.waitingChoice, s.waiting.NonNull = e.Choice, s.waiting.NonNull || e.Extra.NonNull
 		s.waiting.Top = mergeMembers(s.waiting.Top, e.Extra.Top)
 		s.waiting.Choice = append(s.waiting.Choice[:0], e.Extra.Choice...)
 		s.waiting.Delta = append(s.waiting.Delta[:0], e.Extra.Delta...)
@@ -98,7 +72,7 @@ func (s *StreamEncoder) Add(e *chat.Event) {
 }
 
 // open writes the chunk with the role, if the choice has not had it.
-func (s *StreamEncoder) open(choice int) {
+func (s *streamEncoder) open(choice int) {
 	for len(s.choices) <= choice {
 		s.choices = append(s.choices, streamedChoice{})
 	}
@@ -108,13 +82,13 @@ func (s *StreamEncoder) open(choice int) {
 	}
 }
 
-func (s *StreamEncoder) appendChoice(choice int) []byte {
+func (s *streamEncoder) appendChoice(choice int) []byte {
 	b := append(append(s.out, s.head...), `,"choices":[{"index":`...)
 	return append(strconv.AppendInt(b, int64(choice), 10), `,"delta":{`...)
 }
 
 // begin writes a chunk up to the inside of its delta.
-func (s *StreamEncoder) begin(choice int) {
+func (s *streamEncoder) begin(choice int) {
 	if choice != s.waitingChoice {
 		s.releaseWaiting()
 	}
@@ -123,7 +97,7 @@ func (s *StreamEncoder) begin(choice int) {
 }
 
 // end closes the chunk that begin began.
-func (s *StreamEncoder) end() {
+func (s *streamEncoder) end() {
 	delta := s.waiting.Delta
 	if len(delta) > 0 && s.out[len(s.out)-1] == '{' {
 		delta = delta[1:]
@@ -134,10 +108,10 @@ func (s *StreamEncoder) end() {
 }
 
 // releaseWaiting gives unknown members a chunk of their own, unless they say nothing.
-func (s *StreamEncoder) releaseWaiting() {
+func (s *streamEncoder) releaseWaiting() {
 	switch {
 	case s.head == nil:
-	case s.waiting.Telling:
+	case s.waiting.NonNull:
 		s.begin(s.waitingChoice)
 		s.end()
 	default:
@@ -145,7 +119,7 @@ func (s *StreamEncoder) releaseWaiting() {
 	}
 }
 
-func (s *StreamEncoder) call(e *chat.Event) {
+func (s *streamEncoder) call(e *chat.Event) {
 	s.begin(e.Choice)
 	s.out = strconv.AppendInt(append(s.out, `"tool_calls":[{"index":`...), int64(s.choices[e.Choice].calls), 10)
 	s.out = append(appendCall(append(s.out, ','), e.Call), "}]"...)
@@ -155,7 +129,7 @@ func (s *StreamEncoder) call(e *chat.Event) {
 	s.end()
 }
 
-func (s *StreamEncoder) finish(e *chat.Event) {
+func (s *streamEncoder) finish(e *chat.Event) {
 	s.releaseWaiting()
 	s.begin(e.Choice)
 	b := gjson.AppendJSONString(append(s.out, `},"finish_reason":`...), e.Reason)
@@ -172,21 +146,18 @@ func (s *StreamEncoder) finish(e *chat.Event) {
 	s.out = b
 }
 
-// Done ends a complete reply.
-func (s *StreamEncoder) Done() {
-	s.borrow()
+// AppendEnd ends a broken reply with an error event, and without [DONE].
+func (s *streamEncoder) AppendEnd(out []byte, failure *chat.Error) []byte {
+	if failure != nil {
+		body := failure.Body
+		if !isJSON(body) || !gjson.GetBytes(body, "error").IsObject() {
+			body = errorJSON(failure)
+		}
+		return append(append(append(out, "data: "...), compact(chat.View(body))...), "\n\n"...)
+	}
 	if s.usage != "" || len(s.trailer) > 0 {
-		s.out = appendUsage(append(append(s.out, s.head...), `,"choices":[]`...), s.usage)
-		s.out = append(append(s.out, s.trailer...), "}\n\n"...)
+		out = appendUsage(append(append(out, s.head...), `,"choices":[]`...), s.usage)
+		out = append(append(out, s.trailer...), "}\n\n"...)
 	}
-	s.out = append(s.out, "data: [DONE]\n\n"...)
-}
-
-// Fail ends a broken reply with an error event, and without [DONE].
-func (s *StreamEncoder) Fail(err *chat.Error) {
-	body := err.JSON()
-	if !isJSON(body) || !gjson.GetBytes(body, "error").IsObject() {
-		body = chat.Errorf(err.Status, err.Code, "%s", err.Message).JSON()
-	}
-	s.out = append(append(append(s.out, "data: "...), compact(chat.View(body))...), "\n\n"...)
+	return append(out, "data: [DONE]\n\n"...)
 }

@@ -31,7 +31,8 @@ func member(object, key string) string {
 }
 
 func enter(raw string, opener byte) walker {
-	if raw = skipGap(raw); raw == "" || raw[0] != opener {
+	raw = skipGap(raw)
+	if raw == "" || raw[0] != opener {
 		return walker{}
 	}
 	return walker{rest: raw[1:]}
@@ -67,7 +68,8 @@ func valueEnd(s string) int {
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
 		case c == '"':
-			if i = stringEnd(s, i+1); depth == 0 {
+			i = stringEnd(s, i+1)
+			if depth == 0 {
 				return i + 1
 			}
 		case c == '{' || c == '[':
@@ -76,7 +78,8 @@ func valueEnd(s string) int {
 			if depth == 0 {
 				return i
 			}
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		case depth == 0 && (c == ',' || c <= ' '):

@@ -31,7 +31,8 @@ type Client struct {
 func New(url endpoint.URL, key string, settings *tls.Config, timeout time.Duration) *Client {
 	c := &Client{URL: url, key: key, timeout: timeout, pool: pool{address: url.Address()}}
 	if url.Scheme == "https" {
-		if c.pool.tls = settings.Clone(); settings == nil {
+		c.pool.tls = settings.Clone()
+		if settings == nil {
 			c.pool.tls = &tls.Config{}
 		}
 		c.pool.tls.NextProtos = []string{"http/1.1"}
@@ -130,7 +131,8 @@ func (c *Client) explain(ctx context.Context, err error) error {
 		return chat.Errorf(http.StatusBadGateway, chat.CodeUnreachable,
 			"the backend at %s closed the connection before its reply was complete", c.URL.Origin())
 	}
-	return chat.Nonsense("the backend at %s does not answer in valid HTTP; check the URL's scheme and port", c.URL.Origin())
+	return chat.BadBackendReply("the backend at %s does not answer in valid HTTP; check the URL's scheme and port",
+		c.URL.Origin())
 }
 
 func innermost(err error) error {

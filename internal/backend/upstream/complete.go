@@ -56,9 +56,9 @@ func (c *Client) Complete(ctx context.Context, r *chat.Request) (chat.Stream, er
 func (c *Client) failure(status int, header chat.Header, body []byte) error {
 	switch isHTML := bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")); {
 	case status/100 == 3:
-		return chat.Nonsense("the backend redirects to %.200q: give that address as the backend", header.Get("Location"))
+		return chat.BadBackendReply("the backend redirects to %.200q: give that address as the backend", header.Get("Location"))
 	case isHTML:
-		err := chat.Nonsense("the backend answered %d with HTML, not JSON: is %s an OpenAI-compatible API?", status, c.URL)
+		err := chat.BadBackendReply("the backend answered %d with HTML, not JSON: is %s an OpenAI-compatible API?", status, c.URL)
 		switch status { // a gateway's page may still tell a client to log in or to wait
 		case http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusTooManyRequests,
 			http.StatusServiceUnavailable, http.StatusGatewayTimeout:
@@ -101,7 +101,7 @@ func (c *Client) Server(header chat.Header) backend.Server {
 func readAll(body io.Reader) ([]byte, error) {
 	whole, err := io.ReadAll(io.LimitReader(body, completions.MaxBody+1))
 	if len(whole) > completions.MaxBody {
-		return nil, chat.Nonsense("the backend's reply is longer than %d MiB", completions.MaxBody>>20)
+		return nil, chat.BadBackendReply("the backend's reply is longer than %d MiB", completions.MaxBody>>20)
 	}
 	return whole, err
 }
@@ -130,7 +130,7 @@ func (g *gunzip) Read(p []byte) (n int, err error) {
 	if _, explained := errors.AsType[*chat.Error](err); err == nil || explained || errors.Is(err, io.EOF) {
 		return n, err
 	}
-	return n, chat.Nonsense("the backend's reply is not valid gzip: %v", err)
+	return n, chat.BadBackendReply("the backend's reply is not valid gzip: %v", err)
 }
 
 type wholeStream struct {
@@ -159,7 +159,8 @@ func (s *eventStream) Play(emit chat.Emit) error {
 		return flushErr
 	}
 	err := completions.DecodeStream(s.body, emit)
-	if s.done = err == nil; flushErr != nil {
+	s.done = err == nil
+	if flushErr != nil {
 		return flushErr
 	}
 	return err

@@ -51,7 +51,8 @@ func (c *conn) giveBackIfEmpty() {
 }
 
 func (c *conn) Read(p []byte) (n int, err error) {
-	if c.giveBackIfEmpty(); c.large == nil && !c.burst {
+	c.giveBackIfEmpty()
+	if c.large == nil && !c.burst {
 		n, err = c.socket.Read(p)
 	} else {
 		n, err = c.borrow().Read(p)

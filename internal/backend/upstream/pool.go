@@ -38,7 +38,8 @@ func (p *pool) dial(ctx context.Context) (*conn, error) {
 		dialled sync.WaitGroup
 	)
 	dialled.Go(func() { socket, err = dial(ctx, "tcp", p.address) })
-	if dialled.Wait(); err != nil {
+	dialled.Wait()
+	if err != nil {
 		return nil, err
 	}
 	return newConn(socket), nil

@@ -38,7 +38,8 @@ func (r *Response) readHeader(method string) error {
 		r.Status = r.raw.StatusCode()
 	}
 	bodiless := method == http.MethodHead || r.Status == http.StatusNoContent || r.Status == http.StatusNotModified
-	if r.ended = bodiless || r.Length() == 0; r.ended {
+	r.ended = bodiless || r.Length() == 0
+	if r.ended {
 		return nil
 	}
 	r.raw.StreamBody = true
@@ -61,7 +62,8 @@ func (r *Response) Read(p []byte) (int, error) {
 	if err == nil {
 		return n, nil
 	}
-	if r.ended = errors.Is(err, io.EOF); r.ended {
+	r.ended = errors.Is(err, io.EOF)
+	if r.ended {
 		return n, io.EOF
 	}
 	return n, r.client.explain(r.ctx, err)

@@ -14,12 +14,12 @@ import (
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-// Mends is a set of changes to a request.
-type Mends uint16
+// Fixes is a set of changes to a request.
+type Fixes uint16
 
 // The changes, in the order in which they are made.
 const (
-	EmptyTools Mends = 1 << iota
+	EmptyTools Fixes = 1 << iota
 	DeveloperRole
 	NullContent
 	BrokenArguments
@@ -34,23 +34,23 @@ const (
 	ForToolless = Harmless | OneSystem | PlainHistory
 )
 
-// Mend describes one change.
-type Mend struct {
+// Fix describes one change.
+type Fix struct {
 	Name, Explanation string
-	Set               Mends // this change alone
+	Set               Fixes // this change alone
 
 	sign *regexp.Regexp // in the error of a backend that needs it
 	edit func(history) history
 }
 
-var mends = []Mend{
+var fixes = []Fix{
 	{"empty_tools", "an empty list of tools is left out", EmptyTools, regexp.MustCompile(`(?i)tools.*empty|empty.*tools`), nil},
 	{"developer_role", "developer messages are sent as system messages", DeveloperRole,
 		regexp.MustCompile(`(?i)developer|(unexpected|unknown|invalid|unsupported).*role`), developerAsSystem},
 	{"null_content", "null content is sent as an empty string", NullContent,
 		regexp.MustCompile(`(?i)null|nonetype|<nil>|content`), fillContent},
 	{"history_arguments", "arguments of earlier calls are made valid JSON", BrokenArguments,
-		regexp.MustCompile(`(?i)arguments|expecting |unterminated`), mendArguments},
+		regexp.MustCompile(`(?i)arguments|expecting |unterminated`), fixArguments},
 	{"short_ids", "ids of earlier calls are shortened to nine characters", ShortIDs,
 		regexp.MustCompile(`(?i)\bids?\b|call_id`), shortenIDs},
 	{"one_system_message", "system messages are joined into one at the beginning", OneSystem,
@@ -62,10 +62,10 @@ var mends = []Mend{
 }
 
 // All yields the changes in the set.
-func (set Mends) All() iter.Seq[Mend] {
-	return func(yield func(Mend) bool) {
-		for _, mend := range mends {
-			if set&mend.Set != 0 && !yield(mend) {
+func (set Fixes) All() iter.Seq[Fix] {
+	return func(yield func(Fix) bool) {
+		for _, fix := range fixes {
+			if set&fix.Set != 0 && !yield(fix) {
 				return
 			}
 		}
@@ -73,18 +73,18 @@ func (set Mends) All() iter.Seq[Mend] {
 }
 
 // SuggestedBy returns the changes that a backend's error message points to.
-func SuggestedBy(message string) (set Mends) {
-	for _, mend := range mends {
-		if mend.sign.MatchString(message) {
-			set |= mend.Set
+func SuggestedBy(message string) (set Fixes) {
+	for _, fix := range fixes {
+		if fix.sign.MatchString(message) {
+			set |= fix.Set
 		}
 	}
 	return set
 }
 
 // Apply makes the changes in the set, and returns those that changed something. With none, it returns r itself.
-func Apply(r *chat.Request, set Mends) (*chat.Request, Mends) {
-	var made Mends
+func Apply(r *chat.Request, set Fixes) (*chat.Request, Fixes) {
+	var made Fixes
 	if set&EmptyTools != 0 && len(r.Tools) == 0 && r.Get("tools").Exists() && !r.Get("tools.0").Exists() {
 		r, made = withoutTools(r), EmptyTools
 	}
@@ -92,9 +92,9 @@ func Apply(r *chat.Request, set Mends) (*chat.Request, Mends) {
 		return r, made
 	}
 	messages := readHistory(r)
-	for mend := range (set &^ EmptyTools).All() {
-		if edited := mend.edit(messages.clone()); !edited.equal(messages) {
-			messages, made = edited, made|mend.Set
+	for fix := range (set &^ EmptyTools).All() {
+		if edited := fix.edit(messages.clone()); !edited.equal(messages) {
+			messages, made = edited, made|fix.Set
 		}
 	}
 	if made&^EmptyTools != 0 {
@@ -125,12 +125,12 @@ func fillContent(h history) history {
 	return h
 }
 
-func mendArguments(h history) history {
+func fixArguments(h history) history {
 	for i, m := range h {
 		h[i] = m.editCalls(func(call message) message {
 			written := call.get("function.arguments")
-			if mended := objectFrom(written); mended != written.Str {
-				return call.set("function.arguments", chat.Quote(mended))
+			if fixed := objectFrom(written); fixed != written.Str {
+				return call.set("function.arguments", chat.Quote(fixed))
 			}
 			return call
 		})

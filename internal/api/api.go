@@ -1,0 +1,37 @@
+// Package api is the proxy's edge towards its clients. Each client protocol is a codec in a package below this one,
+// and all of them share one chain, whose requests are Chat Completions.
+package api
+
+import "github.com/toolhoist/toolhoist/internal/chat"
+
+// Protocol is one way in which clients ask for a chat reply.
+type Protocol interface {
+	// Name is the protocol's word in logs and metrics.
+	Name() string
+	// Decode translates a client's request for the chain, and returns the encoder of its reply. The request may refer
+	// to the body, which must not change afterwards. Errors are *chat.Error, and name the field at fault.
+	Decode(in Incoming) (*chat.Request, Encoder, error)
+	// ErrorBody is the JSON of a failure that comes before the reply has begun.
+	ErrorBody(failure *chat.Error) []byte
+}
+
+// Incoming is a client's request as it arrived, without the proxy's own key.
+type Incoming struct {
+	Body   []byte
+	Header chat.Header
+	Query  string
+}
+
+// Encoder writes one reply, by appending to a buffer that the caller owns. Its methods are never called at the same time.
+// An encoder for a request that is not streamed gathers the events, and appends nothing before the end.
+type Encoder interface {
+	// ContentType is that of the reply.
+	ContentType() string
+	// Append encodes an event. It skips the kinds that the protocol has no place for.
+	Append(out []byte, e *chat.Event) []byte
+	// AppendHeartbeat encodes what keeps this protocol's clients waiting while a stream is quiet.
+	AppendHeartbeat(out []byte) []byte
+	// AppendEnd ends the reply. Usage may come after Finish, so a protocol's last event belongs here. failure is nil
+	// unless a stream broke.
+	AppendEnd(out []byte, failure *chat.Error) []byte
+}
