@@ -138,12 +138,7 @@ func (m *modelTest) needs() needs {
 		reasoning: slices.ContainsFunc(m.raw.replies, func(r *reply) bool { return r.text.reasoningInContent }),
 	}
 	if n.parse && m.target.identity.Kind == backend.Ollama && !m.raw.silent {
-		shown := m.target.client.Send(m.ctx, m.target.client.URL.Root+"/api/show", set([]byte("{}"), "model", m.model))
-		for line := range strings.Lines(gjson.GetBytes(shown.Body, "modelfile").Str) {
-			if name, found := strings.CutPrefix(line, "PARSER "); found {
-				n.parserInUse = strings.TrimSpace(name)
-			}
-		}
+		n.parserInUse = m.target.client.Server().OllamaParser(m.ctx, m.model)
 	}
 	return n
 }
