@@ -47,7 +47,8 @@ func keepEarlier(folder string, log io.Writer) error {
 	}
 	current := filepath.Join(folder, resultsFile)
 	for n := 1; exists(current); n++ {
-		if kept := filepath.Join(folder, fmt.Sprintf("results.%d.json", n)); !exists(kept) {
+		kept := filepath.Join(folder, fmt.Sprintf("results.%d.json", n))
+		if !exists(kept) {
 			fmt.Fprintf(log, "Keeping the earlier results as %s.\n", kept)
 			return os.Rename(current, kept)
 		}

@@ -35,19 +35,20 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 	}
 	all := &results.Results{Version: results.Version, Suite: s.record()}
 	if o.Resume {
-		if all, err = resume(o.Out, all); err != nil {
+		all, err = resume(o.Out, all)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
 	all.Toolhoist = o.Version
-	backend, err := runner.Connect(ctx, o.Backend, o.Key, o.TLS, cmp.Or(o.Timeout, 10*time.Minute))
+	conn, err := runner.Connect(ctx, o.Backend, o.Key, o.TLS, cmp.Or(o.Timeout, 10*time.Minute))
 	if err != nil {
 		return nil, nil, err
 	}
-	defer backend.Close()
-	runs, err := plan(ctx, o, s, backend, personas, log)
+	defer conn.Close()
+	runs, err := plan(ctx, o, s, conn, personas, log)
 	for i := 0; err == nil && i < len(runs); i++ {
-		runs[i], err = enter(all, runs[i])
+		runs[i], err = addRun(all, runs[i])
 	}
 	if err != nil {
 		return nil, nil, err
@@ -60,7 +61,7 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 		return nil, nil, err
 	}
 	for i := 0; err == nil && i < len(runs); i++ {
-		err = complete(ctx, backend, runs[i], s, folder, log)
+		err = complete(ctx, conn, runs[i], s, folder, log)
 	}
 	if err != nil {
 		if ctx.Err() != nil {
@@ -73,14 +74,14 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 }
 
 // complete makes the trials that run lacks.
-func complete(ctx context.Context, b *runner.Backend, run *results.Run, s suite, f *folder, log io.Writer) error {
+func complete(ctx context.Context, conn *runner.Connection, run *results.Run, s suite, f *folder, log io.Writer) error {
 	jobs := runner.Missing(run, s.Tasks)
 	if len(jobs) == 0 {
 		return nil
 	}
 	bar := newProgress(log, run, len(jobs))
 	defer bar.end()
-	return b.Run(ctx, run, jobs, func() error {
+	return conn.Run(ctx, run, jobs, func() error {
 		run.Complete = bar.advance()
 		return f.checkpoint()
 	})
@@ -88,7 +89,7 @@ func complete(ctx context.Context, b *runner.Backend, run *results.Run, s suite,
 
 // plan probes every model before any is run, so that a wrong name does not show up an hour later.
 func plan(
-	ctx context.Context, o Options, s suite, backend *runner.Backend, personas []*results.Persona, log io.Writer,
+	ctx context.Context, o Options, s suite, conn *runner.Connection, personas []*results.Persona, log io.Writer,
 ) ([]*results.Run, error) {
 	var asked []string
 	for _, model := range o.Models {
@@ -96,7 +97,7 @@ func plan(
 			asked = append(asked, model)
 		}
 	}
-	models, err := backend.Models(ctx, asked)
+	models, err := conn.Models(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +110,8 @@ func plan(
 	}
 	var runs []*results.Run
 	for _, model := range models {
-		if conditions.Backend, err = backend.Probe(ctx, model); err != nil {
+		conditions.Backend, err = conn.Probe(ctx, model)
+		if err != nil {
 			return nil, err
 		}
 		found := conditions.Backend
@@ -128,7 +130,8 @@ func plan(
 
 // readPersonas returns nil, for the suite's own persona, and then the candidates.
 func readPersonas(paths []string, s suite) ([]*results.Persona, error) {
-	if groups := s.groups(); len(paths) > 0 && s.severalPersonas() {
+	groups := s.groups()
+	if len(paths) > 0 && s.severalPersonas() {
 		return nil, fmt.Errorf("a persona belongs to one surface: add --surface with one of %s", strings.Join(groups, ", "))
 	}
 	personas := []*results.Persona{nil}
@@ -160,7 +163,8 @@ func thisHost() results.Host {
 	info, _ := os.ReadFile("/proc/cpuinfo") // other systems go without the CPU's name
 	for line := range strings.Lines(string(info)) {
 		key, value, _ := strings.Cut(line, ":")
-		if key = strings.TrimSpace(key); key == "model name" || key == "Model" { // the latter on a Raspberry Pi
+		key = strings.TrimSpace(key)
+		if key == "model name" || key == "Model" { // the latter on a Raspberry Pi
 			host.CPU = strings.TrimSpace(value)
 		}
 	}

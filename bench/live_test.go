@@ -35,9 +35,8 @@ func TestKindsOfBackend(t *testing.T) {
 		if level(request) == "" {
 			return leaks(request)
 		}
-		call := `{"index":0,"id":"a","type":"function","function":{"name":"dim","arguments":"{\"level\":` + level(
-			request,
-		) + `}"}}`
+		call := `{"index":0,"id":"a","type":"function",` +
+			`"function":{"name":"dim","arguments":"{\"level\":` + level(request) + `}"}}`
 		return fake.Reply{Calls: []json.RawMessage{json.RawMessage(call)}, Finish: "tool_calls"}
 	}
 	refuses := func(request gjson.Result) fake.Reply {
@@ -206,7 +205,8 @@ func TestARunThatIsStoppedCanBeResumed(t *testing.T) {
 			o := serve(t, func(request gjson.Result) fake.Reply {
 				if level(request) == "3" && name == "interrupt" {
 					interrupt()
-				} else if crashed = crashed || level(request) == "3"; crashed {
+				} else if crashed || level(request) == "3" {
+					crashed = true
 					panic(http.ErrAbortHandler)
 				}
 				return leaks(request)

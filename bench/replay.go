@@ -28,7 +28,8 @@ func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []
 	if err != nil {
 		return nil, nil, err
 	}
-	if all.Models, err = chooseModels(all.Models, o.Models); err != nil {
+	all.Models, err = chooseModels(all.Models, o.Models)
+	if err != nil {
 		return nil, nil, err
 	}
 	for _, run := range all.Models {
@@ -84,8 +85,9 @@ func readRecordings(o Options, log io.Writer) (*results.Results, error) {
 
 func join(all, next *results.Results, suiteGiven bool) error {
 	// Published results have no text of a suite, and go with any that has their suite's name.
-	differs := all.Suite.Source != "" && next.Suite.Source != "" && all.Suite.Source != next.Suite.Source
-	if !suiteGiven && (differs || all.Suite.Name != next.Suite.Name) {
+	textsDiffer := all.Suite.Source != "" && next.Suite.Source != "" && all.Suite.Source != next.Suite.Source
+	suitesDiffer := textsDiffer || all.Suite.Name != next.Suite.Name
+	if suitesDiffer && !suiteGiven {
 		return errors.New("their suites differ; give --suite to grade both by one")
 	}
 	all.Suite.Source = cmp.Or(all.Suite.Source, next.Suite.Source)
@@ -108,13 +110,17 @@ func join(all, next *results.Results, suiteGiven bool) error {
 func recordedSuite(o Options, all *results.Results) (s suite, err error) {
 	if o.Suite != "" || all.Suite.Source == "" {
 		s, err = openSuite(o.Suite)
-	} else if s, err = parseSuite([]byte(all.Suite.Source), all.Suite.Name); err != nil {
-		err = fmt.Errorf("the recording's suite cannot be read: %w", err)
+	} else {
+		s, err = parseSuite([]byte(all.Suite.Source), all.Suite.Name)
+		if err != nil {
+			err = fmt.Errorf("the recording's suite cannot be read: %w", err)
+		}
 	}
 	if err != nil {
 		return s, err
 	}
-	if planned := all.Suite.Tasks; len(planned) > 0 {
+	planned := all.Suite.Tasks
+	if len(planned) > 0 {
 		s.Tasks = slices.DeleteFunc(s.Tasks, func(t task.Task) bool {
 			return !slices.ContainsFunc(planned, func(info task.Info) bool { return info.ID == t.ID })
 		})

@@ -29,15 +29,16 @@ func resume(folder string, fresh *results.Results) (*results.Results, error) {
 	return old, nil
 }
 
-// enter adds a run to the results, or returns the one there that it continues.
-func enter(all *results.Results, run *results.Run) (*results.Run, error) {
+// addRun adds a run to the results, or returns the one there that it continues.
+func addRun(all *results.Results, run *results.Run) (*results.Run, error) {
 	at := slices.IndexFunc(all.Models, func(old *results.Run) bool { return old.Name() == run.Name() })
 	if at < 0 {
 		all.Models = append(all.Models, run)
 		return run, nil
 	}
 	old := all.Models[at]
-	if change := changed(old, run); change != "" && len(old.Trials) > 0 {
+	change := changed(old, run)
+	if change != "" && len(old.Trials) > 0 {
 		return nil, fmt.Errorf("cannot resume %s: %s. Use --label to keep both runs", run.Name(), change)
 	}
 	if len(old.Trials) == 0 {

@@ -142,12 +142,14 @@ func Check(nameOrPath string, out io.Writer) error {
 func Init(path, name string) error {
 	text, err := scenario.Starter, error(nil)
 	if name != "" {
-		if text, err = suiteText(name); err != nil {
+		text, err = suiteText(name)
+		if err != nil {
 			return err
 		}
 	}
 	if strings.EqualFold(filepath.Ext(path), ".json") {
-		if text, err = scenario.AsJSON(text); err != nil {
+		text, err = scenario.AsJSON(text)
+		if err != nil {
 			return fmt.Errorf("the suite %s cannot be written as JSON: %w", name, err)
 		}
 	}

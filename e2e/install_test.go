@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,16 +38,37 @@ func freshClone(t *testing.T) string {
 var shellCommand = regexp.MustCompile(`(?m)^\s*curl (?:.*\\\n)*.*\n`)
 
 func TestInstalledDemoWorksWithoutTheClone(t *testing.T) {
+	t.Run("full", func(t *testing.T) { tryDemo(t, install(t)) })
+	t.Run("slim", func(t *testing.T) {
+		binary := install(t, "-tags=slim", "-ldflags=-s -w")
+		tryDemo(t, binary)
+		info, err := os.Stat(binary)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if info.Size() > 20e6 {
+			t.Errorf("the slim build has %d bytes stripped, which is more than 20 MB", info.Size())
+		}
+	})
+}
+
+// install runs go install in a clone, which it then removes, and returns the binary.
+func install(t *testing.T, flags ...string) string {
+	t.Helper()
 	clone, bin := freshClone(t), t.TempDir()
-	install := rig.Command(t, "go", "install", ".")
-	install.Dir, install.Env = clone, append(install.Env, "GOBIN="+bin)
-	rig.MustRun(t, install)
+	command := rig.Command(t, "go", slices.Concat([]string{"install"}, flags, []string{"."})...)
+	command.Dir, command.Env = clone, append(command.Env, "GOBIN="+bin)
+	rig.MustRun(t, command)
 	if err := os.RemoveAll(clone); err != nil {
 		t.Fatal(err)
 	}
+	return filepath.Join(bin, "toolhoist")
+}
 
+func tryDemo(t *testing.T, binary string) {
+	t.Helper()
 	addr := rig.FreeAddr(t)
-	serve := rig.Command(t, filepath.Join(bin, "toolhoist"), "serve", "--demo", "--listen", addr)
+	serve := rig.Command(t, binary, "serve", "--demo", "--listen", addr)
 	serve.Dir = t.TempDir()
 	demo := rig.Start(t, serve, addr, "/healthz")
 	var curls []string

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds a static archive for each platform, and their checksums, in dist/VERSION.
+# Linux, which small boards run, also gets a slim archive, without diagnose and bench.
 set -euo pipefail
 
 version=${1:-}
@@ -17,16 +18,25 @@ trap 'rm -rf "$staging"' EXIT
 mkdir -p "$dist"
 cd "$staging"
 
-for platform in "$@"; do
-  export GOOS=${platform%/*} GOARCH=${platform#*/}
-  name=toolhoist_${version}_${GOOS}_$GOARCH
+# archive [slim] builds and packs one archive, for $GOOS and $GOARCH.
+archive() {
+  local tags=${1:-}
+  local name=toolhoist_${version}_${GOOS}_$GOARCH${tags:+_$tags}
   echo "building $name" >&2
-  "$root/scripts/build.sh" "$version" "$name/toolhoist$(go env GOEXE)"
+  "$root/scripts/build.sh" "$version" "$name/toolhoist$(go env GOEXE)" "$tags"
   cp -R "$root/LICENSE" "$root/README.md" "$root/docs" "$root/deploy" "$name"
   if [[ $GOOS == windows ]]; then
     zip -qr - "$name" >"$dist/$name.zip"
   else
     tar -czf "$dist/$name.tar.gz" "$name"
+  fi
+}
+
+for platform in "$@"; do
+  export GOOS=${platform%/*} GOARCH=${platform#*/}
+  archive
+  if [[ $GOOS == linux ]]; then
+    archive slim
   fi
 done
 

@@ -3,9 +3,17 @@
 package cli
 
 import (
+	"encoding/json"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
+	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/internal/settings/settingstest"
 )
 
 func TestBenchExitCodes(t *testing.T) {
@@ -32,5 +40,17 @@ func TestBenchExitCodes(t *testing.T) {
 		if code != c.code || !strings.Contains(text.String(), c.says) {
 			t.Errorf("%q: exit code %d, want %d with %q, in:\n%.2000s", c.args, code, c.code, c.says, text.String())
 		}
+	}
+}
+
+func TestEverySettingIsAFlagOfBench(t *testing.T) {
+	server := httptest.NewServer(fake.Demo())
+	defer server.Close()
+	args := []string{"bench", "--backend", server.URL, "--surface=panda", "--json", "--out", t.TempDir()}
+	out, errs, code := runWithInput("", append(args, flagsOf(settingstest.Changed())...)...)
+	var stored settings.Proxy
+	err := json.Unmarshal([]byte(gjson.Get(out, "models.0.conditions.settings").Raw), &stored)
+	if code != 0 || err != nil || stored != settingstest.Changed() {
+		t.Errorf("exit code %d, with the settings %+v, %v:\n%s", code, stored, err, errs)
 	}
 }

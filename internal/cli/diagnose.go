@@ -71,14 +71,17 @@ func (c *diagnoseCommand) options(in io.Reader) (o diagnose.Options, err error) 
 	}
 	if c.KeyEnv != "" {
 		// The name is not repeated: with a stray $ in front, it is the key.
-		if o.Key = os.Getenv(c.KeyEnv); o.Key == "" {
+		o.Key = os.Getenv(c.KeyEnv)
+		if o.Key == "" {
 			return o, errors.New("the variable that --key-env names is empty or not exported; give its name without $")
 		}
 	}
-	if o.MaxTime, err = curlSeconds(c.MaxTime); err != nil {
+	o.MaxTime, err = curlSeconds(c.MaxTime)
+	if err != nil {
 		return o, err
 	}
-	if o.Header, err = curlHeaders(c.Header); err != nil {
+	o.Header, err = curlHeaders(c.Header)
+	if err != nil {
 		return o, err
 	}
 	o.Request, err = curlData(c.Data, in)

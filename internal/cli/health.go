@@ -48,7 +48,9 @@ func (c *healthCommand) Run(ctx context.Context, streams *Streams) error {
 
 func (c *healthCommand) ownURL() string {
 	address := listenAddress(c.Listen)
-	if host, port, err := net.SplitHostPort(address); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
+	host, port, err := net.SplitHostPort(address)
+	allAddresses := host == "" || net.ParseIP(host).IsUnspecified() // :8484 or 0.0.0.0:8484
+	if err == nil && allAddresses {
 		address = net.JoinHostPort("127.0.0.1", port)
 	}
 	if c.TLSCert != "" {

@@ -35,7 +35,7 @@ func (c *parseCommand) Run(ctx context.Context, streams *Streams) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(replies, func(r pasted) bool { return r.toolsUnknown }) {
+	if slices.ContainsFunc(replies, func(r inputReply) bool { return r.toolsUnknown }) {
 		if c.Strict {
 			return errors.New("--strict checks calls against the offered tools, so it needs --tools")
 		}
@@ -79,7 +79,7 @@ type parsedCall struct {
 }
 
 // hoist puts a reply through the proxy's own stage. Of several choices it keeps the first.
-func (c *parseCommand) hoist(ctx context.Context, reply pasted) (parsed, error) {
+func (c *parseCommand) hoist(ctx context.Context, reply inputReply) (parsed, error) {
 	request, err := reply.ChatRequest()
 	if err != nil {
 		return parsed{}, err
@@ -118,7 +118,8 @@ func (p parsed) String() string {
 	const indent = "\n           "
 	var out strings.Builder
 	row := func(label, text string) {
-		if text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); text != "" {
+		text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+		if text != "" {
 			fmt.Fprintf(&out, "%-10s %s\n", label, strings.ReplaceAll(text, "\n", indent))
 		}
 	}

@@ -18,8 +18,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/userfile"
 )
 
-// pasted is a reply that parse was given, with the request that it is taken to answer.
-type pasted struct {
+// inputReply is a reply that parse was given, with the request that it is taken to answer.
+type inputReply struct {
 	record.Exchange
 	response     response // set if the input was a backend's whole response
 	toolsUnknown bool
@@ -28,14 +28,15 @@ type pasted struct {
 // anyTool stands for tools that were offered and are not known. A request without tools would keep its call markup.
 var anyTool = json.RawMessage(`{"type": "function", "function": {"name": "\u0000"}}`)
 
-func (c *parseCommand) read(streams *Streams) ([]pasted, error) {
+func (c *parseCommand) read(streams *Streams) ([]inputReply, error) {
 	var offer record.Exchange
 	if c.Tools != "" {
 		text, err := userfile.Read(c.Tools)
 		if err != nil {
 			return nil, err
 		}
-		if offer, err = readOffer(text); err != nil {
+		offer, err = readOffer(text)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Tools, err)
 		}
 	}
@@ -98,8 +99,9 @@ func readOffer(text []byte) (offer record.Exchange, err error) {
 	return offer, err
 }
 
-// readReplies tells a recording and a backend's response from a model's own text by the fields that they must have.
-func readReplies(text []byte) ([]pasted, error) {
+// readReplies tells a recording and a backend's response from a model's own text by the fields that they must have:
+// {"id": ..., "reply": ...} is a recording, {"choices": [{"message": ...}]} a response, and data: {"choices": ...} a stream.
+func readReplies(text []byte) ([]inputReply, error) {
 	trimmed := bytes.TrimSpace(text)
 	first, _, _ := bytes.Cut(trimmed, []byte("\n"))
 	event, isEvent := bytes.CutPrefix(first, []byte("data:"))
@@ -108,40 +110,39 @@ func readReplies(text []byte) ([]pasted, error) {
 		return nil, errors.New("the input is empty")
 	case has(first, "id") && has(first, "reply"):
 		exchanges, err := record.Read(text)
-		replies := make([]pasted, len(exchanges))
+		replies := make([]inputReply, len(exchanges))
 		for i, x := range exchanges {
 			replies[i].Exchange = x
 		}
 		return replies, err
 	case has(trimmed, "choices.0.message"):
-		return []pasted{{response: func(emit chat.Emit) error { return completions.DecodeBody(trimmed, emit) }}}, nil
+		return []inputReply{{response: func(emit chat.Emit) error { return completions.DecodeBody(trimmed, emit) }}}, nil
 	case isEvent && has(event, "choices"):
 		stream := bytes.NewReader(text)
-		return []pasted{{response: func(emit chat.Emit) error { return completions.DecodeStream(stream, emit) }}}, nil
+		return []inputReply{{response: func(emit chat.Emit) error { return completions.DecodeStream(stream, emit) }}}, nil
 	}
 	// The last line break is the editor's or the shell's, and would close a value that the model left open.
 	reply := bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
-	return []pasted{{Exchange: record.Exchange{Reply: string(reply)}}}, nil
+	return []inputReply{{Exchange: record.Exchange{Reply: string(reply)}}}, nil
 }
 
 func has(object []byte, path string) bool {
 	return !completions.TooDeep(object) && gjson.ValidBytes(object) && gjson.GetBytes(object, path).Exists()
 }
 
-func (p pasted) backend() chat.Completer {
+func (p inputReply) backend() chat.Completer {
 	switch {
 	case p.response != nil:
-		return p.response
+		return chat.CompleterFunc(func(context.Context, *chat.Request) (chat.Stream, error) { return p.response, nil })
 	case p.Stream != nil && *p.Stream:
 		return p.Backend(func(text string) []string { return []string{text} })
 	}
 	return p.Backend(nil)
 }
 
-// response is a backend that has already answered.
+// response is the stream of a backend that has already answered.
 type response func(chat.Emit) error
 
-func (r response) Complete(context.Context, *chat.Request) (chat.Stream, error) { return r, nil }
-func (r response) Play(emit chat.Emit) error                                    { return r(emit) }
-func (response) Header() chat.Header                                            { return nil }
-func (response) Close()                                                         {}
+func (r response) Play(emit chat.Emit) error { return r(emit) }
+func (response) Header() chat.Header         { return nil }
+func (response) Close()                      {}

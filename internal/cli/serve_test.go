@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -15,7 +16,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alecthomas/kong"
 	"github.com/tidwall/gjson"
+
+	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/internal/settings/settingstest"
 )
 
 // serving runs serve on a free port until stop, which returns the rest of its log and its standard output.
@@ -32,12 +37,14 @@ func serving(t *testing.T, flags ...string) (base string, stop func() (log, out 
 	}()
 	lines := bufio.NewReader(logReader)
 	first, _ := lines.ReadString('\n')
-	if base = gjson.Get(first, "url").Str; base == "" {
+	base = gjson.Get(first, "url").Str
+	if base == "" {
 		t.Fatalf("serve did not start: %s", first)
 	}
 	go func() { text, _ := io.ReadAll(lines); rest <- text }()
 	return base, func() (string, string) {
-		if interrupt(); <-exit != 0 {
+		interrupt()
+		if <-exit != 0 {
 			t.Error("serve did not exit with 0")
 		}
 		return string(<-rest), out.String()
@@ -71,11 +78,7 @@ func TestServeDemoRecordsWhatParseReplays(t *testing.T) {
 	if log, out := stop(); strings.Count(out, "curl ") != 2 || strings.Contains(log, "beyond loopback") {
 		t.Errorf("want two curl commands and no warning, got:\n%s\n%s", out, log)
 	}
-	if code := Main(
-		context.Background(),
-		[]string{"health", base},
-		&Streams{Out: io.Discard, Err: io.Discard},
-	); code != exitFault {
+	if _, _, code := runWithInput("", "health", base); code != exitFault {
 		t.Errorf("health exits with %d once serve has stopped", code)
 	}
 	if info, err := os.Stat(recording); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
@@ -111,13 +114,8 @@ func TestServeHTTPS(t *testing.T) {
 	}
 	base, stop := serving(t, "--demo", "--tls-cert", both, "--tls-key", both)
 	defer stop()
-	if got := askDemo(
-		t,
-		donor.Client(),
-		base,
-	).Get("choices.0.finish_reason").
-		Str; got != "tool_calls" ||
-		!strings.HasPrefix(base, "https:") {
+	got := askDemo(t, donor.Client(), base).Get("choices.0.finish_reason").Str
+	if got != "tool_calls" || !strings.HasPrefix(base, "https:") {
 		t.Errorf("%s finishes with %q", base, got)
 	}
 }
@@ -137,6 +135,35 @@ func TestServeRefusesToStart(t *testing.T) {
 		code := Main(context.Background(), append([]string{"serve"}, strings.Fields(flags)...), &Streams{Out: &said, Err: &said})
 		if code != exitCannotRun || !strings.Contains(said.String(), want) {
 			t.Errorf("serve %s exits with %d and says %q; want %d and %q", flags, code, &said, exitCannotRun, want)
+		}
+	}
+}
+
+// parseFlags fills a command from its flags, without running it.
+func parseFlags(t *testing.T, command any, flags ...string) {
+	t.Helper()
+	if _, err := kong.Must(command).Parse(flags); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func flagsOf(p settings.Proxy) (flags []string) {
+	for _, setting := range p.List() {
+		flags = append(flags, fmt.Sprintf("%s=%v", setting.Flag(), setting.Value))
+	}
+	return flags
+}
+
+func TestEverySettingIsAFlagOfServe(t *testing.T) {
+	for want, flags := range map[settings.Proxy][]string{
+		settings.Defaults():    nil,
+		settingstest.Changed(): flagsOf(settingstest.Changed()),
+	} {
+		var command serveCommand
+		parseFlags(t, &command, flags...)
+		config, err := command.proxyConfig(io.Discard)
+		if got := settings.From(config.Backend); err != nil || got != want {
+			t.Errorf("%q gives %+v, %v; want %+v", flags, got, err, want)
 		}
 	}
 }

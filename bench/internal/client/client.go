@@ -99,7 +99,8 @@ func (c Client) ask(ctx context.Context, request Request, elapsed func() time.Du
 	answered := false
 	watch := func(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 		response, err := next(r)
-		if answered = err == nil; answered && response.StatusCode != http.StatusOK {
+		answered = err == nil
+		if answered && response.StatusCode != http.StatusOK {
 			body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status says enough
 			_ = response.Body.Close()
 			response.Body = io.NopCloser(bytes.NewReader(body))
@@ -118,15 +119,16 @@ func (c Client) ask(ctx context.Context, request Request, elapsed func() time.Du
 	service := openai.NewChatCompletionService(options...)
 	stream := service.NewStreaming(ctx, request.params())
 	defer stream.Close()
-	var gathered gatherer
+	var chunks accumulator
 	for stream.Next() {
-		if gathered.add(stream.Current(), &reply) && reply.FirstToken == 0 {
+		if chunks.add(stream.Current(), &reply) && reply.FirstToken == 0 {
 			reply.FirstToken = seconds(elapsed())
 		}
 	}
-	gathered.fill(&reply)
+	chunks.fill(&reply)
 	reply.Seconds = seconds(elapsed())
-	switch err := stream.Err(); {
+	err := stream.Err()
+	switch {
 	case ctx.Err() != nil:
 		return reply, context.Cause(ctx)
 	case !answered:
@@ -141,18 +143,19 @@ func (c Client) ask(ctx context.Context, request Request, elapsed func() time.Du
 
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
 
-// gatherer joins the chunks of a reply.
-type gatherer struct {
+// accumulator joins the chunks of a reply.
+type accumulator struct {
 	calls              openai.ChatCompletionAccumulator
 	content, reasoning strings.Builder
 }
 
 // add reports whether the chunk held text, reasoning or a call.
-func (g *gatherer) add(chunk openai.ChatCompletionChunk, reply *task.Reply) bool {
+func (a *accumulator) add(chunk openai.ChatCompletionChunk, reply *task.Reply) bool {
 	if chunk.Usage.PromptTokens+chunk.Usage.CompletionTokens > 0 {
 		reply.PromptTokens, reply.CompletionTokens = int(chunk.Usage.PromptTokens), int(chunk.Usage.CompletionTokens)
 	}
-	if account := gjson.Get(chunk.RawJSON(), "toolhoist"); account.IsObject() {
+	account := gjson.Get(chunk.RawJSON(), "toolhoist")
+	if account.IsObject() {
 		_ = json.Unmarshal([]byte(account.Raw), &reply.Proxy) // what cannot be read is left out
 	}
 	if len(chunk.Choices) == 0 {
@@ -162,20 +165,20 @@ func (g *gatherer) add(chunk openai.ChatCompletionChunk, reply *task.Reply) bool
 	reply.Finish = cmp.Or(choice.FinishReason, reply.Finish)
 	delta := gjson.Parse(choice.Delta.RawJSON())
 	thought := cmp.Or(delta.Get("reasoning_content").String(), delta.Get("reasoning").String())
-	g.content.WriteString(choice.Delta.Content)
-	g.reasoning.WriteString(thought)
+	a.content.WriteString(choice.Delta.Content)
+	a.reasoning.WriteString(thought)
 	if len(choice.Delta.ToolCalls) > 0 {
-		g.calls.AddChunk(chunk)
+		a.calls.AddChunk(chunk)
 	}
 	return choice.Delta.Content != "" || thought != "" || len(choice.Delta.ToolCalls) > 0
 }
 
-func (g *gatherer) fill(reply *task.Reply) {
-	reply.Content, reply.Reasoning = g.content.String(), g.reasoning.String()
-	if len(g.calls.Choices) == 0 {
+func (a *accumulator) fill(reply *task.Reply) {
+	reply.Content, reply.Reasoning = a.content.String(), a.reasoning.String()
+	if len(a.calls.Choices) == 0 {
 		return
 	}
-	for _, call := range g.calls.Choices[0].Message.ToolCalls {
+	for _, call := range a.calls.Choices[0].Message.ToolCalls {
 		reply.Calls = append(reply.Calls, task.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
 	}
 }

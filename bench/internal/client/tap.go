@@ -19,9 +19,11 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/canonical"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // Tap stands between the proxy and the backend, passes everything on, and keeps the backend's replies.
@@ -49,16 +51,16 @@ type piece struct {
 }
 
 // StartTap starts a tap on a loopback port.
-func StartTap(backend endpoint.URL, transport http.RoundTripper) (*Tap, error) {
+func StartTap(target endpoint.URL, transport http.RoundTripper) (*Tap, error) {
 	tap := &Tap{next: transport}
 	base, stop, err := fake.Start(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(&url.URL{Scheme: backend.Scheme, Host: backend.Host})
+			r.SetURL(&url.URL{Scheme: target.Scheme, Host: target.Host})
 			r.Out.Header.Del("Accept-Encoding")
 		},
 		Transport: tap, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 	})
-	tap.URL, tap.Stop = strings.TrimSuffix(base, "/v1")+backend.ChatPath(), stop
+	tap.URL, tap.Stop = strings.TrimSuffix(base, "/v1")+target.ChatPath(), stop
 	return tap, err
 }
 
@@ -76,7 +78,8 @@ func (t *Tap) RoundTrip(r *http.Request) (*http.Response, error) {
 	var body []byte
 	if r.Body != nil {
 		var err error
-		if body, err = io.ReadAll(r.Body); err != nil {
+		body, err = io.ReadAll(r.Body)
+		if err != nil {
 			return nil, err
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -124,42 +127,45 @@ type readCloser struct {
 
 func (r readCloser) Read(p []byte) (int, error) { return r.read(p) }
 
-// Heard is what passed the tap for one request to the proxy.
-type Heard struct {
+// Captured is what passed the tap for one request to the proxy.
+type Captured struct {
 	Replies []task.Reply
 	// Raw is the backend's whole reply to the request as the client made it, or nil if the proxy never asked that.
 	Raw *task.Reply
 }
 
 // Take returns and forgets what has passed since the last call. Its error says that the backend could not be reached.
-func (t *Tap) Take(ctx context.Context, asked Request) (Heard, error) {
+func (t *Tap) Take(ctx context.Context, asked Request) (Captured, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	recordings := t.recordings
 	t.recordings = nil
-	var heard Heard
+	var captured Captured
 	for _, rec := range recordings {
 		if rec.err != nil {
-			return heard, rec.err
+			return captured, rec.err
 		}
 		if rec.status == 0 {
 			continue // the proxy gave up before the backend answered
 		}
 		reply, err := rec.read(ctx)
 		if err != nil {
-			return heard, err
+			return captured, err
 		}
-		heard.Replies = append(heard.Replies, reply)
+		captured.Replies = append(captured.Replies, reply)
 		whole := !rec.cancelled || reply.Error == "" || reply.Status != 0
-		if heard.Raw == nil && whole && rec.streamed == (reply.Status == 0) && essence(rec.request) == essence(asked.Body()) {
-			heard.Raw = &reply
+		// A client that asks for a stream gets one, or else a refusal in plain JSON.
+		asRawClientGets := rec.streamed == (reply.Status == 0)
+		standsForRaw := whole && asRawClientGets && requestKey(rec.request) == requestKey(asked.Body())
+		if captured.Raw == nil && standsForRaw {
+			captured.Raw = &reply
 		}
 	}
-	return heard, nil
+	return captured, nil
 }
 
-// essence is the same for requests that the model cannot tell apart.
-func essence(request []byte) string {
+// requestKey is the same for requests that the model cannot tell apart, such as one with "stream": true and one without.
+func requestKey(request []byte) string {
 	for _, key := range []string{"stream", "stream_options"} {
 		request, _ = sjson.DeleteBytes(request, key) // a plain key is a valid path
 	}
@@ -175,9 +181,11 @@ func (rec *recording) read(ctx context.Context) (task.Reply, error) {
 	return Client{URL: "http://recording.invalid/v1", Transport: p}.ask(ctx, Request{}, func() time.Duration { return p.now })
 }
 
-// generatedAsChat is the gjson path that gives a reply of Ollama's /api/generate the shape of a chat completion.
-const generatedAsChat = `{"choices":[{"message":{"content":response},"finish_reason":done_reason}],` +
-	`"usage":{"prompt_tokens":prompt_eval_count,"completion_tokens":eval_count}}`
+// generatedAsChat gives a reply of Ollama's /api/generate the shape of a chat completion.
+func generatedAsChat(g backend.Generated) []byte {
+	return fmt.Appendf(nil, `{"choices":[{"message":{"content":%s},"finish_reason":%s}],"usage":%s}`,
+		chat.Quote(g.Text), chat.Quote(g.Reason), g.Usage())
+}
 
 // asStream rewrites an unstreamed reply, such as a retry's, as one chunk.
 func asStream(pieces []piece) []piece {
@@ -185,8 +193,8 @@ func asStream(pieces []piece) []piece {
 	for _, p := range pieces {
 		whole = piece{append(whole.data, p.data...), p.at}
 	}
-	if gjson.GetBytes(whole.data, "done_reason").Exists() {
-		whole.data = []byte(gjson.GetBytes(whole.data, generatedAsChat).Raw)
+	if generated, ok := backend.ReadGenerated(whole.data); ok {
+		whole.data = generatedAsChat(generated)
 	}
 	message := gjson.GetBytes(whole.data, "choices.0.message")
 	body, err := sjson.SetRawBytes(whole.data, "choices.0.delta", []byte(cmp.Or(message.Raw, "{}")))

@@ -111,7 +111,8 @@ func (r rule) timeout() string {
 
 var notInName = regexp.MustCompile(`[^\pL\pN._]+`)
 
-// freeName makes a short name for a model, which a server may have named by its file's whole path.
+// freeName makes a short name for a model, which a server may have named by its file's whole path:
+// /models/Qwen3 0.6B.gguf becomes qwen3-0.6b.
 func freeName(model string, taken []string) string {
 	model = strings.Replace(model[strings.LastIndexAny(model, `/\`)+1:], ".gguf", "", 1)
 	base := cmp.Or(strings.Trim(notInName.ReplaceAllString(strings.ToLower(model), "-"), "-"), "model")

@@ -47,7 +47,8 @@ func (r rule) decide(t turn) (got answer, agreed bool) {
 	tally, outcome := vote.NewTally(len(replies), r.need), vote.Open
 	var deciding *reply
 	for _, deciding = range replies {
-		if outcome = tally.Cast(r.ballot(deciding)); outcome != vote.Open {
+		outcome = tally.Cast(r.ballot(deciding))
+		if outcome != vote.Open {
 			break
 		}
 	}
@@ -114,7 +115,8 @@ func overlap(members []*model, turns []turn) *float64 {
 				wrongA, wrongB := !a.answer(t).right, !b.answer(t).right
 				both, either = both+one(wrongA && wrongB), either+one(wrongA || wrongB)
 			}
-			if share := percent(both, either); share != nil {
+			share := percent(both, either)
+			if share != nil {
 				shares = append(shares, *share)
 			}
 		}

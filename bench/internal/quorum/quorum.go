@@ -55,44 +55,44 @@ type Single struct {
 // Choose ranks every combination of two to six of the recorded models. fallback, if not empty, names the model that
 // answers the turns on which they do not agree, and is no member.
 func Choose(ctx context.Context, recorded *results.Results, fallback string) (*Choice, error) {
-	f, err := newField(recorded, fallback)
+	c, err := newCandidates(recorded, fallback)
 	if err != nil {
 		return nil, err
 	}
 	choice := &Choice{Version: formatVersion, Suite: recorded.Suite.Name}
-	if f.fallback != nil {
-		choice.Fallback = f.fallback.run.Name()
+	if c.fallback != nil {
+		choice.Fallback = c.fallback.run.Name()
 	}
-	for _, m := range f.models {
-		single := Single{m.run.Name(), figures(f.picking, m.answer), figures(f.heldOut, m.answer), m}
+	for _, m := range c.models {
+		single := Single{m.run.Name(), figures(c.picking, m.answer), figures(c.heldOut, m.answer), m}
 		choice.Singles = append(choice.Singles, single)
 	}
-	for combination := range combinations(f.candidates(), nil) {
+	for combination := range combinations(c.eligible(), nil) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		choice.Quorums = append(choice.Quorums, f.tune(combination, byArguments), f.tune(combination, byName))
+		choice.Quorums = append(choice.Quorums, c.tune(combination, byArguments), c.tune(combination, byName))
 	}
 	slices.SortStableFunc(choice.Quorums, compareQuorums)
 	slices.SortStableFunc(choice.Singles, func(a, b Single) int {
 		return cmp.Or(cmp.Compare(b.Picking.Accuracy, a.Picking.Accuracy), cmp.Compare(a.Picking.Median, b.Picking.Median))
 	})
 	winner := choice.Quorums[0]
-	choice.Gain = results.Compare(scores(f.heldOut, choice.Singles[0].model.answer), scores(f.heldOut, winner.rule.answer))
+	choice.Gain = results.Compare(scores(c.heldOut, choice.Singles[0].model.answer), scores(c.heldOut, winner.rule.answer))
 	choice.Config, err = winner.config()
 	return choice, err
 }
 
 // tune finds the best need for a combination.
-func (f *field) tune(members []*model, match string) Quorum {
+func (c *candidates) tune(members []*model, match string) Quorum {
 	var options []Quorum
 	for need := len(members); need >= 2; need-- {
-		q := Quorum{Need: need, Match: match, rule: rule{members, need, match == byName, f.fallback}}
-		q.Picking = q.rule.voting(f.picking)
+		q := Quorum{Need: need, Match: match, rule: rule{members, need, match == byName, c.fallback}}
+		q.Picking = q.rule.voting(c.picking)
 		options = append(options, q)
 	}
 	best := slices.MinFunc(options, compareQuorums)
-	best.HeldOut = best.rule.voting(f.heldOut)
+	best.HeldOut = best.rule.voting(c.heldOut)
 	for _, m := range members {
 		best.Members = append(best.Members, m.run.Name())
 	}
@@ -114,7 +114,10 @@ func compareQuorums(a, b Quorum) int {
 // combinations yields each way to add some of rest to chosen that gives a quorum's number of members.
 func combinations(rest, chosen []*model) iter.Seq[[]*model] {
 	return func(yield func([]*model) bool) {
-		if len(chosen) >= 2 && !yield(chosen) || len(chosen) == maxMembers {
+		if len(chosen) >= 2 && !yield(chosen) {
+			return
+		}
+		if len(chosen) == maxMembers {
 			return
 		}
 		for i, next := range rest {

@@ -5,12 +5,15 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/internal/settings/settingstest"
 )
 
 // record makes up results from a letter for each task. Even tasks are the picking half, and odd ones are held out.
@@ -29,7 +32,7 @@ func record(needs string, rows ...string) *results.Results {
 	for port, row := range rows {
 		run, letters, seconds := &results.Run{}, "", 0.0
 		_, _ = fmt.Sscan(row, &run.Model, &seconds, &letters)
-		run.Conditions.Backend = results.Backend{URL: fmt.Sprintf("http://127.0.0.1:808%d/v1", port), Kind: "llama.cpp"}
+		run.Conditions.Backend = results.ServerInfo{URL: fmt.Sprintf("http://127.0.0.1:808%d/v1", port), Kind: "llama.cpp"}
 		run.Conditions.Settings.Proxy = settings.Defaults()
 		for i, letter := range letters {
 			reply, info := task.Reply{Seconds: seconds}, r.Suite.Tasks[i]
@@ -43,7 +46,8 @@ func record(needs string, rows ...string) *results.Results {
 				right, rightTool = "rR", "rRab"
 			}
 			attempt := results.Attempt{Turns: []results.Turn{{Reply: reply}}}
-			if attempt.RightTool = strings.ContainsRune(rightTool, letter); strings.ContainsRune(right, letter) {
+			attempt.RightTool = strings.ContainsRune(rightTool, letter)
+			if strings.ContainsRune(right, letter) {
 				attempt.Score = task.FullScore
 			}
 			run.Trials = append(run.Trials, results.Trial{Task: info.ID, Parsed: &attempt, Proxied: attempt})
@@ -82,7 +86,7 @@ func TestDecide(t *testing.T) {
 		for i, seconds := range []int{1, 2, 4, 10} {
 			rows = append(rows, fmt.Sprintf("m%d %d %c.", i, seconds, test.replies[i]))
 		}
-		f, err := newField(record("cc", rows...), "m3")
+		f, err := newCandidates(record("cc", rows...), "m3")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -190,5 +194,18 @@ func TestRefusals(t *testing.T) {
 		if _, err := Choose(t.Context(), test.results, test.fallback); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestTheConfigHoldsEveryChangedSetting(t *testing.T) {
+	r := record("cc", "a 1 rr", "b 1 rr")
+	r.Models[0].Conditions.Settings.Proxy = settingstest.Changed()
+	var file struct{ Models map[string]settings.Proxy }
+	if err := yaml.Unmarshal([]byte(choose(t, r, "").Config), &file); err != nil {
+		t.Fatal(err)
+	}
+	want := []settings.Proxy{settingstest.Changed(), {}}
+	if diff := cmp.Diff(want, []settings.Proxy{file.Models["a"], file.Models["b"]}); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

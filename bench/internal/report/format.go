@@ -16,7 +16,8 @@ import (
 func score(value float64) string { return fmt.Sprintf("%.1f", value) }
 
 func signed(value float64) string {
-	if text := fmt.Sprintf("%+.1f", value); text[1:] != "0.0" {
+	text := fmt.Sprintf("%+.1f", value)
+	if text[1:] != "0.0" {
 		return text
 	}
 	return "0.0"

@@ -153,7 +153,8 @@ func newScatter(runs []*results.Run) (s scatter) {
 	step := math.Ceil(longest * 1.05 / intervals)
 	position := func(seconds float64) float64 { return results.Round(100 * seconds / (step * intervals)) }
 	for i, run := range runs {
-		if seconds := run.Proxied.ReplySeconds; seconds > 0 {
+		seconds := run.Proxied.ReplySeconds
+		if seconds > 0 {
 			s.Dots = append(s.Dots, dot{i + 1, name(run), position(seconds), run.Proxied.Score, seconds})
 		}
 	}

@@ -30,7 +30,7 @@ func rendered(t *testing.T, render func(io.Writer, *results.Results) error) stri
 	r := &results.Results{
 		Suite: results.Suite{Name: "suite", Tasks: []task.Info{{ID: "a", Group: "g"}, {ID: "not yet run", Group: "g"}}},
 		Models: []*results.Run{{Model: "not yet begun"}, {
-			Model: hostile, Conditions: results.Conditions{Backend: results.Backend{Version: hostile}},
+			Model: hostile, Conditions: results.Conditions{Backend: results.ServerInfo{Version: hostile}},
 			Trials: []results.Trial{{Task: "a", Raw: attempt, Parsed: &attempt, Proxied: attempt}},
 		}},
 	}

@@ -168,7 +168,8 @@ func personaTables(r *results.Results) (all []Table) {
 }
 
 func change(before float64, scores map[string]float64, id string) string {
-	switch after, tried := scores[id]; {
+	after, tried := scores[id]
+	switch {
 	case !tried:
 		return unknown
 	case after == before:

@@ -16,7 +16,8 @@ func title(r *results.Results) string {
 // Terminal writes the tables, ending with the scores so that they stay in sight.
 func Terminal(w io.Writer, r *results.Results) error {
 	parts := []string{line(title(r)) + "\n"}
-	if all := tables(r); len(all) > 0 {
+	all := tables(r)
+	if len(all) > 0 {
 		for _, t := range slices.Concat(all[1:], all[:1]) {
 			parts = append(parts, t.Terminal())
 		}

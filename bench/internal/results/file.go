@@ -34,7 +34,8 @@ func Parse(text []byte) (*Results, error) {
 		}
 		return nil, fmt.Errorf("it is not JSON: %w", err)
 	}
-	switch version := gjson.GetBytes(text, "version"); {
+	version := gjson.GetBytes(text, "version")
+	switch {
 	case !version.Exists() && gjson.GetBytes(text, "models.0.slug").Exists():
 		return parsePublished(text)
 	case version.Type != gjson.Number || !gjson.GetBytes(text, "suite.source").Exists():

@@ -62,16 +62,16 @@ func (r *Run) Name() string {
 
 // Conditions say how the replies were recorded.
 type Conditions struct {
-	Started   time.Time `json:"started,omitzero"`
-	Toolhoist string    `json:"toolhoist,omitempty"`
-	Source    string    `json:"source,omitempty"` // who recorded the replies, if not toolhoist
-	Backend   Backend   `json:"backend,omitzero"`
-	Settings  Settings  `json:"settings"`
-	Host      Host      `json:"host,omitzero"`
+	Started   time.Time  `json:"started,omitzero"`
+	Toolhoist string     `json:"toolhoist,omitempty"`
+	Source    string     `json:"source,omitempty"` // who recorded the replies, if not toolhoist
+	Backend   ServerInfo `json:"backend,omitzero"`
+	Settings  Settings   `json:"settings"`
+	Host      Host       `json:"host,omitzero"`
 }
 
-// Backend is the server that was asked.
-type Backend struct {
+// ServerInfo describes the server that was asked.
+type ServerInfo struct {
 	URL     string `json:"url"`
 	Kind    string `json:"kind"`
 	Version string `json:"version,omitempty"`
@@ -113,7 +113,7 @@ type Attempt struct {
 	Turns []Turn `json:"turns"`
 }
 
-// Blame says where a miss would have to be mended.
+// Blame says where a miss would have to be fixed.
 type Blame string
 
 // Who can be to blame.
@@ -151,8 +151,11 @@ func (r *Run) ByTask() map[string][]Trial {
 
 // Baseline returns the run that differs from a persona's run only in having the suite's own persona, or nil.
 func (r *Results) Baseline(run *Run) *Run {
+	if run.Persona == nil {
+		return nil
+	}
 	for _, other := range r.Models {
-		if run.Persona != nil && other.Persona == nil && other.Model == run.Model && other.Label == run.Label {
+		if other.Persona == nil && other.Model == run.Model && other.Label == run.Label {
 			return other
 		}
 	}

@@ -39,7 +39,8 @@ func Compare(before, after map[string]float64) Difference {
 		}
 	}
 	d := Difference{Points: Mean(changes), Low: -task.FullScore, High: task.FullScore}
-	if n := float64(len(changes)); n > 1 {
+	n := float64(len(changes))
+	if n > 1 {
 		var squares float64
 		for _, change := range changes {
 			squares += (change - d.Points) * (change - d.Points)

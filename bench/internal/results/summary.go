@@ -97,11 +97,13 @@ func (r *Results) Summarise() {
 			byGroup[group] = append(byGroup[group], trial)
 		}
 		for _, name := range groups {
-			if trials := byGroup[name]; len(trials) > 0 {
+			trials := byGroup[name]
+			if len(trials) > 0 {
 				run.Groups = append(run.Groups, Group{name, s.summary(trials)})
 			}
 		}
-		if baseline := r.Baseline(run); baseline != nil {
+		baseline := r.Baseline(run)
+		if baseline != nil {
 			run.Persona.Gain = new(Compare(Scores(baseline.Trials, ProxiedSide), Scores(run.Trials, ProxiedSide)))
 		}
 	}

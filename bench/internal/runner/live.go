@@ -34,18 +34,18 @@ func Missing(run *results.Run, tasks []task.Task) []Job {
 }
 
 // Run adds a trial to run for each job, one at a time so that times are true, and calls after once it is added.
-func (b *Backend) Run(ctx context.Context, run *results.Run, jobs []Job, after func() error) error {
+func (c *Connection) Run(ctx context.Context, run *results.Run, jobs []Job, after func() error) error {
 	player, err := client.StartPlayer()
 	if err != nil {
 		return err
 	}
 	defer player.Close()
-	tap, err := client.StartTap(b.url, b.transport)
+	tap, err := client.StartTap(c.url, c.transport)
 	if err != nil {
 		return err
 	}
 	defer tap.Stop()
-	tapped := proxy.Backend{URL: tap.URL, Key: b.key, Timeout: 2 * b.timeout}
+	tapped := proxy.Backend{URL: tap.URL, Key: c.key, Timeout: 2 * c.timeout}
 	run.Conditions.Settings.CopyTo(&tapped)
 	base, stop, err := loopback.Start(tapped)
 	if err != nil {
@@ -56,7 +56,7 @@ func (b *Backend) Run(ctx context.Context, run *results.Run, jobs []Job, after f
 	defer transport.CloseIdleConnections()
 
 	for _, job := range jobs {
-		l := live{b, run, tap, client.Client{URL: base, Transport: transport}, map[string]task.Reply{}}
+		l := live{c, run, tap, client.Client{URL: base, Transport: transport}, map[string]task.Reply{}}
 		done, err := trial{player, run, job.Task, job.Repeat}.play(ctx, l.raw, l.proxied)
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (b *Backend) Run(ctx context.Context, run *results.Run, jobs []Job, after f
 // live holds the sources of one trial. Where the proxy passed a request on unchanged, the backend's answer to it is
 // the raw side's reply too: that saves an inference, and leaves no sampling noise between the sides.
 type live struct {
-	*Backend
+	*Connection
 	run    *results.Run
 	tap    *client.Tap
 	proxy  client.Client
@@ -82,22 +82,23 @@ type live struct {
 func (l live) proxied(ctx context.Context, request client.Request, sent []task.Message) (results.Turn, error) {
 	turn := results.Turn{Sent: sent}
 	var err error
-	if turn.Reply, err = l.ask(ctx, l.proxy, request); err != nil {
+	turn.Reply, err = l.ask(ctx, l.proxy, request)
+	if err != nil {
 		return turn, err
 	}
-	heard, err := l.tap.Take(ctx, request)
+	captured, err := l.tap.Take(ctx, request)
 	if err != nil {
 		return turn, l.unusable(err)
 	}
-	if heard.Raw != nil {
-		l.shared[string(request.Body())] = *heard.Raw
+	if captured.Raw != nil {
+		l.shared[string(request.Body())] = *captured.Raw
 	}
-	turn.Upstream = heard.Replies
-	if len(heard.Replies) == 0 && turn.Reply.Error != "" {
-		return turn, l.vet(ctx, request.Model, turn.Reply)
+	turn.Upstream = captured.Replies
+	if len(captured.Replies) == 0 && turn.Reply.Error != "" {
+		return turn, l.checkFailure(ctx, request.Model, turn.Reply)
 	}
-	for _, reply := range heard.Replies {
-		if err := l.vet(ctx, request.Model, reply); err != nil {
+	for _, reply := range captured.Replies {
+		if err := l.checkFailure(ctx, request.Model, reply); err != nil {
 			return turn, err
 		}
 	}
@@ -108,8 +109,9 @@ func (l live) raw(ctx context.Context, request client.Request, sent []task.Messa
 	reply, shared := l.shared[string(request.Body())]
 	var err error
 	if !shared {
-		if reply, err = l.ask(ctx, l.client(), request); err == nil {
-			err = l.vet(ctx, request.Model, reply)
+		reply, err = l.ask(ctx, l.client(), request)
+		if err == nil {
+			err = l.checkFailure(ctx, request.Model, reply)
 		}
 	}
 	if refusesTools(reply) {

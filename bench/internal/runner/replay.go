@@ -41,7 +41,9 @@ func replayed(turns []results.Turn, again func(context.Context, client.Request, 
 	next := 0
 	return func(ctx context.Context, request client.Request, sent []task.Message) (results.Turn, error) {
 		sameText := func(a, b task.Message) bool { return a.Role == b.Role && a.Content == b.Content }
-		if next >= len(turns) || next > 0 && !slices.EqualFunc(sent, turns[next].Sent, sameText) {
+		// The first turn is the task's own text. A later one differs if, say, today's proxy finds a call that was missed then.
+		asRecorded := func() bool { return next == 0 || slices.EqualFunc(sent, turns[next].Sent, sameText) }
+		if next >= len(turns) || !asRecorded() {
 			next = len(turns)
 			return results.Turn{Sent: sent, Reply: task.Reply{Error: "the conversation left its recorded course"}}, nil
 		}

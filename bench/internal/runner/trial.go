@@ -27,7 +27,8 @@ type trial struct {
 func (t trial) play(ctx context.Context, raw, proxied source) (results.Trial, error) {
 	done := results.Trial{Task: t.task.ID, Repeat: t.repeat}
 	var err error
-	if done.Proxied, err = t.attempt(ctx, proxied); err != nil {
+	done.Proxied, err = t.attempt(ctx, proxied)
+	if err != nil {
 		return done, err
 	}
 	settings := t.run.Conditions.Settings
@@ -41,7 +42,8 @@ func (t trial) play(ctx context.Context, raw, proxied source) (results.Trial, er
 		if err != nil || turn.Reply.Error != "" {
 			return turn, err
 		}
-		if parsed.Reply, err = t.player.Play(ctx, r, parserAlone, turn.Reply); err != nil {
+		parsed.Reply, err = t.player.Play(ctx, r, parserAlone, turn.Reply)
+		if err != nil {
 			return turn, err
 		}
 		keepCost(&parsed.Reply, turn.Reply)
@@ -81,7 +83,8 @@ func (t trial) attempt(ctx context.Context, answer source) (results.Attempt, err
 func isSystem(m task.Message) bool { return m.Role == task.System }
 
 func (t trial) request(messages []task.Message, tools []task.Tool) client.Request {
-	if persona := t.run.Persona; persona != nil {
+	persona := t.run.Persona
+	if persona != nil {
 		messages = slices.DeleteFunc(slices.Clone(messages), isSystem)
 		messages = slices.Insert(messages, 0, task.Message{Role: task.System, Content: persona.Text})
 	}
@@ -99,7 +102,8 @@ func keepCost(replayed *task.Reply, measured task.Reply) {
 }
 
 // beganInReasoning reports whether the proxy knew that the prompt had opened a reasoning block, which it learns from
-// the server and could not learn from a recording.
+// the server and could not learn from a recording. The sign is text, such as "Hm.</think>Hi", that came out as the
+// reasoning "Hm.".
 func beganInReasoning(turn results.Turn) bool {
 	thought := strings.Fields(turn.Reply.Reasoning)
 	return len(thought) > 0 && slices.ContainsFunc(turn.Upstream, func(r task.Reply) bool {
@@ -111,6 +115,7 @@ func beganInReasoning(turn results.Turn) bool {
 var markup = regexp.MustCompile(`(?i)tool_(call|response)|</?think(ing)?>|<eos>|<\||\|>|<function[= ]|` +
 	`["'](name|function|arguments|parameters)["']\s*:`)
 
+// holdsMarkup also counts an offered tool's name before a bracket, as in "dim(level=1)".
 func holdsMarkup(text string, tools []task.Tool) bool {
 	return markup.MatchString(text) || slices.ContainsFunc(tools, func(tool task.Tool) bool {
 		return strings.Contains(text, tool.Name+"(") || strings.Contains(text, tool.Name+"{")
@@ -127,7 +132,8 @@ func (t trial) blame(done *results.Trial) {
 			attempt.Cause, attempt.Detail = task.Malformed, "a retry got the text past the server, and it held no usable call"
 		}
 		prompted := slices.ContainsFunc(attempt.Turns, func(t results.Turn) bool { return t.Reply.Proxy.ToolsInPrompt() })
-		switch cause := attempt.Cause; {
+		cause := attempt.Cause
+		switch {
 		case cause == task.Leaked || cause == task.Swallowed || cause == task.Failed:
 			attempt.Blame = results.Server
 		case toolsDropped && !prompted && t.task.NeedsCall:

@@ -70,7 +70,9 @@ func (p *Project) patchFile(file *gitdiff.File) (string, error) {
 // withoutSide drops the a/ or b/ of a header, which the library does only after a "diff --git" line.
 func (p *Project) withoutSide(name string) string {
 	side, rest, found := strings.Cut(name, "/")
-	if _, exists := p.files[name]; found && !exists && (side == "a" || side == "b") {
+	hasSide := found && (side == "a" || side == "b")
+	_, exists := p.files[name] // a project may have a folder called a
+	if hasSide && !exists {
 		return rest
 	}
 	return name
@@ -96,7 +98,8 @@ func locate(hunk *gitdiff.TextFragment, lines []string) error {
 	var best int64
 	for start := 0; start+len(old) <= len(lines); start++ {
 		position := int64(start + 1)
-		if slices.Equal(lines[start:start+len(old)], old) && (best == 0 || distance(position) < distance(best)) {
+		nearer := best == 0 || distance(position) < distance(best)
+		if nearer && slices.Equal(lines[start:start+len(old)], old) {
 			best = position
 		}
 	}

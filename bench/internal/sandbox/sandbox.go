@@ -88,7 +88,8 @@ func Resolve(name string) (string, error) {
 	if clean == "/" {
 		return ".", nil
 	}
-	if first == "" || first == ".." || first == "~" || strings.HasSuffix(first, ":") {
+	absolute := first == "" || first == "~" || strings.HasSuffix(first, ":") // /etc/a, ~/a or C:\a
+	if absolute || first == ".." {
 		return "", fmt.Errorf("%s is outside the project; give a relative path, such as docs/a.txt", name)
 	}
 	return clean, nil
@@ -103,10 +104,12 @@ func (p *Project) under(root string) []string {
 
 // find is under for a path as a model wrote it, which must exist.
 func (p *Project) find(name string) (root string, paths []string, err error) {
-	if root, err = Resolve(name); err != nil {
+	root, err = Resolve(name)
+	if err != nil {
 		return "", nil, err
 	}
-	if paths = p.under(root); len(paths) == 0 && root != "." {
+	paths = p.under(root)
+	if len(paths) == 0 && root != "." {
 		return "", nil, fmt.Errorf("%s does not exist", root)
 	}
 	return root, paths, nil

@@ -82,7 +82,8 @@ func TestChanges(t *testing.T) {
 	} {
 		p, _, err := call(t, test.call[0], test.call[1:]...)
 		want := maps.Clone(sample)
-		if want[test.path] = test.want; test.want == "" {
+		want[test.path] = test.want
+		if test.want == "" {
 			delete(want, test.path)
 		}
 		if diff := cmp.Diff(want, p.files); diff != "" || err != nil {

@@ -103,7 +103,8 @@ func (p *Project) Call(name, argumentsJSON string) (result string, err error) {
 	if err == nil {
 		return result, nil
 	}
-	if result = clip(result); result != "" && !strings.HasSuffix(result, "\n") {
+	result = clip(result)
+	if result != "" && !strings.HasSuffix(result, "\n") {
 		result += "\n"
 	}
 	return result + "error: " + clip(err.Error()), err
@@ -167,7 +168,8 @@ func (p *Project) search(pattern, dir string) (string, error) {
 
 func (p *Project) edit(name, oldText, newText string) (string, error) {
 	text, err := p.Read(name)
-	switch count := strings.Count(text, oldText); {
+	count := strings.Count(text, oldText)
+	switch {
 	case oldText == "":
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			text += "\n"

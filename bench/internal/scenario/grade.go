@@ -81,7 +81,8 @@ func (c conversation) result(st step, call task.Call) string {
 	if st.tool != nil && call.Name == st.tool.Name {
 		return st.result
 	}
-	if i := slices.IndexFunc(c.tools, func(t tool) bool { return t.Name == call.Name }); i >= 0 {
+	i := slices.IndexFunc(c.tools, func(t tool) bool { return t.Name == call.Name })
+	if i >= 0 {
 		return c.tools[i].result
 	}
 	return `{"error":"there is no such tool"}`
@@ -176,7 +177,9 @@ func (a argument) matches(got gjson.Result, tolerance float64) bool {
 
 func (a argument) whyWrong(given map[string]gjson.Result) (task.Cause, string) {
 	got, present := given[a.name]
-	if !present && given["properties"].Exists() || got.Get("type").Exists() && !a.wants(gjson.Result.IsObject) {
+	wroteWholeSchema := !present && given["properties"].Exists()                  // {"properties": {"level": ...}}
+	wroteOwnSchema := got.Get("type").Exists() && !a.wants(gjson.Result.IsObject) // {"level": {"type": "number"}}
+	if wroteWholeSchema || wroteOwnSchema {
 		return task.SchemaEchoed, "wrote the schema where " + a.name + " belongs"
 	}
 	if !present {

@@ -167,7 +167,8 @@ func (s *surface) loadSteps(node *yaml.Node, file scenarioFile) ([]step, error) 
 		return []step{only}, err
 	}
 	for pair := range slices.Chunk(yamlfile.Resolve(node).Content, 2) {
-		if key := pair[0]; !slices.Contains([]string{"id", "group", "steps"}, key.Value) {
+		key := pair[0]
+		if !slices.Contains([]string{"id", "group", "steps"}, key.Value) {
 			return nil, yamlfile.Errorf(key, "in a scenario with steps, %s belongs to a step", key.Value)
 		}
 	}
@@ -193,8 +194,9 @@ func (s *surface) find(node *yaml.Node) (*tool, error) {
 	for i, t := range s.tools {
 		names[i] = t.Name
 	}
-	if i := index(names, yamlfile.Resolve(node).Value); i >= 0 {
-		return &s.tools[i], nil
+	at := index(names, yamlfile.Resolve(node).Value)
+	if at >= 0 {
+		return &s.tools[at], nil
 	}
 	return nil, yamlfile.Errorf(node, "the surface %q has no tool %q; its tools are %s", s.name, yamlfile.Resolve(node).Value,
 		strings.Join(names, ", "))
@@ -203,12 +205,14 @@ func (s *surface) find(node *yaml.Node) (*tool, error) {
 // index finds name among names as it is written, or else in another letter case. It returns -1 if that finds several.
 func index(names []string, name string) int {
 	name = strings.TrimSpace(name)
-	if i := slices.Index(names, name); i >= 0 {
-		return i
+	exact := slices.Index(names, name)
+	if exact >= 0 {
+		return exact
 	}
 	alike := func(other string) bool { return strings.EqualFold(other, name) }
-	if i := slices.IndexFunc(names, alike); i >= 0 && !slices.ContainsFunc(names[i+1:], alike) {
-		return i
+	first := slices.IndexFunc(names, alike)
+	if first >= 0 && !slices.ContainsFunc(names[first+1:], alike) {
+		return first
 	}
 	return -1
 }

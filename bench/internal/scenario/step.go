@@ -45,8 +45,9 @@ type argument struct {
 
 func (s *surface) loadStep(node *yaml.Node, file StepFile, previous *step) (step, error) {
 	st := step{user: strings.TrimSpace(file.User), tolerance: file.Tolerance}
+	followsCall := previous != nil && previous.tool != nil
 	switch {
-	case st.user == "" && (previous == nil || previous.tool == nil):
+	case st.user == "" && !followsCall:
 		return st, yamlfile.Errorf(node, "user is missing: only a step that follows a call can do without it")
 	case file.Tool.IsZero():
 		return st, yamlfile.Errorf(node, "tool is missing: name the expected tool, or write tool: none")
@@ -54,7 +55,8 @@ func (s *surface) loadStep(node *yaml.Node, file StepFile, previous *step) (step
 		return st, yamlfile.KeyErrorf(node, "tolerance", "tolerance cannot be negative")
 	}
 	var err error
-	if st.tool, err = s.find(&file.Tool); err != nil {
+	st.tool, err = s.find(&file.Tool)
+	if err != nil {
 		if !absent(&file.Tool) && !strings.EqualFold(strings.TrimSpace(file.Tool.Value), "none") {
 			return st, err
 		}
@@ -70,7 +72,8 @@ func (s *surface) loadStep(node *yaml.Node, file StepFile, previous *step) (step
 		}
 		st.aliases = append(st.aliases, alias.Name)
 	}
-	if st.result, err = loadResult(&file.Result, st.tool.result); err != nil {
+	st.result, err = loadResult(&file.Result, st.tool.result)
+	if err != nil {
 		return st, err
 	}
 	return st, st.loadArguments(file)
@@ -118,7 +121,8 @@ func (st *step) loadArgument(part string, key, value *yaml.Node) error {
 	}
 	a := &st.arguments[at]
 	for _, item := range items {
-		if item = yamlfile.Resolve(item); part == "contains" {
+		item = yamlfile.Resolve(item)
+		if part == "contains" {
 			if item.Kind != yaml.ScalarNode || fold(item.Value) == "" {
 				return yamlfile.Errorf(item, "contains lists words that %s must hold", name)
 			}
@@ -150,7 +154,8 @@ func (t *tool) expectedValue(property gjson.Result, node *yaml.Node) (gjson.Resu
 	}
 	alone := []byte(property.Raw)
 	for _, key := range []string{"$defs", "definitions"} {
-		if shared := gjson.GetBytes(t.Parameters, key); shared.Exists() && property.IsObject() {
+		shared := gjson.GetBytes(t.Parameters, key)
+		if shared.Exists() && property.IsObject() {
 			alone, _ = sjson.SetBytes(alone, key, json.RawMessage(shared.Raw)) // a plain key of an object can be set
 		}
 	}

@@ -51,10 +51,12 @@ func loadTool(node *yaml.Node) (tool, error) {
 		return tool{}, yamlfile.Errorf(node, "the tool has no name")
 	}
 	var err error
-	if t.result, err = loadResult(&file.Result, `{"ok":true}`); err != nil || absent(&function.Parameters) {
+	t.result, err = loadResult(&file.Result, `{"ok":true}`)
+	if err != nil || absent(&function.Parameters) {
 		return t, err
 	}
-	if t.Parameters, err = toJSON(&function.Parameters); err != nil {
+	t.Parameters, err = toJSON(&function.Parameters)
+	if err != nil {
 		return tool{}, err
 	}
 	if gjson.GetBytes(t.Parameters, "type").String() != "object" {
@@ -86,7 +88,8 @@ func (t *tool) parameter(key *yaml.Node) (string, gjson.Result, error) {
 	for name, schema := range gjson.GetBytes(t.Parameters, "properties").ForEach {
 		names, schemas = append(names, name.String()), append(schemas, schema)
 	}
-	if i := index(names, key.Value); i >= 0 {
+	i := index(names, key.Value)
+	if i >= 0 {
 		return names[i], schemas[i], nil
 	}
 	if len(names) == 0 {

@@ -41,7 +41,8 @@ func appendJSON(b []byte, node *yaml.Node) ([]byte, error) {
 	b = append(b, brackets[0])
 	for i, child := range node.Content {
 		isKey := isMapping && i%2 == 0
-		if i > 0 && (isKey || !isMapping) {
+		beginsEntry := isKey || !isMapping
+		if i > 0 && beginsEntry {
 			b = append(b, ',')
 		}
 		if isKey {
@@ -52,7 +53,8 @@ func appendJSON(b []byte, node *yaml.Node) ([]byte, error) {
 			continue
 		}
 		var err error
-		if b, err = appendJSON(b, child); err != nil {
+		b, err = appendJSON(b, child)
+		if err != nil {
 			return nil, err
 		}
 	}

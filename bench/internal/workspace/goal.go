@@ -47,13 +47,16 @@ func loadGoal(node *yaml.Node, file taskFile, project *sandbox.Project) (goal, e
 	if len(items(&file.Uses)) == 0 {
 		return g, yamlfile.Errorf(node, "uses is missing: list the tools that the task needs, or write uses: none")
 	}
-	if g.uses, err = loadUses(&file.Uses); err != nil {
+	g.uses, err = loadUses(&file.Uses)
+	if err != nil {
 		return g, err
 	}
-	if g.answer, err = loadPatterns(&file.Answer); err != nil {
+	g.answer, err = loadPatterns(&file.Answer)
+	if err != nil {
 		return g, err
 	}
-	if g.answerNot, err = loadPatterns(&file.AnswerNot); err != nil {
+	g.answerNot, err = loadPatterns(&file.AnswerNot)
+	if err != nil {
 		return g, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Changes)) {
@@ -79,7 +82,8 @@ func (c changeFile) apply(project *sandbox.Project, path string) (*string, error
 		return c.To, nil
 	}
 	text, err := project.Read(path)
-	switch count := strings.Count(text, c.From); {
+	count := strings.Count(text, c.From)
+	switch {
 	case err != nil:
 		return nil, err
 	case count != 1:

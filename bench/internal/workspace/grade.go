@@ -23,13 +23,14 @@ const (
 func (j *job) grade(s session) task.Outcome {
 	choice := j.goal.wrongChoice(s.actions)
 	outcome := task.Outcome{RightTool: choice == ""}
-	if outcome.Cause, outcome.Detail = j.firstFault(s, choice); outcome.Cause == "" {
+	outcome.Cause, outcome.Detail = j.firstFault(s, choice)
+	if outcome.Cause == "" {
 		outcome.Score = task.FullScore
 	}
 	return outcome
 }
 
-// firstFault gives a failure its one reason: the one nearest to the wire, since the others tend to follow from it.
+// firstFault gives a failure its one reason: the one nearest to the server, since the others tend to follow from it.
 func (j *job) firstFault(s session, wrongChoice string) (task.Cause, string) {
 	last := s.replies[len(s.replies)-1]
 	if slices.ContainsFunc(s.replies, func(r task.Reply) bool { return r.Leaked }) {
@@ -44,14 +45,16 @@ func (j *job) firstFault(s session, wrongChoice string) (task.Cause, string) {
 		}
 	}
 	mismatch := j.mismatch(s, last.Content)
+	missed := wrongChoice != "" || mismatch != ""
+	cutOff := last.Finish == "length" || last.Proxy.CutOff
 	switch {
 	case last.Error != "":
 		return task.Failed, last.Error
 	case s.overLimit:
 		return callLimit, fmt.Sprintf("it asked for more than %d calls", j.maxCalls)
-	case (last.Finish == "length" || last.Proxy.CutOff) && wrongChoice+mismatch != "":
+	case missed && cutOff:
 		return task.CutOff, "the reply reached the limit on tokens"
-	case len(last.Proxy.Dropped) > 0 && wrongChoice+mismatch != "":
+	case missed && len(last.Proxy.Dropped) > 0:
 		return invalidArguments, "it wrote a call that was dropped as " + last.Proxy.Dropped[0].Reason
 	case wrongChoice != "":
 		return task.WrongTool, wrongChoice
@@ -59,8 +62,8 @@ func (j *job) firstFault(s session, wrongChoice string) (task.Cause, string) {
 		return "", ""
 	}
 	for i, a := range s.actions {
-		mended := func(later action) bool { return later.tool == a.tool && later.err == nil }
-		if errors.Is(a.err, sandbox.ErrPatch) && !slices.ContainsFunc(s.actions[i:], mended) {
+		succeeded := func(later action) bool { return later.tool == a.tool && later.err == nil }
+		if errors.Is(a.err, sandbox.ErrPatch) && !slices.ContainsFunc(s.actions[i:], succeeded) {
 			return patchFailed, a.failure()
 		}
 	}
@@ -74,7 +77,8 @@ func (g goal) wrongChoice(actions []action) string {
 	if len(g.uses) == 0 && len(actions) > 0 {
 		return "it called " + actions[0].tool + " where no tool was needed"
 	}
-	switch unmet := g.firstUnmet(actions, func(use, action) bool { return true }); {
+	unmet := g.firstUnmet(actions, func(use, action) bool { return true })
+	switch {
 	case unmet == 0:
 		return fmt.Sprintf("it never called %s", g.uses[0])
 	case unmet > 0:
@@ -105,7 +109,8 @@ func (u use) worked(a action) bool {
 // mismatch says how the files, the tools' results or the answer differ from the goal.
 func (j *job) mismatch(s session, answer string) string {
 	g := j.goal
-	if wrong := j.wrongFile(s.project); wrong != "" {
+	wrong := j.wrongFile(s.project)
+	if wrong != "" {
 		return wrong
 	}
 	if g.check != "" {
@@ -113,11 +118,13 @@ func (j *job) mismatch(s session, answer string) string {
 			return "the check failed: " + err.Error()
 		}
 	}
-	if unmet := g.firstUnmet(s.actions, use.worked); unmet >= 0 {
-		if u := g.uses[unmet]; u.sees != nil {
+	unmet := g.firstUnmet(s.actions, use.worked)
+	if unmet >= 0 {
+		u := g.uses[unmet]
+		if u.sees != nil {
 			return fmt.Sprintf("no result of %s matched %s", u, written(u.sees))
 		}
-		return fmt.Sprintf("no call of %s succeeded", g.uses[unmet])
+		return fmt.Sprintf("no call of %s succeeded", u)
 	}
 	for _, pattern := range g.answer {
 		if !pattern.MatchString(answer) {
@@ -138,7 +145,8 @@ func (j *job) wrongFile(ended *sandbox.Project) string {
 		before, errBefore := j.project.Read(path)
 		after, errAfter := ended.Read(path)
 		changed := (errBefore == nil) != (errAfter == nil) || !sameText(before, after)
-		switch want, mustChange := j.goal.changes[path]; {
+		want, mustChange := j.goal.changes[path]
+		switch {
 		case changed && !mustChange:
 			return path + " was changed, and should not have been"
 		case !changed && mustChange:

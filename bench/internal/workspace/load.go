@@ -46,8 +46,8 @@ type taskFile struct {
 	} `yaml:"near_miss"`
 }
 
-// setting is what the tasks of a suite share.
-type setting struct {
+// environment is what the tasks of a suite share.
+type environment struct {
 	system   string
 	maxCalls int
 	project  *sandbox.Project // never changed: each attempt works on a clone
@@ -55,7 +55,7 @@ type setting struct {
 
 // job is one task.
 type job struct {
-	setting
+	environment
 	id, group, prompt string
 	goal              goal
 	examples          []example
@@ -80,7 +80,7 @@ func load(text []byte) (*task.Suite, []*job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	shared, err := file.setting(root)
+	shared, err := file.environment(root)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,11 +91,13 @@ func load(text []byte) (*task.Suite, []*job, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if at := slices.IndexFunc(jobs, func(other *job) bool { return other.id == j.id }); at >= 0 {
-			return nil, nil, yamlfile.Errorf(node, "the id %q is already used on line %d", j.id, file.Tasks[at].Line)
+		sameID := slices.IndexFunc(jobs, func(other *job) bool { return other.id == j.id })
+		if sameID >= 0 {
+			return nil, nil, yamlfile.Errorf(node, "the id %q is already used on line %d", j.id, file.Tasks[sameID].Line)
 		}
-		if at := slices.IndexFunc(jobs, func(other *job) bool { return strings.EqualFold(other.group, j.group) }); at >= 0 {
-			j.group = jobs[at].group
+		sameGroup := slices.IndexFunc(jobs, func(other *job) bool { return strings.EqualFold(other.group, j.group) })
+		if sameGroup >= 0 {
+			j.group = jobs[sameGroup].group
 		}
 		info := task.Info{
 			ID: j.id, Group: j.group, Prompt: j.prompt, Expected: j.goal.String(), NeedsCall: len(j.goal.uses) > 0,
@@ -105,8 +107,8 @@ func load(text []byte) (*task.Suite, []*job, error) {
 	return suite, jobs, nil
 }
 
-func (f suiteFile) setting(root *yaml.Node) (setting, error) {
-	s := setting{system: strings.TrimSpace(f.System), maxCalls: f.MaxCalls}
+func (f suiteFile) environment(root *yaml.Node) (environment, error) {
+	s := environment{system: strings.TrimSpace(f.System), maxCalls: f.MaxCalls}
 	switch {
 	case f.MaxCalls < 1:
 		return s, yamlfile.KeyErrorf(root, "max_calls", "max_calls must be at least 1")
@@ -114,26 +116,28 @@ func (f suiteFile) setting(root *yaml.Node) (setting, error) {
 		return s, yamlfile.KeyErrorf(root, "tasks", "tasks must list at least one task")
 	}
 	var err error
-	if s.project, err = sandbox.New(f.Files); err != nil {
+	s.project, err = sandbox.New(f.Files)
+	if err != nil {
 		return s, yamlfile.KeyErrorf(root, "files", "files: %w", err)
 	}
 	return s, nil
 }
 
-func (s setting) loadJob(node *yaml.Node) (*job, error) {
+func (s environment) loadJob(node *yaml.Node) (*job, error) {
 	var file taskFile
 	if err := yamlfile.Decode(node, &file); err != nil {
 		return nil, err
 	}
 	j := &job{
-		setting: s, id: strings.TrimSpace(file.ID), prompt: strings.TrimSpace(file.Prompt),
+		environment: s, id: strings.TrimSpace(file.ID), prompt: strings.TrimSpace(file.Prompt),
 		group: cmp.Or(strings.TrimSpace(file.Group), "tasks"),
 	}
 	if j.id == "" || j.prompt == "" {
 		return nil, yamlfile.Errorf(node, "a task needs an id and a prompt")
 	}
 	var err error
-	if j.goal, err = loadGoal(node, file, s.project); err != nil {
+	j.goal, err = loadGoal(node, file, s.project)
+	if err != nil {
 		return nil, err
 	}
 	return j, j.loadExamples(file)

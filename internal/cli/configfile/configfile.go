@@ -81,7 +81,8 @@ func (l *loader) load(text []byte) error {
 	if err := yamlfile.Decode(top, &f); err != nil {
 		return err
 	}
-	if v := f.Version.Value; v != "" && v != fmt.Sprint(Version) {
+	v := f.Version.Value
+	if v != "" && v != fmt.Sprint(Version) {
 		return yamlfile.Errorf(&f.Version, "version %s is not known; this toolhoist reads version %d", v, Version)
 	}
 	if f.Models.Kind != yaml.MappingNode || len(f.Models.Content) == 0 {
@@ -92,7 +93,8 @@ func (l *loader) load(text []byte) error {
 		if l.nodes[name] != nil {
 			return yamlfile.Errorf(pair[0], "the model %q is defined twice", name)
 		}
-		if l.nodes[name] = pair[1]; pair[1].Kind != yaml.MappingNode && pair[1].Kind != yaml.AliasNode {
+		l.nodes[name] = pair[1]
+		if pair[1].Kind != yaml.MappingNode && pair[1].Kind != yaml.AliasNode {
 			return yamlfile.Errorf(pair[0], `the model %q needs settings, such as {backend: "http://127.0.0.1:8080"}`, name)
 		}
 		if err := l.add(name, pair[1]); err != nil {
@@ -162,7 +164,8 @@ func (l *loader) addModel(name string, e *entry) error {
 		b.Timeout = time.Duration(e.Timeout)
 	}
 	if e.APIKeyEnv != "" {
-		if b.Key = strings.TrimSpace(os.Getenv(e.APIKeyEnv)); b.Key == "" {
+		b.Key = strings.TrimSpace(os.Getenv(e.APIKeyEnv))
+		if b.Key == "" {
 			return &proxy.ConfigError{Model: name, Setting: "api_key_env", Problem: "the variable " + e.APIKeyEnv + " is not set"}
 		}
 	}

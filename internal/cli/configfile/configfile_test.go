@@ -1,6 +1,7 @@
 package configfile
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/internal/settings/settingstest"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -57,15 +60,8 @@ func TestLoadAsPeopleSaveIt(t *testing.T) {
 				"big":  {URL: "https://llm.example.com/v1", Key: "k", Retries: 1, Timeout: time.Minute, FallbackText: "Pardon 😀"},
 			},
 			map[string]proxy.Quorum{"voice": {
-				Members: []string{
-					"Tiny",
-					"big",
-				},
-				Need:     2,
-				Timeout:  400 * time.Millisecond,
-				Fallback: "big",
-				Match:    "name",
-				Hedge:    true,
+				Members: []string{"Tiny", "big"}, Need: 2, Match: "name",
+				Timeout: 400 * time.Millisecond, Fallback: "big", Hedge: true,
 			}},
 		}
 		if diff := cmp.Diff(want, []any{got.Models, got.Quorums}); diff != "" {
@@ -100,5 +96,19 @@ func TestMistakesNameTheLine(t *testing.T) {
 		if _, err := load(t, start+rest); err == nil || !strings.Contains(err.Error(), "models.yaml: "+want) {
 			t.Errorf("%q: got %v, want %s", rest, err, want)
 		}
+	}
+}
+
+func TestEverySettingIsAKey(t *testing.T) {
+	text := "models:\n  a:\n    backend: localhost:1\n"
+	for _, setting := range settingstest.Changed().List() {
+		text += fmt.Sprintf("    %s: %v\n", setting.Key, setting.Value)
+	}
+	config, err := load(t, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(settingstest.Changed(), settings.From(config.Models["a"])); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -76,7 +76,8 @@ func spellKeys(node *yaml.Node, t reflect.Type) error {
 func spellFields(node *yaml.Node, t reflect.Type) error {
 	fields := map[string]reflect.Type{}
 	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" && name != "-" {
+		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if name != "" && name != "-" {
 			fields[name] = field.Type
 		}
 	}

@@ -63,7 +63,8 @@ func guard(builtin *starlark.Builtin) *starlark.Builtin {
 			if err := checkCall(builtin, args, named); err != nil {
 				return nil, err
 			}
-			if name := builtin.Name(); name == "sorted" || name == "min" || name == "max" {
+			name := builtin.Name()
+			if name == "sorted" || name == "min" || name == "max" {
 				args, named = guardKeys(args, named)
 			}
 			result, err := builtin.CallInternal(thread, args, named)

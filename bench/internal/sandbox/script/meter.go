@@ -89,13 +89,15 @@ func addSize(size int, value starlark.Value, depth int) int {
 		}
 	case *starlark.Dict:
 		for key, item := range v.Entries() {
-			if size = addSize(addSize(size+2*slotSize, key, depth+1), item, depth+1); size > maxValue {
+			size = addSize(addSize(size+2*slotSize, key, depth+1), item, depth+1)
+			if size > maxValue {
 				break
 			}
 		}
 	case starlark.Iterable:
 		for item := range starlark.Elements(v) {
-			if size = addSize(size+slotSize, item, depth+1); size > maxValue {
+			size = addSize(size+slotSize, item, depth+1)
+			if size > maxValue {
 				break
 			}
 		}

@@ -171,7 +171,8 @@ func sum(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, named key
 	var total starlark.Value = starlark.MakeInt(0)
 	for item := range starlark.Elements(items) {
 		var err error
-		if total, err = starlark.Binary(syntax.PLUS, total, item); err != nil {
+		total, err = starlark.Binary(syntax.PLUS, total, item)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/stage/vote"
 )
 
-// field is the recorded models, and the turns that all of them answered.
-type field struct {
+// candidates are the recorded models, and the turns that all of them answered.
+type candidates struct {
 	models           []*model
 	fallback         *model // one of models, or nil
 	picking, heldOut []turn
@@ -44,12 +44,12 @@ type answer struct {
 
 func (m *model) answer(t turn) answer { return m.replies[t.index].answer }
 
-func newField(recorded *results.Results, fallback string) (*field, error) {
-	f := &field{}
+func newCandidates(recorded *results.Results, fallback string) (*candidates, error) {
+	c := &candidates{}
 	var names []string
 	for _, run := range recorded.Models {
 		if run.Persona == nil { // the client sends one system prompt, so members cannot differ in it
-			f.models, names = append(f.models, &model{run: run}), append(names, run.Name())
+			c.models, names = append(c.models, &model{run: run}), append(names, run.Name())
 		}
 	}
 	if fallback != "" {
@@ -57,27 +57,29 @@ func newField(recorded *results.Results, fallback string) (*field, error) {
 		if at < 0 {
 			return nil, fmt.Errorf("the fallback %q is not among the recorded models: %s", fallback, strings.Join(names, ", "))
 		}
-		f.fallback = f.models[at]
+		c.fallback = c.models[at]
 	}
-	if n := len(f.candidates()); n < 2 {
+	n := len(c.eligible())
+	if n < 2 {
 		return nil, fmt.Errorf("a quorum needs two or more models beside its fallback, and the results have %d: "+
 			"record more, and give each with --replay", n)
 	}
-	return f, f.gather(recorded.Suite.Tasks)
+	return c, c.split(recorded.Suite.Tasks)
 }
 
-func (f *field) candidates() []*model {
-	return slices.DeleteFunc(slices.Clone(f.models), func(m *model) bool { return m == f.fallback })
+// eligible are the models that may be members: all but the fallback.
+func (c *candidates) eligible() []*model {
+	return slices.DeleteFunc(slices.Clone(c.models), func(m *model) bool { return m == c.fallback })
 }
 
-// gather deals the tasks of each group to the two halves in turn, so that both have the same mix. The repeats of a task
-// stay together.
-func (f *field) gather(tasks []task.Info) error {
+// split gives the tasks of each group to the two halves in turn, so that both have the same mix: the first, third and
+// fifth to picking, the others to heldOut. The repeats of a task stay together.
+func (c *candidates) split(tasks []task.Info) error {
 	var trials []map[string][]results.Trial
-	for _, m := range f.models {
+	for _, m := range c.models {
 		trials = append(trials, m.run.ByTask())
 	}
-	dealt := map[string]int{}
+	assigned := map[string]int{}
 	for _, info := range tasks {
 		counts := make([]int, len(trials))
 		for i := range trials {
@@ -86,12 +88,12 @@ func (f *field) gather(tasks []task.Info) error {
 		repeats := slices.Min(counts)
 		if repeats == 0 && slices.Max(counts) > 0 {
 			return fmt.Errorf("%s has no reply to %s: finish its run with --resume, or choose the others with --model",
-				f.models[slices.Index(counts, 0)].run.Name(), info.ID)
+				c.models[slices.Index(counts, 0)].run.Name(), info.ID)
 		}
-		half := []*[]turn{&f.picking, &f.heldOut}[dealt[info.Group]%2]
+		half := []*[]turn{&c.picking, &c.heldOut}[assigned[info.Group]%2]
 		for repeat := range repeats {
-			*half = append(*half, turn{len(f.picking) + len(f.heldOut), info.ID, info.NeedsCall})
-			for i, m := range f.models {
+			*half = append(*half, turn{len(c.picking) + len(c.heldOut), info.ID, info.NeedsCall})
+			for i, m := range c.models {
 				trial := trials[i][info.ID][repeat]
 				if trial.Parsed == nil || len(trial.Proxied.Turns) != 1 {
 					return fmt.Errorf("%s takes several turns: members are chosen on single ones, as in --suite intents", info.ID)
@@ -99,9 +101,9 @@ func (f *field) gather(tasks []task.Info) error {
 				m.replies = append(m.replies, replyOf(trial.Proxied))
 			}
 		}
-		dealt[info.Group] += min(repeats, 1)
+		assigned[info.Group] += min(repeats, 1)
 	}
-	if len(f.heldOut) == 0 {
+	if len(c.heldOut) == 0 {
 		return errors.New("there are too few results to hold half of them out: a group needs two or more tasks")
 	}
 	return nil
