@@ -1,52 +1,10 @@
 package parsers
 
-import "github.com/toolhoist/toolhoist/parsers/internal/literal"
+import (
+	"strings"
 
-// Dialect describes one way to write calls.
-type Dialect struct {
-	// Name is what [Call.Dialect] and [Fault.Dialect] hold.
-	Name string
-	// Models names those that write it.
-	Models string
-	// Example is a call in it: get_weather for the location Oslo, or get_time where there can be no arguments.
-	Example string
-	// Marked is false for the dialects without markers, which count only for offered tools and on lines of their own.
-	Marked bool
-}
-
-// Dialects returns every dialect that is read.
-func Dialects() []Dialect {
-	var all []Dialect
-	add := func(d dialect, marked bool) { all = append(all, Dialect{d.name, d.models, d.example, marked}) }
-	add(harmony, true)
-	for _, d := range dialects {
-		add(d, true)
-	}
-	for _, d := range []dialect{bareJSON, barePython, bareBraces, bareName} {
-		add(d, false)
-	}
-	return all
-}
-
-// dialect is a row of the table.
-type dialect struct {
-	name, models, example string
-
-	open, close   string
-	also          []pair // other envelopes for the same body, and sections that hold several calls
-	plain         []pair // envelopes that are also ordinary text, unless a call follows
-	body          body
-	trust         trust    // how much open proves
-	residue       string   // how the body begins when a server has stripped the tokens
-	afterName     []string // markers that prove a call after an offered name, with no opener
-	lead          string   // how the body begins where it has no envelope
-	at, residueAt uint16   // where open and residue count, if not everywhere
-	parts         []string // markers inside a call, never to be spoken
-
-	listClose     string // the closer of the envelope in which the prompt declares the tools
-	noCall        string // the name of a tool that stands for calling none
-	resultFollows bool   // a list directly after the closer is an invented result
-}
+	"github.com/toolhoist/toolhoist/parsers/internal/literal"
+)
 
 const (
 	exampleArguments = `{"location": "Oslo"}`
@@ -61,7 +19,12 @@ func exampleInvoke(prefix string) string {
 		"parameter></" + prefix + "invoke>"
 }
 
-var gemmaBody = headed{before: []string{"call:", ":"}, undelimited: true, nameAlone: true}
+const minimaxPrefix = "]<]minimax[>["
+
+var (
+	gemmaBody   = headed{before: []string{"call:", ":"}, undelimited: true, nameAlone: true}
+	plainInvoke = invoke("").alsoXML()
+)
 
 // dialects is the table. Rows that share an opener are tried in this order.
 var dialects = []dialect{
@@ -69,7 +32,8 @@ var dialects = []dialect{
 		name: "gemma4", models: "Gemma 4", open: "<|tool_call>", close: "<tool_call|>", body: gemmaBody,
 		also:  []pair{{"<|tool>", "<tool|>"}},
 		plain: []pair{{"<call>", "</call>"}}, residue: "call:", parts: literal.Delimiters[:1],
-		example: `<|tool_call>call:get_weather{location:<|"|>Oslo<|"|>}<tool_call|>`,
+		resultResidue: pair{"response:", "{"},
+		example:       `<|tool_call>call:get_weather{location:<|"|>Oslo<|"|>}<tool_call|>`,
 	},
 	{
 		name: "functiongemma", models: "FunctionGemma",
@@ -136,20 +100,20 @@ var dialects = []dialect{
 	},
 	{
 		name: "invoke", models: "any when prompted, dots; DeepSeek V3.2 and V4 without their token",
-		open: "<function_calls>", close: "</function_calls>", body: tagged{invoke("")},
+		open: "<function_calls>", close: "</function_calls>", body: tagged{plainInvoke},
 		also:    []pair{{"<dots_function_call>", "</dots_function_call>"}},
 		example: "<function_calls>" + exampleInvoke("") + "</function_calls>",
 	},
 	{
 		name: "minimax-m2", models: "MiniMax M2",
-		open: "<minimax:tool_call>", close: "</minimax:tool_call>", body: tagged{invoke("")},
+		open: "<minimax:tool_call>", close: "</minimax:tool_call>", body: tagged{plainInvoke},
 		example: "<minimax:tool_call>" + exampleInvoke("") + "</minimax:tool_call>",
 	},
 	{
-		name: "minimax-m3", models: "MiniMax M3", open: noise + "<tool_call>", close: "</tool_call>",
-		also: []pair{{"<tool_call>", "</tool_call>"}}, body: tagged{invoke("").after(noise)}, parts: []string{noise},
-		example: noise + "<tool_call>" + noise + `<invoke name="get_weather">` + noise + "<location>Oslo" + noise +
-			"</location>" + noise + "</invoke>" + noise + "</tool_call>",
+		name: "minimax-m3", models: "MiniMax M3", open: minimaxPrefix + "<tool_call>", close: "</tool_call>",
+		also: []pair{{"<tool_call>", "</tool_call>"}}, body: tagged{plainInvoke.after(minimaxPrefix)}, tagPrefix: minimaxPrefix,
+		example: strings.ReplaceAll(
+			`<tool_call><invoke name="get_weather"><location>Oslo</location></invoke></tool_call>`, "<", minimaxPrefix+"<"),
 	},
 	{
 		name: "dsml", models: "DeepSeek V3.2, V4", open: "<｜DSML｜function_calls>", close: "</｜DSML｜function_calls>",
@@ -179,7 +143,7 @@ var dialects = []dialect{
 		example: " to=get_weather<|message|><atem:function_calls>" + exampleInvoke("atem:") + "</atem:function_calls>",
 	},
 	{
-		name: "minicpm", models: "MiniCPM5", body: tagged{function("<function name=")},
+		name: "minicpm", models: "MiniCPM5", body: tagged{function("<function name=").inline().alsoXML()},
 		example: `<function name="get_weather"><param name="location">Oslo</param></function>`,
 	},
 	{
@@ -212,7 +176,7 @@ var dialects = []dialect{
 		name: "kimi-k3", models: "Kimi K3", open: "<|open|>tools<|sep|>", close: "<|close|>tools<|sep|>",
 		body: tagged{attributes{
 			call:      pair{"<|open|>call tool=", "<|close|>call<|sep|>"},
-			arguments: []pair{{"<|open|>argument", "<|close|>argument<|sep|>"}}, tagEnd: "<|sep|>",
+			arguments: []argumentTags{{pair: pair{"<|open|>argument", "<|close|>argument<|sep|>"}}}, tagEnd: "<|sep|>",
 		}},
 		example: `<|open|>call tool="get_weather" index="1"<|sep|><|open|>argument key="location" type="string"` +
 			"<|sep|>Oslo<|close|>argument<|sep|><|close|>call<|sep|>",
@@ -322,4 +286,32 @@ var dialects = []dialect{
 		example: "<|tool_call:start|>get_weather\n<|tool_arg:start|>location<|tool_arg:value|>Oslo<|tool_arg:end|>\n" +
 			"<|tool_call:end|>",
 	},
+}
+
+// The dialects that have no markers.
+var (
+	bareJSON = dialect{
+		name: "json", models: "Llama 3, xLAM, Hammer; most others without their tokens", body: envelope{},
+		example: `{"name": "get_weather", "parameters": {"location": "Oslo"}}`,
+	}
+	barePython = dialect{
+		name: "pythonic", models: "Llama 3.2, Llama 4, ToolACE; LFM without its tokens", body: pythonic{},
+		example: `[get_weather(location="Oslo")]`,
+	}
+	bareBraces = dialect{
+		name: "name-braces", models: "Functionary; Gemma, Mistral and DeepSeek without their tokens",
+		idLength: 9, // Mistral's
+		example:  `get_weather{"location": "Oslo"}`,
+	}
+	bareName = dialect{
+		name: "name-only", models: "small models, for a tool that needs no arguments", example: "get_time",
+	}
+)
+
+// fallbackBodies are the shapes that models put between markers that call for another.
+var fallbackBodies = []body{
+	envelope{},
+	pythonic{},
+	headed{before: []string{"call:"}, between: []string{":"}, undelimited: true, nameAlone: true},
+	headed{before: []string{"<name>"}, needsBefore: true, between: []string{"</name>", "<arguments>", "<parameters>"}},
 }

@@ -7,20 +7,26 @@ import (
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
-// noise is the token that MiniMax M3 writes before every tag.
-const noise = "]<]minimax[>["
+// elementStops are the bytes with which a tag can begin. Those of the tag prefixes are added with them.
+var elementStops = cursor.NewSet("<")
 
-var elementStops = cursor.NewSet("<]")
+// takePrefixed moves past a tag prefix and then text, or not at all.
+func takePrefixed(c *cursor.Cursor, text string) bool {
+	return c.Try(func() bool { return c.TakeAny(tagPrefixes...) != "" && c.Take(text) })
+}
 
 // elementFollows reads an opening tag whose name is an argument's key, as in <location>Paris</location>.
 func (t *taggedCall) elementFollows() (key string, ok bool) {
 	c := t.c
 	ok = c.Try(func() bool {
-		t.noisy = c.Take(noise)
+		t.prefixed = c.TakeAny(tagPrefixes...) != ""
 		known := peekMarker(c) != nil
 		key = t.openingTag()
 		head, _ := t.bareHead()
-		return key != "" && head != "" && (t.noisy || t.tool.schema().Declares(key) || !known && t.provenCall())
+		if key == "" || head == "" {
+			return false
+		}
+		return t.prefixed || t.tool.schema().Declares(key) || !known && t.provenCall()
 	})
 	return key, ok
 }
@@ -29,7 +35,7 @@ func (t *taggedCall) openingTag() (name string) {
 	c := t.c
 	if c.Try(func() bool {
 		c.SkipSpace()
-		c.Take(noise)
+		c.TakeAny(tagPrefixes...)
 		if !c.Take("<") {
 			return false
 		}
@@ -49,7 +55,7 @@ func (t *taggedCall) element(name string, schema literal.Schema, depth int) (lit
 	if depth > literal.MaxDepth {
 		return v, literal.ErrDeep
 	}
-	for !schema.OnlyString() || c.At(noise+"<") {
+	for !schema.OnlyString() || c.Ahead(func() bool { return takePrefixed(c, "<") }) {
 		child := t.openingTag()
 		if child == "" {
 			break
@@ -72,7 +78,7 @@ func (t *taggedCall) element(name string, schema literal.Schema, depth int) (lit
 		v.Kind = literal.Array
 	}
 	watch := c.WatchEnd()
-	if c.TakeAfterSpace(noise+closer, closer) {
+	if c.Try(func() bool { c.SkipSpace(); return takePrefixed(c, closer) || c.Take(closer) }) {
 		return v, nil
 	}
 	if watch.Hit() {
@@ -86,7 +92,7 @@ func (t *taggedCall) elementText(name, closer string, schema literal.Schema) (li
 	for start := c.Pos(); c.Until(elementStops) != cursor.EOF; c.Next() {
 		end := c.Pos()
 		// Where every tag has the token before it, a tag without it is text.
-		if c.Take(noise+closer) || !t.noisy && c.Take(closer) {
+		if takePrefixed(c, closer) || !t.prefixed && c.Take(closer) {
 			v := literal.Value{Kind: literal.Raw, Key: name, Text: c.Text(start, end)}
 			if v.Text == "" {
 				v.Kind = schema.EmptyKind()

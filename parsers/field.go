@@ -18,6 +18,7 @@ type fieldScanner struct {
 	field Field
 	position
 	output
+	messages messageState
 
 	resume func() (struct{}, bool) // wakes the coroutine, if there is one
 	cancel func()
@@ -30,9 +31,6 @@ type fieldScanner struct {
 	atStart    bool // nothing but white space has been read
 	thinking   bool
 	noPhrases  bool
-	inHarmony  bool // the reply is made of messages
-	hasTokens  bool // and their tokens have not been stripped
-	inResidue  bool // the message will end at a header that has lost its tokens
 	inKeptCall bool // the text is a call that the client will parse
 	afterCall  bool // nothing has been said since a call
 	turnEnded  bool // nothing has come since an end-of-turn token

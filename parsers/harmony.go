@@ -1,7 +1,6 @@
 package parsers
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -22,110 +21,42 @@ var (
 	capitals     = cursor.NewSet("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 )
 
-func addHeaders() {
-	for _, token := range []string{"<|start|>", "<|channel|>", "<|constrain|>", "<|message|>"} {
-		add(token, messageHeader, anywhere)
+// messageState is what is known of a field that is made of messages.
+type messageState struct {
+	begun     bool // a header has been read
+	hasTokens bool // one had its tokens, so words that look like a header are only words
+	inResidue bool // this message will end at a header that has lost its tokens
+}
+
+// headerStart says with what a header begins.
+type headerStart uint8
+
+const (
+	startsWithToken     headerStart = iota // <|channel|>final<|message|>
+	startsWithRole                         // assistantfinal
+	startsWithChannel                      // analysisThe user asks
+	startsWithRecipient                    // commentary to=functions.stop
+)
+
+func addHarmony() {
+	addHeaders := func(start headerStart, at uint16, texts ...string) {
+		for _, text := range texts {
+			add(text, messageHeader, at).header = start
+		}
 	}
+	addHeaders(startsWithToken, anywhere, "<|start|>", "<|channel|>", "<|constrain|>", "<|message|>")
+	addHeaders(startsWithRole, afterBoundary|inResidue,
+		"assistantanalysis", "assistantcommentary", "assistantfinal", "assistant to=")
+	addHeaders(startsWithChannel, replyStart, "analysis")
+	addHeaders(startsWithRecipient, lineStart, "commentary to=", "to=")
 	add(harmony.close, callCloser, anywhere)
-	for _, residue := range []string{"assistantanalysis", "assistantcommentary", "assistantfinal", "assistant to="} {
-		add(residue, messageHeader, afterBoundary|inResidue)
-	}
-	add("analysis", messageHeader, replyStart)
-	add("commentary to=", messageHeader, lineStart)
-	add("to=", messageHeader, lineStart)
-}
-
-// header is what stands before the body of a message, in any order.
-type header struct {
-	role, channel, recipient string
-	tokens                   bool // it has special tokens, so it is no residue
-	complete                 bool // its last token was read
-}
-
-// readHeader reads as much as belongs to a header.
-func readHeader(c *cursor.Cursor) header {
-	const mostParts = 16
-	var h header
-	if c.Take("<|start|>") {
-		h.tokens = true
-		if h.role = c.TakeAny("assistant"); h.role == "" {
-			h.role = c.Span(nameBytes, longestName)
-		}
-	} else {
-		c.Take("assistant")
-	}
-	h.channel = c.TakeAny(channels...)
-	for range mostParts {
-		if h.complete || !c.Try(func() bool { return h.readPart(c) }) {
-			break
-		}
-	}
-	return h
-}
-
-func (h *header) readPart(c *cursor.Cursor) bool {
-	c.Span(cursor.Blanks, longestName)
-	switch c.TakeAny("<|message|>", "<|channel|>", "<|constrain|>", "<|start|>assistant", "to=") {
-	case "<|message|>":
-		h.complete = true
-	case "<|channel|>":
-		c.Span(cursor.Blanks, longestName)
-		h.channel = cmp.Or(c.TakeAny(channels...), h.channel)
-		c.Try(func() bool { return h.channel == "" && c.Skip(lowerCase) && c.Peek() == cursor.EOF })
-	case "<|constrain|>":
-		// The recipient is sometimes put here.
-		if word := c.Span(nameBytes, longestName); strings.HasPrefix(word, "functions.") {
-			h.recipient = word
-		}
-	case "to=":
-		h.recipient = c.Span(nameBytes, longestName)
-		return h.recipient != ""
-	case "":
-		return h.readWord(c)
-	}
-	h.tokens = true
-	return true
-}
-
-// readWord reads a content type or a misplaced channel, which only what follows tells from the first word of a body.
-func (h *header) readWord(c *cursor.Cursor) bool {
-	word := strings.ToLower(c.Span(cursor.Letters, len("commentary")))
-	switch {
-	case word == "":
-		return false
-	case h.tokens && (c.At("<|") || h.channel == "" && c.At(" to=")):
-	case h.recipient != "" && c.At("<|", " ", "{", "\n"):
-	case word != "json" || !c.At("<|", "{", "["):
-		return false
-	}
-	if slices.Contains(channels, word) {
-		h.channel = word
-	}
-	return true
-}
-
-// toolName returns the name in a recipient, to which a channel or a content type may be stuck.
-func (h *header) toolName(tools *Toolset) string {
-	name := strings.TrimPrefix(h.recipient, "functions.")
-	for rest := name; tools.find(rest) == nil; {
-		before := rest
-		for _, word := range []string{"json", "code", "commentary", "analysis"} {
-			if rest = strings.TrimSuffix(rest, word); tools.find(rest) != nil {
-				return rest
-			}
-		}
-		if rest == before {
-			break
-		}
-	}
-	return name
+	add("<|end|>", turnEnd, anywhere|inFence).endsMessage = true
 }
 
 // readMessage reads a header and routes the body, and reports whether the text was a header.
 func (fs *fieldScanner) readMessage(m *marker) bool {
 	c, tools := &fs.c, fs.s.options.Tools
-	token := m.text[0] == '<'
-	if token && fs.inSentence() && !c.At(" to=") {
+	if m.header == startsWithToken && fs.inSentence() && !c.At(" to=") {
 		return false
 	}
 	c.MoveTo(fs.start)
@@ -136,7 +67,7 @@ func (fs *fieldScanner) readMessage(m *marker) bool {
 	if !h.tokens && !fs.isResidue(m, h, cutOff) {
 		return false
 	}
-	fs.inHarmony, fs.hasTokens = true, fs.hasTokens || h.tokens
+	fs.messages.begun, fs.messages.hasTokens = true, fs.messages.hasTokens || h.tokens
 	switch {
 	case h.role != "" && h.role != "assistant" && !cutOff:
 		fs.endWithForeignTurn()
@@ -150,34 +81,48 @@ func (fs *fieldScanner) readMessage(m *marker) bool {
 		return fs.readAddressed(name, h.tokens || tools.find(name) != nil)
 	case h.channel == "analysis" || h.recipient == "self":
 		fs.enterThought()
-		fs.inResidue = !h.tokens
+		fs.messages.inResidue = !h.tokens
 	default:
 		fs.leaveMessage()
-		fs.inResidue = !h.tokens
+		fs.messages.inResidue = !h.tokens
 	}
 	return true
 }
 
-// isResidue reports whether a header without tokens is more than ordinary words.
+// isResidue reports whether a header without tokens is more than ordinary words: "analysisThe user asks" is one, and
+// "analysis of the data" is not.
 func (fs *fieldScanner) isResidue(m *marker, h header, cutOff bool) bool {
-	c := &fs.c
-	role := strings.HasPrefix(m.text, "assistant")
-	switch endsThought := role && (fs.inResidue || fs.field == Reasoning); {
-	case fs.hasTokens, fs.thinking && !fs.atStart && !endsThought:
+	c, tools := &fs.c, fs.s.options.Tools
+	hasRole := m.header == startsWithRole
+	endsThought := hasRole && (fs.messages.inResidue || fs.field == Reasoning)
+	switch {
+	case fs.messages.hasTokens, fs.thinking && !fs.atStart && !endsThought:
 		return false
-	case fs.inHarmony && role:
+	case fs.messages.begun && hasRole:
 		return true
-	}
-	if h.recipient != "" {
-		offered := fs.s.options.Tools.find(h.toolName(fs.s.options.Tools)) != nil
-		return offered && c.Ahead(func() bool { return c.SkipSpace() == '{' || c.Peek() == cursor.EOF }) ||
-			cutOff && strings.HasPrefix(h.recipient, "functions.")
-	}
-	if m.text == "analysis" {
+	case h.recipient != "":
+		offered := tools.find(h.toolName(tools)) != nil
+		bodyFollows := func() bool { return c.SkipSpace() == '{' || c.Peek() == cursor.EOF }
+		return offered && c.Ahead(bodyFollows) || cutOff && strings.HasPrefix(h.recipient, "functions.")
+	case m.header == startsWithChannel:
 		return capitals.Has(c.Peek())
 	}
-	return h.channel != "" && role && !lowerCase.Has(c.Peek())
+	return h.channel != "" && hasRole && !lowerCase.Has(c.Peek())
 }
+
+// endMessage drops a token that ends a message. After an analysis message, the reasoning ends with it.
+func (fs *fieldScanner) endMessage(m *marker) {
+	if fs.thinking && fs.style == nil {
+		fs.dropMarkup()
+		fs.setThinking(false)
+		return
+	}
+	fs.dropTurnEnd()
+	fs.turnEnded = !m.endsMessage
+}
+
+// takeResultHeader reads the rest of "functions.get_time to=assistant", which begins a result without its tokens.
+func (fs *fieldScanner) takeResultHeader() bool { return fs.takeNameAnd(" to=assistant") }
 
 // leaveMessage removes the header that has been read. What follows is the answer.
 func (fs *fieldScanner) leaveMessage() {
@@ -187,7 +132,7 @@ func (fs *fieldScanner) leaveMessage() {
 }
 
 // readAddressed reads the body of a message to a tool.
-func (fs *fieldScanner) readAddressed(name string, counts bool) bool {
+func (fs *fieldScanner) readAddressed(name string, isCall bool) bool {
 	c := &fs.c
 	if fs.s.options.KeepCallMarkup {
 		header := c.Pos() - fs.start
@@ -211,7 +156,7 @@ func (fs *fieldScanner) readAddressed(name string, counts bool) bool {
 	bodyStart := c.Pos()
 	c.ResetLimit(maxCall)
 	err := errNoMatch
-	if counts {
+	if isCall {
 		err = r.namedArguments(name, false, true)
 	}
 	if errors.Is(err, errNoMatch) && c.Ahead(func() bool { return c.SkipSpace() == cursor.EOF }) {

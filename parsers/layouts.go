@@ -13,28 +13,53 @@ import (
 type attributes struct {
 	before    []string // what may come before a call's tag
 	call      pair
-	arguments []pair
-	tagEnd    string // what ends an opening tag
+	arguments []argumentTags // the first is the layout's own
+	tagEnd    string         // what ends an opening tag
+	printed   bool           // an argument is <parameter=KEY>, and Python prints its value on a line of its own
+	ordinary  bool           // a call's tag is also ordinary XML, unless a call follows
+}
+
+// argumentTags are the tags around one argument.
+type argumentTags struct {
+	pair
+	cdata bool // the value may be a CDATA section
 }
 
 // invoke returns the layout of <invoke name="NAME">, with a prefix in every tag.
 func invoke(prefix string) attributes {
 	return attributes{
 		call:      pair{"<" + prefix + "invoke name=", "</" + prefix + "invoke>"},
-		arguments: []pair{{"<" + prefix + "parameter", "</" + prefix + "parameter>"}},
+		arguments: []argumentTags{{pair: pair{"<" + prefix + "parameter", "</" + prefix + "parameter>"}}},
 		tagEnd:    ">",
 	}
 }
 
-// function returns the layout whose calls begin with the given part of a <function> tag.
+// function returns the layout of <function=NAME>, whose calls begin with open.
 func function(open string) attributes {
 	return attributes{
-		call:      pair{open, "</function>"},
-		arguments: []pair{{"<parameter", "</parameter>"}, {"<param", "</param>"}},
-		tagEnd:    ">",
+		call: pair{open, "</function>"},
+		arguments: []argumentTags{
+			{pair: pair{"<parameter", "</parameter>"}},
+			{pair: pair{"<param", "</param>"}, cdata: true},
+		},
+		printed: true,
+		tagEnd:  ">",
 	}
 }
 
+// inline returns the layout with values that touch their tags, so that a newline at either end is a part of one.
+func (a attributes) inline() attributes {
+	a.printed = false
+	return a
+}
+
+// alsoXML returns the layout for tags that a document may hold as well, such as <function name="main">.
+func (a attributes) alsoXML() attributes {
+	a.ordinary = true
+	return a
+}
+
+// after returns the layout with one of these allowed before a call's tag.
 func (a attributes) after(before ...string) attributes {
 	a.before = before
 	return a
@@ -66,8 +91,8 @@ func (a attributes) key(c *cursor.Cursor) (argumentTag, bool) {
 		if !c.Try(func() bool { return c.Take(tags.open) && c.At("=", " ") }) {
 			continue
 		}
-		tag := argumentTag{pair: tags, kind: literal.Raw}
-		if a.printed() {
+		tag := argumentTag{argumentTags: tags, kind: literal.Raw}
+		if a.printed {
 			tag.kind = literal.Printed
 		}
 		if c.Take("=") {
@@ -123,24 +148,21 @@ func shortText(c *cursor.Cursor) string {
 func (a attributes) callClose() string { return a.call.close }
 
 func (a attributes) bareHead() (string, trust) {
-	if a.call.open == "<function name=" || a.call.open == "<invoke name=" {
-		return a.call.open, ambiguous // also ordinary XML
+	if a.ordinary {
+		return a.call.open, ambiguous
 	}
 	return a.call.open, certain
 }
 
 func (a attributes) argumentOpen() string {
-	if a.printed() {
+	if a.printed {
 		return a.arguments[0].open + "="
 	}
-	if _, trust := a.bareHead(); trust == certain {
+	if !a.ordinary {
 		return a.arguments[0].open + " "
 	}
 	return ""
 }
-
-// printed reports whether this is the layout of <function=NAME>, whose values Python prints on lines of their own.
-func (a attributes) printed() bool { return a.call.open == "<function=" }
 
 func (a attributes) parts() []string { return []string{a.arguments[0].close} }
 
@@ -176,7 +198,7 @@ func (p pairs) key(c *cursor.Cursor) (argumentTag, bool) {
 	closed := c.TakeAfterSpace(p.keys.close)
 	textFollows := func() bool { b := c.SkipSpace(); return b != '<' && b != cursor.EOF }
 	opened := c.TakeAfterSpace(p.values.open) || closed && c.Ahead(textFollows)
-	return argumentTag{pair: p.values, key: key, kind: literal.Raw}, key != "" && opened
+	return argumentTag{argumentTags: argumentTags{pair: p.values}, key: key, kind: literal.Raw}, key != "" && opened
 }
 
 func (p pairs) callClose() string { return p.close }

@@ -8,14 +8,6 @@ import (
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
-// fallbackBodies are the shapes that models put between markers that call for another.
-var fallbackBodies = []body{
-	envelope{},
-	pythonic{},
-	headed{before: []string{"call:"}, between: []string{":"}, undelimited: true, nameAlone: true},
-	headed{before: []string{"<name>"}, needsBefore: true, between: []string{"</name>", "<arguments>", "<parameters>"}},
-}
-
 // openCall reads what follows an opener, and reports whether that was markup.
 func (fs *fieldScanner) openCall(m *marker) bool {
 	c := &fs.c
@@ -28,7 +20,7 @@ func (fs *fieldScanner) openCall(m *marker) bool {
 		return false
 	case inBrokenDraft, mayProveText && !c.MayRewind():
 		return false
-	case fs.afterCall && !sure && c.Try(fs.resultResidue):
+	case fs.afterCall && !sure && c.Try(fs.takeResultHeader):
 		fs.endWithForeignTurn()
 		return true
 	}
@@ -202,7 +194,7 @@ func (r *callReader) endsBroken(m *marker, headRead, beginsLine bool) bool {
 		inner := slices.ContainsFunc(m.openings, func(o opening) bool { return o.inBody })
 		return !headRead || beginsLine && !inner || m.text == r.dialect.open
 	}
-	return m.is(callCloser) || m.is(thinkCloser) || m.is(messageHeader) || m.endsTurn() && m.text != htmlEnd
+	return m.is(callCloser) || m.is(thinkCloser) || m.is(messageHeader) || m.surelyEndsTurn()
 }
 
 var tagStart = cursor.NewSet("<")
@@ -232,7 +224,7 @@ func (r *callReader) skipTail() {
 		switch m := peekMarker(c); {
 		case !closed && c.Take(r.close):
 			closed = true
-			if r.close == codeFence {
+			if r.closedByFence() {
 				return
 			}
 		case m.is(callCloser), m.is(callPart):

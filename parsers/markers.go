@@ -1,7 +1,10 @@
 package parsers
 
 import (
+	"cmp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/reasoning"
@@ -32,12 +35,16 @@ type marker struct {
 	kind markerKind
 	tag  string // the name that an opening tag shares with its closing tag
 
-	openings []opening        // of a callOpener or argumentOpener, in the order in which they are tried
-	style    *reasoning.Style // of a thinkOpener or thinkCloser
-	frame    *frame           // of an answerFrame
-	close    string           // of a roleHeader
-	closes   string           // the dialect that a callCloser proves even without its opener
-	result   bool             // a foreignTurn that is a tool's
+	openings    []opening        // of a callOpener or argumentOpener, in the order in which they are tried
+	style       *reasoning.Style // of a thinkOpener or thinkCloser
+	frame       *frame           // of an answerFrame
+	close       string           // of a roleHeader
+	closes      string           // the dialect that a callCloser proves even without its opener
+	result      bool             // a foreignTurn that is a tool's
+	afterName   string           // of a foreignTurn that counts only if an offered tool's name and then this follow
+	alsoHTML    bool             // a turnEnd that is an ordinary tag too
+	endsMessage bool             // a turnEnd after which, among messages, the turn goes on
+	header      headerStart      // of a messageHeader
 }
 
 // opening is one meaning of a callOpener.
@@ -48,6 +55,10 @@ type opening struct {
 	inBody  bool // the opener is the start of what the body reads
 }
 
+// closedByFence reports whether the calls are the contents of a Markdown code block.
+func (o opening) closedByFence() bool { return o.close == codeFence }
+
+// pair is the two markers around something.
 type pair struct{ open, close string }
 
 var (
@@ -55,6 +66,9 @@ var (
 	markers cursor.Trie[marker]
 	// begins holds for each byte the places in mid-line where it needs a closer look.
 	begins [256]uint16
+	// tagPrefixes holds every row's tagPrefix. Each counts in any tagged body, as a call that has lost its opener
+	// may be read by another row.
+	tagPrefixes []string
 )
 
 // The trie cannot have an initializer, because the table refers to the readers and they refer to the trie.
@@ -66,7 +80,7 @@ func init() {
 		addDialect(&dialects[i])
 	}
 	addStyles()
-	addHeaders()
+	addHarmony()
 	addTurns()
 	add("<|", unknownToken, anywhere)
 	add("<｜", unknownToken, anywhere)
@@ -100,7 +114,8 @@ func usualPlace(text string) uint16 {
 
 // tagName returns the word in a tag, such as "think" for </think>, or "" if text is no tag.
 func tagName(text string) string {
-	if cursor.Alnums[text[0]] && !strings.HasPrefix(text, "◁") {
+	first, _ := utf8.DecodeRuneInString(text)
+	if unicode.IsLetter(first) || unicode.IsDigit(first) {
 		return ""
 	}
 	name, _, _ := strings.Cut(strings.TrimLeft(text, "<[|/◁"), " ")
@@ -108,45 +123,59 @@ func tagName(text string) string {
 }
 
 func addDialect(d *dialect) {
-	opener := func(text string, at uint16, o opening) {
-		if text == "" {
-			return
-		}
-		if at == 0 {
-			at = usualPlace(text)
-		}
-		o.dialect = d
-		m := add(text, callOpener, at)
-		m.openings = append(m.openings, o)
-		if o.close != "" && o.close != codeFence && (o.trust == certain || o.inBody) {
-			if closer := add(o.close, callCloser, anywhere); closer.closes == "" && o.trust == certain && !o.inBody {
-				closer.closes = d.name
-			}
-		}
-	}
-	opener(d.open, d.at, opening{close: d.close, trust: d.trust})
+	d.addOpener(d.open, d.at, opening{close: d.close, trust: d.trust})
 	for _, other := range d.also {
-		opener(other.open, d.at, opening{close: other.close, trust: d.trust})
+		d.addOpener(other.open, d.at, opening{close: other.close, trust: d.trust})
 	}
 	for _, tag := range d.plain {
-		opener(tag.open, d.at, opening{close: tag.close, trust: ambiguous})
+		d.addOpener(tag.open, d.at, opening{close: tag.close, trust: ambiguous})
 	}
-	opener(d.lead, 0, opening{trust: ambiguous, inBody: true})
-	opener(d.residue, d.residueAt, opening{close: d.close, trust: onlyOffered, inBody: true})
+	d.addOpener(d.lead, 0, opening{trust: ambiguous, inBody: true})
+	d.addOpener(d.residue, d.residueAt, opening{close: d.close, trust: onlyOffered, inBody: true})
 	for _, part := range d.parts {
 		add(part, callPart, anywhere)
 	}
+	if d.tagPrefix != "" {
+		add(d.tagPrefix, callPart, anywhere)
+		tagPrefixes = append(tagPrefixes, d.tagPrefix)
+		elementStops[d.tagPrefix[0]] = true
+	}
+	if d.resultResidue.open != "" {
+		add(d.resultResidue.open, foreignTurn, afterCall).afterName = d.resultResidue.close
+	}
 	if t, ok := d.body.(tagged); ok {
-		if head, trust := t.bareHead(); head != "" {
-			opener(head, 0, opening{close: t.callClose(), trust: trust, inBody: true})
-		}
-		if open := t.argumentOpen(); open != "" {
-			m := add(open, argumentOpener, anywhere)
-			m.openings = append(m.openings, opening{dialect: d, close: d.close})
-		}
-		for _, part := range t.parts() {
-			add(part, callPart, anywhere)
-		}
+		d.addTags(t.layout)
+	}
+}
+
+// addOpener adds one meaning to an opener, and its closer to the markers unless that may be ordinary text.
+func (d *dialect) addOpener(text string, at uint16, o opening) {
+	if text == "" {
+		return
+	}
+	o.dialect = d
+	m := add(text, callOpener, cmp.Or(at, usualPlace(text)))
+	m.openings = append(m.openings, o)
+	ordinary := o.closedByFence() || o.trust != certain && !o.inBody
+	if o.close == "" || ordinary {
+		return
+	}
+	closer := add(o.close, callCloser, anywhere)
+	if !o.inBody {
+		closer.closes = cmp.Or(closer.closes, d.name)
+	}
+}
+
+// addTags adds the tags within a tagged body, which are markup even where its opener is missing.
+func (d *dialect) addTags(l layout) {
+	head, trust := l.bareHead()
+	d.addOpener(head, 0, opening{close: l.callClose(), trust: trust, inBody: true})
+	if open := l.argumentOpen(); open != "" {
+		m := add(open, argumentOpener, anywhere)
+		m.openings = append(m.openings, opening{dialect: d, close: d.close})
+	}
+	for _, part := range l.parts() {
+		add(part, callPart, anywhere)
 	}
 }
 
@@ -166,6 +195,9 @@ func addTurns() {
 	for _, text := range turnEnds {
 		add(text, turnEnd, anywhere|inFence)
 	}
+	for _, text := range htmlTurnEnds {
+		add(text, turnEnd, anywhere|inFence).alsoHTML = true
+	}
 	for _, text := range resultOpeners {
 		add(text, foreignTurn, turnPlace(text)).result = true
 	}
@@ -175,7 +207,6 @@ func addTurns() {
 	for _, text := range turnResidues {
 		add(text, foreignTurn, afterCall)
 	}
-	add(resultResidue, foreignTurn, afterCall)
 	for _, header := range roleHeaders {
 		add(header.open, roleHeader, anywhere).close = header.close
 	}
@@ -216,6 +247,9 @@ func (m *marker) opensCall() bool {
 func (m *marker) endsTurn() bool {
 	return m != nil && (m.kind == turnEnd || m.kind == foreignTurn || m.kind == roleHeader)
 }
+
+// surelyEndsTurn is endsTurn for the markers that can be nothing else.
+func (m *marker) surelyEndsTurn() bool { return m.endsTurn() && !m.alsoHTML }
 
 // is reports whether m, which may be nil, is of a kind.
 func (m *marker) is(kind markerKind) bool { return m != nil && m.kind == kind }

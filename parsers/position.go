@@ -103,7 +103,7 @@ func (fs *fieldScanner) regionPlaces() uint16 {
 	switch {
 	case fs.jsonDepth > 0:
 		return inJSON
-	case fs.inResidue:
+	case fs.messages.inResidue:
 		return inResidue
 	case fs.style != nil && fs.style.Phrases:
 		return inPhrases

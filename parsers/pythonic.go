@@ -14,7 +14,7 @@ type pythonic struct{}
 
 func (p pythonic) read(r *callReader) error {
 	c := r.c
-	for c.SkipSpace() == '#' && r.close == codeFence {
+	for c.SkipSpace() == '#' && r.closedByFence() {
 		c.Until(cursor.Newline)
 	}
 	if r.provenCall() && c.Try(r.nameInParentheses) {
@@ -59,7 +59,7 @@ func (r *callReader) nameInParentheses() bool {
 
 func (pythonic) call(r *callReader, later bool) error {
 	c := r.c
-	if r.close == codeFence {
+	if r.closedByFence() {
 		c.Try(func() bool { return c.Skip(nameBytes) && c.Take(" = ") }) // result = name(...)
 	}
 	printed := c.Try(func() bool { return c.Take("print(") && c.Ahead(r.callFollows) })

@@ -55,7 +55,7 @@ func (r *callReader) values() *literal.Reader {
 // Boundary tells the reader of values what kind of marker comes next.
 func (r *callReader) Boundary() literal.Boundary {
 	c := r.c
-	if b := c.Peek(); b == '`' && (r.fenced || r.close == codeFence) && c.At(codeFence) {
+	if b := c.Peek(); b == '`' && (r.fenced || r.closedByFence()) && c.At(codeFence) {
 		return literal.Closer
 	} else if b != '<' && b != '[' {
 		return literal.NoMarker
@@ -64,7 +64,7 @@ func (r *callReader) Boundary() literal.Boundary {
 	case m.is(callCloser), c.At(r.close):
 		return literal.Closer
 	case m.endsTurn():
-		if m.text != htmlEnd || c.Ahead(func() bool { return c.Take(htmlEnd) && c.SkipSpace() == cursor.EOF }) {
+		if !m.alsoHTML || c.Ahead(func() bool { return c.Take(m.text) && c.SkipSpace() == cursor.EOF }) {
 			return literal.TurnEnd
 		}
 	case m.opensCall(), m.is(thinkCloser), m.is(messageHeader):
@@ -133,7 +133,7 @@ func (r *callReader) name() (string, bool) {
 // takeFenceOpener moves past the first line of a code fence around the arguments.
 func (r *callReader) takeFenceOpener() bool {
 	c := r.c
-	return r.close != codeFence && c.Try(func() bool {
+	return !r.closedByFence() && c.Try(func() bool {
 		if !c.TakeAfterSpace(codeFence) {
 			return false
 		}

@@ -29,7 +29,7 @@ type layout interface {
 
 // argumentTag is what the start of an argument says.
 type argumentTag struct {
-	pair
+	argumentTags
 	key  string
 	kind literal.Kind
 }
@@ -63,7 +63,7 @@ type taggedCall struct {
 	seen       map[string]bool
 	endedAtKey bool // a value was ended at what looked like the next key
 	last       bool // prose follows the value that has been read
-	noisy      bool // the element that is being read has a token before each tag
+	prefixed   bool // the element that is being read has a token before each tag
 }
 
 func (t *taggedCall) readArguments() error {
@@ -118,7 +118,7 @@ func (t *taggedCall) end() error {
 		}
 		return errNoMatch
 	}
-	if c.Try(func() bool { c.SkipSpace(); c.Take(noise); return c.Take(t.callClose()) }) {
+	if c.Try(func() bool { c.SkipSpace(); c.TakeAny(tagPrefixes...); return c.Take(t.callClose()) }) {
 		return nil
 	}
 	t.repairs |= literal.MissingCloser
@@ -222,7 +222,7 @@ var closingBracket = cursor.NewSet("]")
 // characterData reads a value that is one CDATA section, in the layouts that have them.
 func (t *taggedCall) characterData(tag argumentTag) (text string, ok bool) {
 	c := t.c
-	ok = tag.close == "</param>" && c.MayRewind() && c.Try(func() bool {
+	ok = tag.cdata && c.MayRewind() && c.Try(func() bool {
 		if !c.TakeAfterSpace("<![CDATA[") {
 			return false
 		}
@@ -263,7 +263,7 @@ func (t *taggedCall) markupFollows() bool {
 	}
 	m := peekMarker(c)
 	head, _ := t.bareHead()
-	return c.At(t.callClose(), t.close, t.dialect.open, head) || watch.Hit() || m.endsTurn() && m.text != htmlEnd ||
+	return c.At(t.callClose(), t.close, t.dialect.open, head) || watch.Hit() || m.surelyEndsTurn() ||
 		c.Ahead(func() bool { return t.closingTag() && c.TakeAfterSpace(t.close, t.callClose()) })
 }
 

@@ -14,7 +14,7 @@ func (fs *fieldScanner) setThinking(thinking bool) {
 	fs.thinking = thinking || fs.field == Reasoning
 	fs.position = position{prev: '\n', noFences: fs.thinking}
 	fs.style, fs.mentions, fs.brokenDraftEnd = nil, nil, 0
-	fs.inResidue, fs.afterCall, fs.thought.begun = false, false, false
+	fs.messages.inResidue, fs.afterCall, fs.thought.begun = false, false, false
 	if fs.field == Content {
 		fs.s.provisional.confirm()
 	}

@@ -3,32 +3,11 @@ package parsers
 import (
 	"bytes"
 	"errors"
+	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
-
-// The dialects that have no markers.
-var (
-	bareJSON = dialect{
-		name: "json", models: "Llama 3, xLAM, Hammer; most others without their tokens", body: envelope{},
-		example: `{"name": "get_weather", "parameters": {"location": "Oslo"}}`,
-	}
-	barePython = dialect{
-		name: "pythonic", models: "Llama 3.2, Llama 4, ToolACE; LFM without its tokens", body: pythonic{},
-		example: `[get_weather(location="Oslo")]`,
-	}
-	bareBraces = dialect{
-		name: "name-braces", models: "Functionary; Gemma, Mistral and DeepSeek without their tokens",
-		example: `get_weather{"location": "Oslo"}`,
-	}
-	bareName = dialect{
-		name: "name-only", models: "small models, for a tool that needs no arguments", example: "get_time",
-	}
-)
-
-// mistralID is the length of the id that stands between name and arguments in a Mistral residue.
-const mistralID = 9
 
 // mayBeginUnmarked reports whether an unmarked call could begin with the byte b at the cursor, which it may move.
 func (fs *fieldScanner) mayBeginUnmarked(b byte) bool {
@@ -52,22 +31,23 @@ func (fs *fieldScanner) mayBeginUnmarked(b byte) bool {
 		return o.Tools.skipName(c)
 	case !o.Tools.skipName(c):
 		return false
-	case c.At("{", "<", "[") || c.Ahead(func() bool { return skipMistralID(c) }):
+	case c.At("{", "<", "[") || c.Ahead(func() bool { return bareBraces.skipID(c) }):
 		return true
 	}
 	return alone && (c.At("(", " {", "&", "  ", " \n", "\n", "\r") || c.Peek() == cursor.EOF)
 }
 
-func skipMistralID(c *cursor.Cursor) bool {
-	hasDigit, hasCapital := false, false
-	for range mistralID {
+// skipID moves past the id between a name and its braces, as in stopa1B2c3D4e{}. One of only small letters is a word.
+func (d *dialect) skipID(c *cursor.Cursor) bool {
+	onlySmall := true
+	for range d.idLength {
 		b := c.Next()
-		if b >= 0x80 || !cursor.Alnums.Has(b) {
+		if b >= utf8.RuneSelf || !cursor.Alnums.Has(b) {
 			return false
 		}
-		hasDigit, hasCapital = hasDigit || cursor.Digits.Has(b), hasCapital || capitals.Has(b)
+		onlySmall = onlySmall && lowerCase.Has(b)
 	}
-	return (hasDigit || hasCapital) && c.At(`{"`, "{}")
+	return !onlySmall && c.At(`{"`, "{}")
 }
 
 // unmarkedCalls is the unmarked calls that stand together on a line.
@@ -198,7 +178,7 @@ func (u *unmarkedCalls) afterName(nameAlone bool) error {
 		return errNoMatch
 	}
 	u.dialect = &bareBraces
-	if c.Try(func() bool { return skipMistralID(c) }) || c.At("{", " {") || c.Ahead(u.argumentsBelow) {
+	if c.Try(func() bool { return bareBraces.skipID(c) }) || c.At("{", " {") || c.Ahead(u.argumentsBelow) {
 		return u.object(rawCall{name: name}, true)
 	}
 	if tool := u.tools.find(name); !nameAlone || tool.name != name || tool.needsArguments() ||
