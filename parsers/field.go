@@ -24,7 +24,7 @@ type fieldScanner struct {
 	cancel func()
 
 	style          *reasoning.Style // the open block's, if the reply opened it
-	mentions       map[string]bool  // the tags that were spoken as prose, whose closers are prose too
+	mentions       map[string]bool  // the tags that went out as prose, whose closers are prose too
 	wrapper        string           // the tag that will close the answer
 	brokenDraftEnd int              // in reasoning, calls before this position are quoted in a broken one
 
@@ -32,7 +32,7 @@ type fieldScanner struct {
 	thinking   bool
 	noPhrases  bool
 	inKeptCall bool // the text is a call that the client will parse
-	afterCall  bool // nothing has been said since a call
+	afterCall  bool // nothing has been emitted since a call
 	turnEnded  bool // nothing has come since an end-of-turn token
 	discarding bool // what is being read will not be needed again
 	ignoreRest bool // the rest of the field is invented
@@ -46,18 +46,22 @@ func (fs *fieldScanner) begin(s *Scanner, f Field, thinking bool) {
 	fs.setThinking(thinking)
 }
 
+// done reports whether nothing more can come of the field.
+func (fs *fieldScanner) done() bool { return fs.ignoreRest || fs.s.concluded && fs.resume == nil }
+
 func (fs *fieldScanner) write(p []byte) {
-	if fs.ignoreRest || fs.s.concluded && fs.resume == nil {
+	if fs.done() {
 		return
 	}
-	if !fs.holding() && !fs.c.Holds() && fs.resume == nil && fs.inWords() && p[len(p)-1] < utf8.RuneSelf {
-		if n := fs.plainPrefix(p, fs.regionPlaces()); n == len(p) {
-			fs.observePlain(p)
-			fs.c.Pass(n)
-			fs.pending, fs.start = fs.pending+n, fs.start+n
-			fs.emit(p)
-			return
-		}
+	// Most pieces are plain words, and go out without entering the cursor.
+	idle := !fs.holding() && !fs.c.Holds() && fs.resume == nil
+	wholeWords := idle && fs.inWords() && p[len(p)-1] < utf8.RuneSelf
+	if wholeWords && fs.plainPrefix(p, fs.regionPlaces()) == len(p) {
+		fs.observePlain(p)
+		fs.c.Pass(len(p))
+		fs.pending, fs.start = fs.pending+len(p), fs.start+len(p)
+		fs.emit(p)
+		return
 	}
 	if fs.c.Feed(p) {
 		fs.advance()
@@ -78,7 +82,10 @@ func (fs *fieldScanner) write(p []byte) {
 func (fs *fieldScanner) advance() {
 	if fs.resume == nil {
 		fs.loop()
-	} else if _, waiting := fs.resume(); !waiting {
+		return
+	}
+	_, waiting := fs.resume()
+	if !waiting {
 		fs.resume, fs.cancel = nil, nil
 	}
 }
@@ -87,7 +94,7 @@ func (fs *fieldScanner) finish(end End) {
 	if !fs.c.Ended() {
 		fs.c.End(end == Cut)
 	}
-	if fs.ignoreRest || fs.s.concluded && fs.resume == nil {
+	if fs.done() {
 		return
 	}
 	fs.advance()
@@ -247,18 +254,18 @@ func (fs *fieldScanner) handle(m *marker) bool {
 	return false
 }
 
-// dropHalfMarker drops the start of a marker with which the reply ends, unless prose comes before it or it may be
-// a short answer of its own.
+// dropHalfMarker drops the start of a marker with which the reply ends, such as "<tool_ca", unless prose comes before it
+// or it may be a short answer of its own, such as "<".
 func (fs *fieldScanner) dropHalfMarker() bool {
 	const longestAnswer = 3
 	c := &fs.c
 	rest := c.Rest()
-	word := rest[0] < 0x80 && cursor.Letters[rest[0]]
-	switch {
-	case fs.verbatim() || fs.s.options.KeepCallMarkup && (fs.answer.begun || c.Stopped()):
-		return false
-	case fs.afterCall && (!word || !c.Stopped()):
-	case word || fs.thinking || fs.answer.begun || c.Stopped() && len(rest) <= longestAnswer:
+	word := rest[0] < utf8.RuneSelf && cursor.Letters[rest[0]]
+	keptForClient := fs.s.options.KeepCallMarkup && (fs.answer.begun || c.Stopped())
+	trailsCall := fs.afterCall && (!word || !c.Stopped())
+	shortAnswer := c.Stopped() && len(rest) <= longestAnswer
+	mayBeText := word || fs.thinking || fs.answer.begun || shortAnswer
+	if fs.verbatim() || keptForClient || mayBeText && !trailsCall {
 		return false
 	}
 	c.MoveTo(c.Pos() + len(rest))

@@ -9,7 +9,7 @@ type headed struct {
 	between     []string // any of these may come between the name and the arguments
 	id          string   // a marker between the two that an id follows
 	numbered    bool     // the name is written functions.NAME:N
-	undelimited bool     // the braces are Gemma's, whose strings may have lost their delimiters
+	undelimited bool     // strings may have lost their delimiters: {location:Oslo}
 	ownLine     bool     // the name touches the opener and ends its line
 	nameAlone   bool     // a name with no braces is a call with no arguments
 }
@@ -32,11 +32,13 @@ func (h headed) read(r *callReader) error {
 	}
 	if h.numbered {
 		name = withoutPrefix(name)
-		if numbered := c.Take(":") && c.Skip(nameBytes); !numbered && !r.provenCall() {
+		numbered := c.Take(":") && c.Skip(nameBytes)
+		if !numbered && !r.provenCall() {
 			return errNoMatch
 		}
 	}
-	if led && h.undelimited && r.provenCall() && c.Peek() == '(' {
+	mayBePython := led && h.undelimited && r.provenCall() // call:get_weather(location="Oslo")
+	if mayBePython && c.Peek() == '(' {
 		return r.parentheses(name)
 	}
 	h.skipBetween(c)

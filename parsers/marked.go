@@ -2,7 +2,6 @@ package parsers
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
@@ -66,8 +65,7 @@ func (fs *fieldScanner) endUnmatched(r *callReader, around surroundings, bodySta
 // calls, as in <tool_calls><tool_call>, or a message with none, as in <|message_model|><|content_text|>.
 func (fs *fieldScanner) sectionFollows() bool {
 	fs.c.SkipSpace()
-	m := peekMarker(&fs.c)
-	return m.is(callOpener) || m.is(stray) || m.is(thinkOpener)
+	return peekMarker(&fs.c).isAny(callOpener, stray, thinkOpener)
 }
 
 // readAfterOpener reads the calls after an opener that began at start. If nothing matches, the cursor does not move.
@@ -151,119 +149,18 @@ func (fs *fieldScanner) keepCalls(r *callReader) {
 	}
 }
 
-var brokenStops = cursor.NewSet("\"\\\n<[]`&\xe2")
-
-// skipBroken moves to the end of a call that cannot be read: its closer, the next opener or the end of the turn.
-// Markers inside its strings do not count. Where its strings cannot be told, as after a call's head was read, another
-// dialect's opener counts only at the start of a line.
-func (r *callReader) skipBroken(headRead bool) {
-	c := r.c
-	inString, lineStart := false, -1
-	for b := c.Until(brokenStops); b != cursor.EOF; b = c.Until(brokenStops) {
-		switch {
-		case b == '\n' && r.needsOfferedTool():
-			return
-		case b == '\n':
-			inString, lineStart = false, c.Pos()+1
-		case b == '"':
-			inString = !inString
-		case b == '\\' && inString:
-			c.Next()
-		case inString:
-			if r.closesLine() {
-				return
-			}
-		case r.skipRawValue():
-			continue
-		case c.At(r.close), r.fenced && c.At(codeFence), r.endsBroken(peekMarker(c), headRead, c.Pos() == lineStart):
-			return
-		}
-		c.Next()
-	}
-}
-
-// closesLine reports whether the closer comes next and nothing of a string follows it.
-func (r *callReader) closesLine() bool {
-	c := r.c
-	defer c.MoveTo(c.Pos())
-	return c.Take(r.close) && (c.At("\n", "\r", r.dialect.open) || c.Peek() == cursor.EOF)
-}
-
-func (r *callReader) endsBroken(m *marker, headRead, beginsLine bool) bool {
-	if m.opensCall() {
-		inner := slices.ContainsFunc(m.openings, func(o opening) bool { return o.inBody })
-		return !headRead || beginsLine && !inner || m.text == r.dialect.open
-	}
-	return m.is(callCloser) || m.is(thinkCloser) || m.is(messageHeader) || m.surelyEndsTurn()
-}
-
-var tagStart = cursor.NewSet("<")
-
-// skipRawValue moves past a value in which nothing is escaped, if one begins here.
-func (r *callReader) skipRawValue() bool {
-	c := r.c
-	end := c.TakeAny(literal.Delimiters...)
-	if end != "" && surplus.Has(c.Peek()) {
-		return true // it closes a string
-	}
-	if end == "" && c.Take(r.valueTags.open) {
-		end = r.valueTags.close
-	}
-	for end != "" && c.Until(tagStart) != cursor.EOF && !c.Take(end) {
-		c.Next()
-	}
-	return end != ""
-}
-
-// skipTail moves past what is left of the markup after a call: surplus brackets and quotes, and closing tags.
-func (r *callReader) skipTail() {
-	c := r.c
-	for closed := false; ; {
-		end := c.Pos()
-		b := c.SkipSpace()
-		switch m := peekMarker(c); {
-		case !closed && c.Take(r.close):
-			closed = true
-			if r.closedByFence() {
-				return
-			}
-		case m.is(callCloser), m.is(callPart):
-			c.Take(m.text)
-		case m == nil && (b == '}' || !closed && r.takeSurplus()), m == nil && b == '<' && c.Try(r.closingTag):
-			c.Take("}")
-		default:
-			c.MoveTo(end)
-			return
-		}
-	}
-}
-
-func (r *callReader) takeSurplus() bool {
-	c := r.c
-	return c.Try(func() bool {
-		b := c.Next()
-		return surplus.Has(b) && (b != '"' && b != '\'' || !cursor.Alnums.Has(c.Peek()))
-	})
-}
-
-var tagBytes = cursor.LettersAnd("0123456789_-.:")
-
-// closingTag reads a closing tag of any name, or the start of one with which the text ends.
-func (r *callReader) closingTag() bool {
-	c := r.c
-	return c.Take("</") && c.Span(tagBytes, longestName) != "" && (c.Take(">") || c.Peek() == cursor.EOF)
-}
-
-// dropArguments drops the arguments of a call whose head is missing.
+// dropArguments drops the arguments of a call whose head is missing: <parameter=location>Oslo</parameter>.
 func (fs *fieldScanner) dropArguments(m *marker) bool {
-	if fs.s.options.KeepCallMarkup || fs.thinking || fs.prev == ' ' && fs.lastNonBlank != 0 || fs.mentions[m.tag] {
+	mentioned := fs.afterWord() || fs.mentions[m.tag]
+	if fs.s.options.KeepCallMarkup || fs.thinking || mentioned {
 		return false
 	}
 	r := &callReader{c: &fs.c, opening: m.openings[0], deliver: fs.deliver}
 	return fs.endCalls(r, errNoMatch, fs.c.Pos())
 }
 
-// readOpenerless reads a call that lacks its opener, but has an offered tool's name and then a dialect's own marker.
+// readOpenerless reads a call that lacks its opener, but has an offered tool's name and then a dialect's own marker:
+// get_weather<arg_key>location</arg_key>.
 func (fs *fieldScanner) readOpenerless() bool {
 	c, tools := &fs.c, fs.s.options.Tools
 	attempt := c.WatchEnd()
@@ -292,7 +189,7 @@ func (fs *fieldScanner) strayCallMarker(m *marker) bool {
 		fs.inKeptCall = fs.inKeptCall && m.kind != callCloser
 		return false
 	}
-	if fs.mentions[m.tag] && !fs.afterCall || fs.thinking && !fs.afterCall {
+	if !fs.afterCall && (fs.mentions[m.tag] || fs.thinking) {
 		return false
 	}
 	fs.dropMarker()

@@ -2,6 +2,7 @@ package parsers
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -253,3 +254,6 @@ func (m *marker) surelyEndsTurn() bool { return m.endsTurn() && !m.alsoHTML }
 
 // is reports whether m, which may be nil, is of a kind.
 func (m *marker) is(kind markerKind) bool { return m != nil && m.kind == kind }
+
+// isAny reports whether m, which may be nil, is of one of the kinds.
+func (m *marker) isAny(kinds ...markerKind) bool { return m != nil && slices.Contains(kinds, m.kind) }

@@ -7,10 +7,11 @@ import (
 )
 
 // quoted reports whether the marker just read stands in code. If that is inline code, the marker is known to be
-// quoted only once the code closes on its line.
+// quoted only once the code closes on its line: "Use `<think>` here" quotes it, and "It`s <think>" does not.
 func (fs *fieldScanner) quoted(m *marker) bool {
+	opensFence := fs.ticks >= fenceLength && fs.ticksBeginLine && !fs.thinking
 	switch {
-	case fs.verbatim() || fs.ticks >= fenceLength && fs.ticksBeginLine && !fs.thinking:
+	case fs.verbatim() || opensFence:
 		return m.kind != turnEnd || !fs.c.Ahead(fs.onlyEndFollows)
 	case fs.start < fs.quotedEnd:
 		return true
@@ -50,7 +51,7 @@ func (fs *fieldScanner) wordsFollow() bool {
 	})
 }
 
-// inSentence reports whether the marker just read is set off like a word of a sentence that goes on.
+// inSentence reports whether the marker just read is set off like a word of a sentence that goes on: "the </think> tag".
 func (fs *fieldScanner) inSentence() bool {
 	if fs.prev >= 0x80 && fs.c.Peek() >= 0x80 {
 		const lastOfWideStops = "\x82\x81\x9f" // 。！？
@@ -59,17 +60,19 @@ func (fs *fieldScanner) inSentence() bool {
 	if isStop(fs.lastNonBlank) {
 		return fs.prev == ' ' && fs.sentenceFollows()
 	}
-	return fs.lastNonBlank != 0 && beforeMention[fs.prev] && (fs.c.At(" ") || punctuation.Has(fs.c.Peek()))
+	setOffBefore := fs.lastNonBlank != 0 && beforeMention[fs.prev]
+	return setOffBefore && (fs.c.At(" ") || punctuation.Has(fs.c.Peek()))
 }
 
-// sentenceFollows reports whether the marker just read is the first word of a sentence.
+// sentenceFollows reports whether the marker just read is the first word of a sentence: "Yes. <think> opens it."
 func (fs *fieldScanner) sentenceFollows() bool {
 	return fs.c.Ahead(func() bool { return fs.c.Take(" ") && lowerCase.Has(fs.c.Peek()) })
 }
 
+// noteMention remembers an opening tag that went out as prose, so that its closer does too: "Use <think> and </think>."
 func (fs *fieldScanner) noteMention(m *marker) {
-	closes := m.kind == callCloser || m.kind == callPart || m.kind == thinkCloser
-	if m.tag == "" || closes || fs.verbatim() || fs.ticks > 0 {
+	closes, inCode := m.isAny(callCloser, callPart, thinkCloser), fs.verbatim() || fs.ticks > 0
+	if m.tag == "" || closes || inCode {
 		return
 	}
 	if fs.mentions == nil {
@@ -83,7 +86,8 @@ var (
 	beforeMention = cursor.NewSet(" \t(\"'*")
 )
 
-// isEmptyPair reports whether an opener's own closer follows it at once, with more of the sentence after that.
+// isEmptyPair reports whether an opener's own closer follows it at once, with more of the sentence after that:
+// "Put it in <tool_call>...</tool_call> tags."
 func (fs *fieldScanner) isEmptyPair(m *marker) bool {
 	c := &fs.c
 	return c.Ahead(func() bool {

@@ -124,6 +124,10 @@ func (p *position) afterWord() bool { return p.prev == ' ' && p.lastNonBlank != 
 // verbatim reports whether the cursor is in a code fence or a JSON string, where markers are quoted.
 func (p *position) verbatim() bool { return p.fence != 0 || p.inString }
 
+func (p *position) inCodeOrJSON() bool {
+	return p.verbatim() || p.jsonDepth > 0 || p.ticks > 0 || p.run > 0
+}
+
 // plainPrefix returns how many bytes at the start of text can begin nothing.
 func (p *position) plainPrefix(text []byte, region uint16) int {
 	prev := p.prev
@@ -207,11 +211,14 @@ func (p *position) endRun(next byte) {
 	p.run = 0
 	switch {
 	case p.fence != 0:
-		if p.prev == p.fence && run >= p.fenceLength && (p.runBeginsLine || p.fenceInMidLine) && !cursor.Alnums[next] {
+		matches := p.prev == p.fence && run >= p.fenceLength
+		standsApart := (p.runBeginsLine || p.fenceInMidLine) && !cursor.Alnums[next]
+		if matches && standsApart {
 			p.fence = 0
 		}
 	case p.prev == '~':
-		if run >= fenceLength && p.ticks == 0 && next != ' ' && !p.noFences {
+		likeAFence := run >= fenceLength && next != ' ' // and not "~~~ a heading ~~~"
+		if likeAFence && p.ticks == 0 && !p.noFences {
 			p.fence, p.fenceLength, p.fenceInMidLine = '~', run, false
 		}
 	case p.ticks == 0:
@@ -223,7 +230,8 @@ func (p *position) endRun(next byte) {
 
 // endLine ends inline code, or finds that its backticks opened a fence.
 func (p *position) endLine() {
-	if p.ticks >= fenceLength && (p.ticksBeginLine || p.wordAfterTicks) && !p.noFences {
+	likeAFence := p.ticks >= fenceLength && (p.ticksBeginLine || p.wordAfterTicks) // or in mid-line, "Here: ```go"
+	if likeAFence && !p.noFences {
 		p.fence, p.fenceLength, p.fenceInMidLine = '`', p.ticks, !p.ticksBeginLine
 	}
 	p.lastNonBlank, p.indent, p.ticks, p.wordAfterTicks = 0, 0, 0, false

@@ -25,12 +25,14 @@ func (p pythonic) read(r *callReader) error {
 	}
 	for first := true; ; first = false {
 		c.SkipSpace()
-		if err := p.call(r, !first); errors.Is(err, errNoMatch) && !first {
-			if c.Peek() == cursor.EOF {
-				return literal.ErrOpen
-			}
+		err := p.call(r, !first)
+		brokenOff := errors.Is(err, errNoMatch) && !first
+		switch {
+		case brokenOff && c.Peek() == cursor.EOF:
+			return literal.ErrOpen
+		case brokenOff:
 			return r.mismatch(brokenList)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		comma := c.TakeAfterSpace(",")
@@ -51,10 +53,11 @@ func (r *callReader) nameInParentheses() bool {
 		return false
 	}
 	name, ok := r.name()
-	if ok = ok && r.tools.find(name) != nil && r.c.Take(")"); ok {
-		r.found(rawCall{name: name, repairs: literal.Wrapper})
+	if !ok || r.tools.find(name) == nil || !r.c.Take(")") {
+		return false
 	}
-	return ok
+	r.found(rawCall{name: name, repairs: literal.Wrapper})
+	return true
 }
 
 func (pythonic) call(r *callReader, later bool) error {
@@ -68,7 +71,8 @@ func (pythonic) call(r *callReader, later bool) error {
 		r.trust = ambiguous // a later call of a list is read whatever its name, to be dropped and not spoken
 	}
 	name, ok := r.name()
-	if r.trust = trust; !ok || c.Peek() != '(' {
+	r.trust = trust
+	if !ok || c.Peek() != '(' {
 		return errNoMatch
 	}
 	if r.tools.find(name) == nil {
@@ -95,7 +99,8 @@ func (r *callReader) parentheses(name string) error {
 	// In a call's own syntax these need no mending.
 	repairs := values.Repairs &^ (literal.SingleQuotes | literal.PythonLiterals | literal.BareKeys)
 	w := rawCall{name: name, arguments: arguments, repairs: repairs}
-	if err = w.bind(tool); err == nil && isSignature(arguments) {
+	err = w.bind(tool)
+	if err == nil && isSignature(arguments) {
 		err = errDeclaration
 	}
 	switch {
@@ -113,6 +118,7 @@ func (r *callReader) parentheses(name string) error {
 func isSignature(arguments literal.Value) bool {
 	return len(arguments.Items) > 0 && !slices.ContainsFunc(arguments.Items, func(v literal.Value) bool {
 		word, _, _ := strings.Cut(v.Text, " ")
-		return v.Kind != literal.Word || v.IsNull() || v.Text != v.Key && !literal.IsTypeName(word)
+		placeholder := v.Text == v.Key || literal.IsTypeName(word)
+		return v.Kind != literal.Word || v.IsNull() || !placeholder
 	})
 }

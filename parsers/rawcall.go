@@ -1,13 +1,10 @@
 package parsers
 
 import (
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
@@ -26,75 +23,6 @@ type rawCall struct {
 	described   bool // it came with a description, as a declaration does
 	undelimited bool // its strings may have had no delimiters, so a repeated key may be a part of one
 	repairs     literal.Repairs
-}
-
-// Mend checks a call that the backend has structured, and gives it the treatment of one found in the text: its name
-// is resolved, and its arguments are mended and typed. Exactly one of the results is not nil.
-func (t *Toolset) Mend(name, arguments string, end End) (*Call, *Fault) {
-	if len(arguments) > maxCall {
-		return nil, &Fault{Reason: TooLarge}
-	}
-	w := rawCall{name: name}
-	err := t.readStructured(&w, arguments, end)
-	var call *Call
-	if err == nil {
-		call, err = t.build(w)
-	}
-	if err != nil {
-		return nil, &Fault{Reason: reasonFor(err)}
-	}
-	call.Origin = Structured
-	if len(call.Repairs) == 0 && json.Valid([]byte(arguments)) && utf8.ValidString(arguments) &&
-		w.arguments.Kind == literal.Object {
-		call.Arguments = arguments
-	}
-	return call, nil
-}
-
-func (t *Toolset) readStructured(w *rawCall, arguments string, end End) error {
-	c := &cursor.Cursor{}
-	c.Feed([]byte(arguments))
-	c.End(end == Cut)
-	if trimmed := strings.TrimSpace(arguments); trimmed == "" || trimmed == "null" {
-		if end == Cut {
-			return literal.ErrOpen
-		}
-		return nil
-	}
-	r := &callReader{c: c, tools: t}
-	values, tool := r.values(), t.find(w.name)
-	fenced := r.takeFenceOpener()
-	if c.SkipSpace(); !c.At("{", "[", `"`, "'") {
-		return literal.ErrSyntax
-	}
-	for w.arguments.Kind == literal.Absent || c.Peek() == '{' {
-		// Some backends repeat the arguments, or send an empty object before them.
-		v, err := values.Value(tool.schema())
-		switch {
-		case err != nil:
-			return err
-		case values.Unclosed && len(v.Items) == 0 && tool.needsArguments():
-			return literal.ErrOpen
-		case len(w.arguments.Items) == 0:
-			w.arguments = v
-		case len(v.Items) > 0 && v.Text != w.arguments.Text:
-			return literal.ErrSyntax
-		}
-		c.SkipSpace()
-	}
-	w.repairs = values.Repairs
-	if fenced {
-		c.Take(codeFence)
-	}
-	if c.Peek() != cursor.EOF {
-		w.repairs |= literal.SurplusCloser
-	}
-	for c.SkipSpace() != cursor.EOF {
-		if !c.Skip(surplus) && markers.Take(c, anywhere) == nil {
-			return literal.ErrSyntax
-		}
-	}
-	return nil
 }
 
 func reasonFor(err error) Reason {
@@ -150,7 +78,8 @@ func (w *rawCall) unwrap(tools *Toolset, tool *tool) error {
 			return literal.ErrSyntax
 		case v.IsScalar():
 			var repairs literal.Repairs
-			if w.arguments, repairs, err = literal.Parse(v.Text); errors.Is(err, literal.ErrOpen) {
+			w.arguments, repairs, err = literal.Parse(v.Text)
+			if errors.Is(err, literal.ErrOpen) {
 				err = literal.ErrSyntax // the string itself was closed
 			}
 			w.repairs |= repairs | literal.EncodedTwice
@@ -181,7 +110,8 @@ var frameKeys = []string{
 	"type", "properties", "required", "additionalProperties", "title", "description", "$schema", "$defs", "definitions",
 }
 
-// isSchemaFrame reports whether the arguments are the top of the tool's schema, with any values under "properties".
+// isSchemaFrame reports whether the arguments are the top of the tool's schema, with any values under "properties":
+// {"type": "object", "properties": {"location": "Oslo"}}.
 func (w *rawCall) isSchemaFrame(tool *tool) bool {
 	v, schema := w.arguments, tool.schema()
 	properties, typed := v.Get("properties"), v.Get("type").Text == "object"
@@ -195,10 +125,13 @@ func (w *rawCall) isSchemaFrame(tool *tool) bool {
 	case typed && properties.Kind != literal.Absent:
 		return !own || declares && (w.described || !schema.Declares("properties"))
 	}
-	return !own && (typed && !schema.Declares("type") || properties.Kind != literal.Absent && !v.Has("type"))
+	onlyType := typed && !schema.Declares("type")
+	onlyProperties := properties.Kind != literal.Absent && !v.Has("type")
+	return !own && (onlyType || onlyProperties)
 }
 
-// wrappedArguments looks for a whole call, or only its arguments key, where the arguments should be.
+// wrappedArguments looks for a whole call, or only its arguments key, where the arguments should be:
+// get_weather{"arguments": {"location": "Oslo"}}.
 func wrappedArguments(v literal.Value, tools *Toolset, tool *tool) (inner literal.Value, wrapped bool) {
 	schema := tool.schema()
 	if len(schema.Keys()) == 0 && !v.Has("name") || tool == nil {
@@ -216,13 +149,15 @@ func wrappedArguments(v literal.Value, tools *Toolset, tool *tool) (inner litera
 	return inner, wrapped
 }
 
-// isDeclaration reports whether the call holds no values, but a description or the schemas of its arguments.
+// isDeclaration reports whether the call holds no values, but a description or the schemas of its arguments:
+// get_weather{"location": {"type": "string"}}.
 func (w *rawCall) isDeclaration(tool *tool) bool {
 	schema, echoed := tool.schema(), w.described || w.repairs&literal.SchemaEcho != 0
 	for _, member := range w.arguments.Items {
 		typeName := w.described && member.IsScalar() && literal.IsTypeName(member.Text)
 		misplaced := member.IsSchema() && !schema.Member(member.Key).AllowsObject()
-		if !typeName && !misplaced && (!echoed || member.HoldsValue()) {
+		declares := typeName || misplaced || echoed && !member.HoldsValue()
+		if !declares {
 			return false
 		}
 	}

@@ -55,9 +55,11 @@ func (r *callReader) values() *literal.Reader {
 // Boundary tells the reader of values what kind of marker comes next.
 func (r *callReader) Boundary() literal.Boundary {
 	c := r.c
-	if b := c.Peek(); b == '`' && (r.fenced || r.closedByFence()) && c.At(codeFence) {
+	b, inCode := c.Peek(), r.fenced || r.closedByFence()
+	if b == '`' && inCode && c.At(codeFence) {
 		return literal.Closer
-	} else if b != '<' && b != '[' {
+	}
+	if b != '<' && b != '[' {
 		return literal.NoMarker
 	}
 	switch m := peekMarker(c); {
@@ -78,7 +80,8 @@ func (r *callReader) found(w rawCall) {
 	if r.c.Escaped() {
 		w.repairs |= literal.HTMLEscaped
 	}
-	w.described = w.described || r.close != "" && r.close == r.dialect.listClose && w.arguments.Has("properties")
+	inToolList := r.close != "" && r.close == r.dialect.listClose
+	w.described = w.described || inToolList && w.arguments.Has("properties")
 	call, err := r.tools.build(w)
 	switch {
 	case err != nil:
@@ -150,7 +153,8 @@ func (r *callReader) inFence(read func() error) error {
 	outer := r.fenced
 	r.fenced = true
 	err := read()
-	if r.fenced = outer; err == nil {
+	r.fenced = outer
+	if err == nil {
 		r.c.TakeAfterSpace(codeFence)
 	}
 	return err
@@ -189,14 +193,15 @@ func (r *callReader) object(w rawCall, undelimited bool) error {
 		return literal.ErrOpen
 	}
 	if r.origin == Unmarked && values.Repairs&literal.BareKeys != 0 && !declaresAll(tool.schema(), arguments) {
-		return errNoMatch // a rule of CSS, say
+		return errNoMatch // a rule of CSS, say: stop {color: red}
 	}
 	w.arguments, w.repairs, w.undelimited = arguments, w.repairs|values.Repairs, undelimited
 	r.found(w)
 	return nil
 }
 
-// mayClose reports whether arguments that the model left unclosed look finished. Without markers, that takes more.
+// mayClose reports whether arguments that the model left unclosed look finished, as {"location": "Oslo" does. Without
+// markers, every required one must be there.
 func (r *callReader) mayClose(tool *tool, arguments literal.Value) bool {
 	if r.origin == Unmarked {
 		return len(arguments.Items) > 0 && hasRequired(tool.schema(), arguments)
@@ -204,21 +209,23 @@ func (r *callReader) mayClose(tool *tool, arguments literal.Value) bool {
 	return len(arguments.Items) > 0 || tool != nil && !tool.needsArguments()
 }
 
-// endsWithoutArguments reports whether a name that no arguments follow is a whole call.
+// endsWithoutArguments reports whether a name that no arguments follow is a whole call: <tool_call>stop</tool_call> is,
+// and <tool_call>None</tool_call> is not.
 func (r *callReader) endsWithoutArguments(name string) bool {
 	c := r.c
 	defer c.MoveTo(c.Pos())
 	tool := r.tools.find(name)
-	word := literal.IsNothing(name) || strings.HasSuffix(name, ".") ||
-		!strings.ContainsAny(name, "_-") && c.At("\n", " ")
-	if tool == nil && (!r.provenCall() || r.inSentence || word) {
+	plainWord := !strings.ContainsAny(name, "_-") && c.At("\n", " ")
+	mayBeProse := r.inSentence || literal.IsNothing(name) || strings.HasSuffix(name, ".") || plainWord
+	if tool == nil && (!r.provenCall() || mayBeProse) {
 		return false
 	}
 	c.Try(func() bool { return markers.Take(c, anywhere).is(callPart) })
 	c.SkipSpace()
 	boundary := r.Boundary()
 	ended := c.Peek() == cursor.EOF && c.Stopped() || boundary == literal.TurnEnd || c.At(r.dialect.open)
-	return boundary == literal.Closer || ended && !r.inSentence && tool != nil && !tool.needsArguments()
+	needsNothing := tool != nil && !tool.needsArguments()
+	return boundary == literal.Closer || ended && !r.inSentence && needsNothing
 }
 
 // series reads calls of one shape for as long as they come.
@@ -235,10 +242,12 @@ func (r *callReader) series(b body) error {
 			c.MoveTo(end)
 			break
 		}
-		if err := b.read(r); errors.Is(err, errNoMatch) {
+		err := b.read(r)
+		if errors.Is(err, errNoMatch) {
 			c.MoveTo(end)
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,7 @@ func (fs *fieldScanner) openThought(m *marker) bool {
 	c.Take(m.text) // an opener may be doubled
 	labelled := c.Try(func() bool { return c.Take(m.style.Label) && !lowerCase.Has(c.Peek()) })
 	labelled = labelled && (fs.prev != ' ' || !c.At(" "))
-	if fs.thinking && fs.thought.begun && (fs.lastNonBlank != 0 || !labelled) || !fs.thinking && !labelled && fs.amidAnswer() {
+	if !fs.opensBlock(labelled) {
 		return false
 	}
 	fs.enterThought()
@@ -52,9 +52,19 @@ func (fs *fieldScanner) openThought(m *marker) bool {
 	return true
 }
 
+// opensBlock reports whether the opener just read begins a block. A label, as in "<|channel>thought", proves that, except
+// in mid-line of a thought. Without one, "<think>I write <think> first" has one block.
+func (fs *fieldScanner) opensBlock(labelled bool) bool {
+	if fs.thinking {
+		return !fs.thought.begun || labelled && fs.lastNonBlank == 0
+	}
+	return labelled || !fs.amidAnswer()
+}
+
 var lowerCase = cursor.NewSet("abcdefghijklmnopqrstuvwxyz")
 
-// amidAnswer reports whether the opener just read is a word of the answer and not the start of a block.
+// amidAnswer reports whether the opener just read is a word of the answer and not the start of a block: it is in
+// "Models write <think> first", and not in "Okay.<think>Now".
 func (fs *fieldScanner) amidAnswer() bool {
 	c := &fs.c
 	if !fs.answer.begun {
@@ -79,6 +89,8 @@ func (fs *fieldScanner) openPhrase(m *marker) bool {
 	return true
 }
 
+// closeThought acts on a closer of reasoning, and reports whether it was markup. The block's own always ends it. Another
+// style's does too, unless it stands like a word: "<think>Some write [/THINK] here".
 func (fs *fieldScanner) closeThought(m *marker) bool {
 	own := fs.style == m.style || fs.inOpenBlock() && fs.style == nil
 	switch {

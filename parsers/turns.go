@@ -7,6 +7,7 @@ import (
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 )
 
+// frameAnswer drops the text around an answer, as in "</think><answer>Yes</answer>", and reports whether it was that.
 func (fs *fieldScanner) frameAnswer(m *marker) bool {
 	switch f := m.frame; {
 	case m.text == f.close:
@@ -54,16 +55,20 @@ func (fs *fieldScanner) dropTurnEnd() {
 	fs.turnEnded, fs.fence = true, 0
 }
 
-// dropUnknownToken removes a token of the form <|name|> that no table lists, if nothing is said after it.
+// dropUnknownToken drops a token that no table lists after a call, or at the very end: "Done.<|fin|>", but not
+// "It ends with <|fin|>".
 func (fs *fieldScanner) dropUnknownToken() bool {
 	const shortest, longest = 3, 40
 	c := &fs.c
-	if len(c.Span(tokenBytes, longest)) < shortest || c.TakeAny("|>", "｜>") == "" || fs.prev == ' ' && !fs.afterCall ||
-		!fs.afterCall && !c.Ahead(fs.onlyEndFollows) {
+	isToken := len(c.Span(tokenBytes, longest)) >= shortest && c.TakeAny("|>", "｜>") != ""
+	if !isToken {
 		return false
 	}
-	fs.dropMarker()
-	return true
+	isMarkup := fs.afterCall || fs.prev != ' ' && c.Ahead(fs.onlyEndFollows)
+	if isMarkup {
+		fs.dropMarker()
+	}
+	return isMarkup
 }
 
 var tokenBytes = cursor.NewSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_/:▁")
@@ -95,6 +100,7 @@ func (fs *fieldScanner) readRole(m *marker) bool {
 
 var roleBytes = cursor.LettersAnd("_")
 
+// beginForeignTurn ends the reply where the model goes on to write a result or a user's turn: "…</tool_call><tool_response>".
 func (fs *fieldScanner) beginForeignTurn(m *marker) bool {
 	c := &fs.c
 	switch {

@@ -12,29 +12,39 @@ import (
 // mayBeginUnmarked reports whether an unmarked call could begin with the byte b at the cursor, which it may move.
 func (fs *fieldScanner) mayBeginUnmarked(b byte) bool {
 	c, o := &fs.c, &fs.s.options
-	quoted := fs.verbatim() || fs.jsonDepth > 0 || fs.ticks > 0 || fs.run > 0
-	if quoted || fs.thinking || o.NoUnmarked || o.KeepCallMarkup || o.Tools.empty() {
+	if fs.inCodeOrJSON() || fs.thinking || !o.allowUnmarked() {
 		return false
 	}
-	alone := fs.lastNonBlank == 0
+	beginsLine := fs.lastNonBlank == 0
 	switch {
-	case alone && fs.answer.begun && fs.indent >= codeIndent:
+	case beginsLine && fs.answer.begun && fs.indent >= codeIndent:
 		return false // an indented block of code
 	case b == '`' || b == '~':
-		return alone && !fs.answer.begun && c.At(codeFence, "~~~")
-	case !alone && !isStop(fs.prev):
-		// In mid-line, only JSON that a closer follows is a call.
+		return beginsLine && !fs.answer.begun && c.At(codeFence, "~~~")
+	case !beginsLine && !isStop(fs.prev):
+		// In mid-line, only JSON that a closer follows is a call: Sure {"name": "stop"}</tool_call>.
 		return b == '{' && c.At(`{"name"`, `{'name'`, `{"function"`)
 	case b == '{' || b == '[':
 		return true
-	case alone && c.Take("print("):
-		return o.Tools.skipName(c)
-	case !o.Tools.skipName(c):
+	}
+	return fs.mayBeginWithName(beginsLine)
+}
+
+func (o *Options) allowUnmarked() bool { return !o.NoUnmarked && !o.KeepCallMarkup && !o.Tools.empty() }
+
+// mayBeginWithName reads an offered tool's name, and reports whether a call could go on from it. Directly after a
+// sentence, "Okay.stop{}" could, but "Okay.stop()" could not.
+func (fs *fieldScanner) mayBeginWithName(beginsLine bool) bool {
+	c, tools := &fs.c, fs.s.options.Tools
+	switch {
+	case beginsLine && c.Take("print("):
+		return tools.skipName(c)
+	case !tools.skipName(c):
 		return false
 	case c.At("{", "<", "[") || c.Ahead(func() bool { return bareBraces.skipID(c) }):
 		return true
 	}
-	return alone && (c.At("(", " {", "&", "  ", " \n", "\n", "\r") || c.Peek() == cursor.EOF)
+	return beginsLine && (c.At("(", " {", "&", "  ", " \n", "\n", "\r") || c.Peek() == cursor.EOF)
 }
 
 // skipID moves past the id between a name and its braces, as in stopa1B2c3D4e{}. One of only small letters is a word.
@@ -55,7 +65,7 @@ type unmarkedCalls struct {
 	*callReader
 	closedBy      string // the dialect whose closer follows, so that only the opener is missing
 	endsText      bool   // the calls reach the end of the text, so more of their line may have been lost
-	proseAdjacent bool   // prose follows a list with nothing between, as where a closer was stripped
+	proseAdjacent bool   // prose follows a list at once, as where a closer was stripped: [stop()]Done.
 }
 
 // readUnmarked reads the calls that may begin at the cursor, and reports whether it has taken them out of the prose.
@@ -111,7 +121,7 @@ func (fs *fieldScanner) skipOversized(r *callReader) {
 	fs.discarding = false
 }
 
-// markAsClosed makes the calls marked ones of the dialect whose closer follows.
+// markAsClosed makes the calls marked ones of the dialect whose closer follows: {"name": "stop"}</tool_call>.
 func (u *unmarkedCalls) markAsClosed() {
 	for _, res := range u.results {
 		if res.kind == callResult {
@@ -181,8 +191,10 @@ func (u *unmarkedCalls) afterName(nameAlone bool) error {
 	if c.Try(func() bool { return bareBraces.skipID(c) }) || c.At("{", " {") || c.Ahead(u.argumentsBelow) {
 		return u.object(rawCall{name: name}, true)
 	}
-	if tool := u.tools.find(name); !nameAlone || tool.name != name || tool.needsArguments() ||
-		c.Peek() == cursor.EOF && !c.Stopped() {
+	// A name alone must be exact and whole: "Stop" is an answer, and a "stop" that is cut off might have gone on.
+	tool := u.tools.find(name)
+	isCall := nameAlone && tool.name == name && !tool.needsArguments()
+	if !isCall || c.Peek() == cursor.EOF && !c.Stopped() {
 		return errNoMatch
 	}
 	u.dialect, u.nameOnly = &bareName, true
@@ -217,8 +229,9 @@ func (u *unmarkedCalls) ends() bool {
 	if m.is(callCloser) {
 		u.closedBy = m.closes
 	}
-	return lineEnds || half || u.closedBy != "" || m.is(callOpener) || m.endsTurn() || m.is(thinkCloser) ||
-		m.is(stray) || m.is(answerFrame) || m.is(messageHeader) || u.fenced && c.At(codeFence)
+	markupFollows := half || u.closedBy != "" || m.endsTurn() ||
+		m.isAny(callOpener, thinkCloser, stray, answerFrame, messageHeader)
+	return lineEnds || markupFollows || u.fenced && c.At(codeFence)
 }
 
 // dropFailed decides whether text that failed to be a call is dropped as one, and moves past it if so.
@@ -257,100 +270,4 @@ func (u *unmarkedCalls) skipMalformed(start int) bool {
 	u.c.MoveTo(start)
 	u.skipBalanced()
 	return u.ends()
-}
-
-var bracketStops = cursor.NewSet("{}[]()\"\\\n")
-
-// skipBalanced moves past the first pair of brackets and all that is in it. A string ends with its line.
-func (r *callReader) skipBalanced() {
-	c := r.c
-	for depth, inString := 0, false; c.Until(bracketStops) != cursor.EOF; {
-		switch b := c.Next(); {
-		case b == '\\':
-			c.Next()
-		case b == '"', b == '\n':
-			inString = b == '"' && !inString
-		case inString:
-		case b == '{', b == '[', b == '(':
-			depth++
-		default:
-			if depth--; depth <= 0 {
-				return
-			}
-		}
-	}
-}
-
-// readFence reads a code fence that opens the answer, and parks it if it holds nothing but calls.
-func (fs *fieldScanner) readFence() bool {
-	c := &fs.c
-	fence := c.Span(cursor.NewSet(c.Text(c.Pos(), c.Pos()+1)), longestName)
-	c.Try(func() bool { c.Skip(cursor.Blanks); return c.Skip(nameBytes) && c.At("\n", "\r", " ", "[", `{"`) })
-	var results []result
-	for c.SkipSpace() != cursor.EOF && !c.Take(fence) && !peekMarker(c).endsTurn() {
-		if c.Ahead(func() bool { return c.Skip(cursor.NewSet(fence)) && c.Peek() == cursor.EOF }) {
-			c.MoveTo(c.Pos() + len(c.Rest()))
-			break
-		}
-		start := c.Pos()
-		more := fs.readInFence()
-		if more == nil || c.OverLimit() {
-			return false
-		}
-		if more[len(more)-1].kind == faultResult && bytes.Contains(c.Bytes(start, c.Pos()), []byte("\n"+fence+"\n")) {
-			return false // an unfinished example has run on into the prose
-		}
-		results = append(results, more...)
-	}
-	if len(results) == 0 {
-		return false
-	}
-	fs.park(results)
-	return true
-}
-
-// readInFence reads marked or unmarked calls, and returns nil if there are none.
-func (fs *fieldScanner) readInFence() []result {
-	c := &fs.c
-	marked := &callReader{c: c, tools: fs.s.options.Tools, fenced: true}
-	namesTool := c.Ahead(func() bool { return marked.tools.skipName(c) })
-	if !namesTool && c.Try(func() bool { return c.WithEscapes(false, marked.readMarkedInFence) }) {
-		return marked.results
-	}
-	calls, ok := fs.readLine(true, true)
-	if !ok || calls.proseAdjacent {
-		return nil
-	}
-	if calls.closedBy != "" {
-		calls.markAsClosed()
-	}
-	return calls.results
-}
-
-// readMarkedInFence reads an opener and its calls, and reports whether that gave any result.
-func (r *callReader) readMarkedInFence() bool {
-	c := r.c
-	for {
-		start := c.Pos()
-		if c.Peek() == '&' {
-			c.BeginEscapes()
-		}
-		m := markers.Take(c, anywhere|wordStart|lineStart|afterBoundary)
-		if !m.is(callOpener) {
-			return false
-		}
-		err := r.readAfterOpener(m, start)
-		unmatched := errors.Is(err, errNoMatch)
-		switch {
-		case unmatched && !m.opensCall():
-			return false
-		case unmatched && c.Try(func() bool { c.SkipSpace(); return peekMarker(c).is(callOpener) }):
-			continue // it opened a section
-		case err != nil:
-			r.fail(err)
-			r.skipBroken(!unmatched)
-		}
-		r.skipTail()
-		return len(r.results) > 0
-	}
 }

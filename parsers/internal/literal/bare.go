@@ -65,7 +65,8 @@ func (r *Reader) delimitedEnds() bool {
 	return key != "" && r.Cursor.Take(key+":") && r.Cursor.At(Delimiters...)
 }
 
-// findCallEnd moves to the brackets that close everything open, if the first marker after start follows them.
+// findCallEnd moves to the brackets that close everything open, if the first marker after start follows them:
+// {location:<|"|>Oslo}<tool_call|>.
 func (r *Reader) findCallEnd(start, end int) bool {
 	c := r.Cursor
 	c.MoveTo(start)
@@ -78,7 +79,8 @@ func (r *Reader) findCallEnd(start, end int) bool {
 	source := string(c.Bytes(start, c.Pos()))
 	for _, closer := range r.open {
 		var ok bool
-		if source, ok = strings.CutSuffix(source, string(rune(closer))); !ok {
+		source, ok = strings.CutSuffix(source, string(rune(closer)))
+		if !ok {
 			return false
 		}
 	}
@@ -183,7 +185,8 @@ func (r *Reader) closedOnly(start, end int, at slot) (Value, error) {
 	return r.value(at)
 }
 
-// commaEnds reports whether the comma at the cursor stands between two values and not inside a string.
+// commaEnds reports whether the comma at the cursor stands between two values and not inside a string: the second of
+// {location:Oslo, Norway,unit:celsius}.
 func (r *Reader) commaEnds(at slot) bool {
 	c := r.Cursor
 	defer c.MoveTo(c.Pos())
@@ -219,7 +222,8 @@ func (r *Reader) word() (Value, error) {
 			return Value{}, ErrSyntax
 		case b == '"':
 			// Only the opening quote is missing, or a surplus one follows a number.
-			if c.Next(); !valueEnds.Has(c.Peek()) {
+			c.Next()
+			if !valueEnds.Has(c.Peek()) {
 				return Value{}, ErrSyntax
 			}
 			r.Repairs |= MissingDelimiter

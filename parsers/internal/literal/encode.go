@@ -89,7 +89,8 @@ func (e *encoder) containerAsString(v Value) {
 	text := v.Text
 	if text == "" || strings.Contains(text, Delimiters[0]) || strings.Contains(text, Delimiters[1]) {
 		var err error
-		if text, _, err = Encode(v, nil); err != nil {
+		text, _, err = Encode(v, nil)
+		if err != nil {
 			e.err = err
 		}
 	}
@@ -238,7 +239,8 @@ func tidyNumber(text string) string {
 	if text[0] != '.' && !cursor.Digits[text[0]] {
 		return ""
 	}
-	if text = strings.TrimLeft(strings.TrimSuffix(text, "."), "0"); text == "" || !cursor.Digits[text[0]] {
+	text = strings.TrimLeft(strings.TrimSuffix(text, "."), "0")
+	if text == "" || !cursor.Digits[text[0]] {
 		text = "0" + text
 	}
 	return sign + text

@@ -26,8 +26,9 @@ func (r *Reader) quotedKey() (string, error) {
 	start := c.Pos()
 	key, err := r.closedKey()
 	end := c.Pos()
-	if err == nil && c.Ahead(func() bool { b := c.SkipSpace(); return b == ':' || b == cursor.EOF }) ||
-		errors.Is(err, ErrOpen) && !c.Stopped() || !c.MayRewind() {
+	wellFormed := err == nil && c.Ahead(func() bool { b := c.SkipSpace(); return b == ':' || b == cursor.EOF })
+	cutOff := errors.Is(err, ErrOpen) && !c.Stopped()
+	if wellFormed || cutOff || !c.MayRewind() {
 		return key, err
 	}
 	c.MoveTo(start)
@@ -109,7 +110,7 @@ func (r *Reader) tripleQuoted(triple string) (string, error) {
 }
 
 // singlyQuoted returns the source of a string. A quote that nothing of the syntax follows is a part of the string,
-// and so is its partner.
+// and so is its partner: "say "hi", please".
 func (r *Reader) singlyQuoted(quote int) (string, error) {
 	c := r.Cursor
 	start, stops, unpaired := c.Pos(), doubleStops, false
@@ -122,7 +123,7 @@ func (r *Reader) singlyQuoted(quote int) (string, error) {
 		if b == cursor.EOF {
 			return "", ErrOpen
 		}
-		if stops == mendedStops && (b == '\n' && r.SingleLine || b == '<' && r.boundary() == Closer) {
+		if stops == mendedStops && r.endsMendedString(b) {
 			return "", ErrSyntax
 		}
 		switch c.Next() {
@@ -142,13 +143,20 @@ func (r *Reader) singlyQuoted(quote int) (string, error) {
 			if r.misplacedQuote(quote, afterWord) {
 				return "", ErrSyntax
 			}
-			if apostrophe := afterWord && (!unpaired || quote == '\'' && cursor.Letters.Has(c.Peek())); !apostrophe {
+			inWord := afterWord && quote == '\'' && cursor.Letters.Has(c.Peek()) // it's
+			opensNothing := afterWord && !unpaired                               // 5" nails
+			if !inWord && !opensNothing {
 				unpaired = !unpaired
 			}
 			stops = mendedStops
 			r.Repairs |= InnerQuotes
 		}
 	}
+}
+
+// endsMendedString reports whether the byte b at the cursor is one that a string with stray quotes may not run past.
+func (r *Reader) endsMendedString(b int) bool {
+	return b == '\n' && r.SingleLine || b == '<' && r.boundary() == Closer
 }
 
 // stringEnds reports whether what follows a quote can follow a string.
@@ -176,8 +184,8 @@ func (r *Reader) beforeNextKey(start, end int) bool {
 	after := c.Pos()
 	c.MoveTo(end)
 	if _, separator := r.keyAhead(); separator == ':' && r.closer() == '}' {
-		if source, ok := strings.CutSuffix(strings.TrimRight(string(c.Bytes(start, end)), " \r\n"), ","); ok &&
-			!strings.HasSuffix(source, `"`) {
+		source, ok := strings.CutSuffix(strings.TrimRight(string(c.Bytes(start, end)), " \r\n"), ",")
+		if ok && !strings.HasSuffix(source, `"`) {
 			r.Repairs |= MissingDelimiter
 			c.MoveTo(start + len(source))
 			return true
@@ -187,7 +195,8 @@ func (r *Reader) beforeNextKey(start, end int) bool {
 	return false
 }
 
-// misplacedQuote reports whether the quote just read shows that a string has run into syntax, or is in an expression.
+// misplacedQuote reports whether the quote just read shows that a string has run into syntax, or is in an expression:
+// "a" + name.
 func (r *Reader) misplacedQuote(quote int, afterWord bool) bool {
 	c := r.Cursor
 	return c.At(" + ", " % ", ".format(", ".join(") || c.Peek() == ':' && !r.inPython() ||

@@ -1,0 +1,145 @@
+package parsers
+
+import (
+	"slices"
+
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/literal"
+)
+
+var brokenStops = cursor.NewSet("\"\\\n<[]`&\xe2")
+
+// skipBroken moves to the end of a call that cannot be read: its closer, the next opener or the end of the turn.
+// Markers inside its strings do not count. Where its strings cannot be told, as after a call's head was read, another
+// dialect's opener counts only at the start of a line.
+func (r *callReader) skipBroken(headRead bool) {
+	c := r.c
+	inString, lineStart := false, -1
+	for b := c.Until(brokenStops); b != cursor.EOF; b = c.Until(brokenStops) {
+		switch {
+		case b == '\n' && r.needsOfferedTool():
+			return
+		case b == '\n':
+			inString, lineStart = false, c.Pos()+1
+		case b == '"':
+			inString = !inString
+		case b == '\\' && inString:
+			c.Next()
+		case inString:
+			if r.closesLine() {
+				return
+			}
+		case r.skipRawValue():
+			continue
+		case c.At(r.close), r.fenced && c.At(codeFence), r.endsBroken(peekMarker(c), headRead, c.Pos() == lineStart):
+			return
+		}
+		c.Next()
+	}
+}
+
+// closesLine reports whether the closer comes next and nothing of a string follows it.
+func (r *callReader) closesLine() bool {
+	c := r.c
+	defer c.MoveTo(c.Pos())
+	return c.Take(r.close) && (c.At("\n", "\r", r.dialect.open) || c.Peek() == cursor.EOF)
+}
+
+func (r *callReader) endsBroken(m *marker, headRead, beginsLine bool) bool {
+	if m.opensCall() {
+		inner := slices.ContainsFunc(m.openings, func(o opening) bool { return o.inBody })
+		return !headRead || beginsLine && !inner || m.text == r.dialect.open
+	}
+	return m.isAny(callCloser, thinkCloser, messageHeader) || m.surelyEndsTurn()
+}
+
+var tagStart = cursor.NewSet("<")
+
+// skipRawValue moves past a value in which nothing is escaped, if one begins here.
+func (r *callReader) skipRawValue() bool {
+	c := r.c
+	end := c.TakeAny(literal.Delimiters...)
+	if end != "" && surplus.Has(c.Peek()) {
+		return true // it closes a string
+	}
+	if end == "" && c.Take(r.valueTags.open) {
+		end = r.valueTags.close
+	}
+	for end != "" && c.Until(tagStart) != cursor.EOF && !c.Take(end) {
+		c.Next()
+	}
+	return end != ""
+}
+
+// skipTail moves past what is left of the markup after a call: surplus brackets and quotes, and closing tags.
+func (r *callReader) skipTail() {
+	c := r.c
+	for closed := false; ; {
+		end := c.Pos()
+		b := c.SkipSpace()
+		switch m := peekMarker(c); {
+		case !closed && c.Take(r.close):
+			closed = true
+			if r.closedByFence() {
+				return
+			}
+		case m.is(callCloser), m.is(callPart):
+			c.Take(m.text)
+		case m == nil && r.takeLeftover(b, closed):
+			c.Take("}")
+		default:
+			c.MoveTo(end)
+			return
+		}
+	}
+}
+
+// takeLeftover reports whether the byte b at the cursor begins something left over from a call, and moves past it unless
+// it is a brace. After the closer, a quote or a bracket may as well begin prose.
+func (r *callReader) takeLeftover(b int, closed bool) bool {
+	if b == '<' {
+		return r.c.Try(r.closingTag)
+	}
+	return b == '}' || !closed && r.takeSurplus()
+}
+
+// takeSurplus moves past one bracket, quote or separator, but not a quote that opens a word: "Done".
+func (r *callReader) takeSurplus() bool {
+	c := r.c
+	return c.Try(func() bool {
+		b := c.Next()
+		return surplus.Has(b) && (b != '"' && b != '\'' || !cursor.Alnums.Has(c.Peek()))
+	})
+}
+
+var tagBytes = cursor.LettersAnd("0123456789_-.:")
+
+// closingTag reads a closing tag of any name, or the start of one with which the text ends.
+func (r *callReader) closingTag() bool {
+	c := r.c
+	return c.Take("</") && c.Span(tagBytes, longestName) != "" && (c.Take(">") || c.Peek() == cursor.EOF)
+}
+
+var bracketStops = cursor.NewSet("{}[]()\"\\\n")
+
+// skipBalanced moves past the first pair of brackets and all that is in it. A string ends with its line.
+func (r *callReader) skipBalanced() {
+	c := r.c
+	for depth, inString := 0, false; c.Until(bracketStops) != cursor.EOF; {
+		b := c.Next()
+		switch {
+		case b == '\\':
+			c.Next()
+		case b == '"', b == '\n':
+			inString = b == '"' && !inString
+		case inString:
+		case b == '{', b == '[', b == '(':
+			depth++
+		default:
+			depth--
+			if depth <= 0 {
+				return
+			}
+		}
+	}
+}
