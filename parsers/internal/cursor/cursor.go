@@ -51,7 +51,8 @@ type Cursor struct {
 	end          int  // buf[:end] may be read
 	limit        int  // the position that reads may not pass, or 0
 	wanted       *Set // what a blocked Until is waiting for
-	far, rewound int
+	far, rewound int  // the furthest position that was left by a rewind, and the sum of rewinds
+	reread       int  // the sum of all moves back, however short
 }
 
 // Over returns a cursor at the start of a whole text.
@@ -142,7 +143,9 @@ func (c *Cursor) Pos() int { return c.base + c.i }
 
 // MoveTo moves to a position that has been fed and not forgotten.
 func (c *Cursor) MoveTo(pos int) {
-	if back := c.Pos() - pos; back > shortSeek {
+	back := c.Pos() - pos
+	c.reread += max(back, 0)
+	if back > shortSeek {
 		c.far, c.rewound = max(c.far, c.Pos()), c.rewound+back
 	}
 	c.i = pos - c.base
@@ -152,6 +155,9 @@ func (c *Cursor) MoveTo(pos int) {
 func (c *Cursor) MayRewind() bool {
 	return c.rewound <= rewindRatio*max(c.far, c.Pos())+rewindAllowance
 }
+
+// Work returns how many bytes the cursor has moved over, counting each as often as it was passed.
+func (c *Cursor) Work() int { return c.Pos() + c.reread }
 
 // Rest returns the bytes that have been fed and not read. They are valid until the next read or feed.
 func (c *Cursor) Rest() []byte { return c.buf[c.i:] }
