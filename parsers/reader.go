@@ -22,7 +22,7 @@ type callReader struct {
 	opening
 	progress
 	origin  Origin
-	attempt cursor.EndWatch // begun after the opener, or at the start of each unmarked call
+	attempt cursor.EndWatch // on the reads that could have matched: since the opener, or since this unmarked call began
 
 	deliver func(result) // receives each finding at once, if set
 	results []result     // and otherwise they are gathered here

@@ -145,6 +145,7 @@ func (t *taggedCall) endWithoutCloser() error {
 	case textEnds && !c.Stopped(), inOpeningTag:
 		return literal.ErrOpen
 	case textFollows && len(t.arguments.Items) == 0 && !c.At("<"):
+		t.attempt = watch // this text refutes the call, however far the search for an argument has looked
 		return errNoMatch
 	case textFollows:
 		return literal.ErrSyntax
