@@ -79,7 +79,8 @@ func (r *callReader) afterArguments() error {
 	}
 	c.Skip(surplus)
 	c.Skip(cursor.Blanks)
-	if b := c.Peek(); b == cursor.EOF || startsAnew.Has(b) || capitals.Has(b) {
+	b := c.Peek()
+	if b == cursor.EOF || startsAnew.Has(b) || capitals.Has(b) {
 		return nil
 	}
 	return literal.ErrSyntax

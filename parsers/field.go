@@ -109,7 +109,8 @@ type abandoned struct{}
 func (fs *fieldScanner) abandon() {
 	if fs != nil && fs.cancel != nil {
 		defer func() {
-			if p := recover(); p != nil && p != (abandoned{}) {
+			p := recover()
+			if p != nil && p != (abandoned{}) {
 				panic(p)
 			}
 		}()

@@ -48,7 +48,8 @@ func (h *header) readPart(c *cursor.Cursor) bool {
 		c.Try(func() bool { return h.channel == "" && c.Skip(lowerCase) && c.Peek() == cursor.EOF })
 	case "<|constrain|>":
 		// The recipient is sometimes put here.
-		if word := c.Span(nameBytes, longestName); strings.HasPrefix(word, "functions.") {
+		word := c.Span(nameBytes, longestName)
+		if strings.HasPrefix(word, "functions.") {
 			h.recipient = word
 		}
 	case "to=":

@@ -89,14 +89,16 @@ func (r *callReader) readAfterOpener(m *marker, start int) error {
 		return err
 	}
 	for _, o := range m.openings {
-		if err := try(o, o.dialect.body); !errors.Is(err, errNoMatch) {
+		err := try(o, o.dialect.body)
+		if !errors.Is(err, errNoMatch) {
 			return err
 		}
 	}
 	r.opening = m.openings[0]
 	if r.provenCall() && !r.inBody {
 		for _, b := range fallbackBodies {
-			if err := try(r.opening, b); !errors.Is(err, errNoMatch) {
+			err := try(r.opening, b)
+			if !errors.Is(err, errNoMatch) {
 				return err
 			}
 		}

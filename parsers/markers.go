@@ -171,7 +171,8 @@ func (d *dialect) addOpener(text string, at uint16, o opening) {
 func (d *dialect) addTags(l layout) {
 	head, trust := l.bareHead()
 	d.addOpener(head, 0, opening{close: l.callClose(), trust: trust, inBody: true})
-	if open := l.argumentOpen(); open != "" {
+	open := l.argumentOpen()
+	if open != "" {
 		m := add(open, argumentOpener, anywhere)
 		m.openings = append(m.openings, opening{dialect: d, close: d.close})
 	}

@@ -132,7 +132,8 @@ func (p *position) inCodeOrJSON() bool {
 func (p *position) plainPrefix(text []byte, region uint16) int {
 	prev := p.prev
 	for n, b := range text {
-		if places := begins[b] & (after[prev] | region); places != 0 {
+		places := begins[b] & (after[prev] | region)
+		if places != 0 {
 			// Most words that start like a marker soon differ from it.
 			if places&^(wordStart|afterBoundary) != 0 || markers.Begins(text[n:]) {
 				return n

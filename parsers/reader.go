@@ -62,7 +62,8 @@ func (r *callReader) Boundary() literal.Boundary {
 	if b != '<' && b != '[' {
 		return literal.NoMarker
 	}
-	switch m := peekMarker(c); {
+	m := peekMarker(c)
+	switch {
 	case m.is(callCloser), c.At(r.close):
 		return literal.Closer
 	case m.endsTurn():

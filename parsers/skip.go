@@ -77,7 +77,8 @@ func (r *callReader) skipTail() {
 	for closed := false; ; {
 		end := c.Pos()
 		b := c.SkipSpace()
-		switch m := peekMarker(c); {
+		m := peekMarker(c)
+		switch {
 		case !closed && c.Take(r.close):
 			closed = true
 			if r.closedByFence() {

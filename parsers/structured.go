@@ -36,7 +36,8 @@ func (t *Toolset) readStructured(w *rawCall, arguments string, end End) error {
 	c := &cursor.Cursor{}
 	c.Feed([]byte(arguments))
 	c.End(end == Cut)
-	if trimmed := strings.TrimSpace(arguments); trimmed == "" || trimmed == "null" {
+	trimmed := strings.TrimSpace(arguments)
+	if trimmed == "" || trimmed == "null" {
 		if end == Cut {
 			return literal.ErrOpen
 		}

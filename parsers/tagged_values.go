@@ -118,7 +118,8 @@ func (t *taggedCall) characterData(tag argumentTag) (text string, ok bool) {
 // nestedHead reads the start of a call that a value quotes, or that follows a value with no end tag.
 func (t *taggedCall) nestedHead() bool {
 	c := t.c
-	if head, _ := t.bareHead(); head == "" && !c.Take(t.dialect.open) {
+	head, _ := t.bareHead()
+	if head == "" && !c.Take(t.dialect.open) {
 		return false
 	}
 	c.SkipSpace()

@@ -89,7 +89,8 @@ func (t *Toolset) find(name string) *tool {
 	if t.empty() {
 		return nil
 	}
-	if found := t.named(name); found != nil {
+	found := t.named(name)
+	if found != nil {
 		return found
 	}
 	name = withoutMarker(name)
@@ -99,7 +100,8 @@ func (t *Toolset) find(name string) *tool {
 		numbered = plain
 	}
 	for _, candidate := range []string{name, plain, numbered, strings.TrimSpace(strings.TrimSuffix(plain, "json"))} {
-		if found := t.named(candidate); found != nil {
+		found = t.named(candidate)
+		if found != nil {
 			return found
 		}
 	}
@@ -107,7 +109,8 @@ func (t *Toolset) find(name string) *tool {
 }
 
 func withoutMarker(name string) string {
-	if i := strings.IndexAny(name, "<["); i > 0 {
+	i := strings.IndexAny(name, "<[")
+	if i > 0 {
 		name = name[:i]
 	}
 	return strings.TrimSpace(name)

@@ -9,7 +9,8 @@ import (
 
 // frameAnswer drops the text around an answer, as in "</think><answer>Yes</answer>", and reports whether it was that.
 func (fs *fieldScanner) frameAnswer(m *marker) bool {
-	switch f := m.frame; {
+	f := m.frame
+	switch {
 	case m.text == f.close:
 		if fs.wrapper != m.text {
 			return false
@@ -27,7 +28,8 @@ func (fs *fieldScanner) frameAnswer(m *marker) bool {
 // onlyEndFollows reads white space and end tokens, and reports whether that is all that is left.
 func (fs *fieldScanner) onlyEndFollows() bool {
 	for fs.c.SkipSpace() != cursor.EOF {
-		if m := markers.Take(&fs.c, anywhere); m == nil || m.kind != turnEnd || !fs.c.MayRewind() {
+		m := markers.Take(&fs.c, anywhere)
+		if m == nil || m.kind != turnEnd || !fs.c.MayRewind() {
 			return false
 		}
 	}

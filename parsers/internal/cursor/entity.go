@@ -14,8 +14,10 @@ var entityBytes = LettersAnd("0123456789#")
 // entity reads what begins with the ampersand at the cursor. An entity beyond ASCII is left for Text to decode.
 func (c *Cursor) entity() (b, width int) {
 	for n := 1; n < longestEntity && c.has(n); n++ {
-		if last := c.buf[c.i+n]; last == ';' {
-			if text := entityText(c.buf[c.i : c.i+n+1]); len(text) == 1 {
+		last := c.buf[c.i+n]
+		if last == ';' {
+			text := entityText(c.buf[c.i : c.i+n+1])
+			if len(text) == 1 {
 				return int(text[0]), n + 1
 			}
 			break
@@ -42,7 +44,8 @@ func entityText(entity []byte) string {
 		return "'"
 	}
 	if entity[1] == '#' {
-		if text := html.UnescapeString(string(entity)); utf8.RuneCountInString(text) == 1 {
+		text := html.UnescapeString(string(entity))
+		if utf8.RuneCountInString(text) == 1 {
 			return text
 		}
 	}
@@ -60,8 +63,10 @@ func unescape(raw []byte) string {
 		out.Write(raw[:amp])
 		raw = raw[amp:]
 		text, width := "&", 1
-		if semicolon := bytes.IndexByte(raw[:min(len(raw), longestEntity)], ';'); semicolon > 0 {
-			if decoded := entityText(raw[:semicolon+1]); decoded != "" {
+		semicolon := bytes.IndexByte(raw[:min(len(raw), longestEntity)], ';')
+		if semicolon > 0 {
+			decoded := entityText(raw[:semicolon+1])
+			if decoded != "" {
 				text, width = decoded, semicolon+1
 			}
 		}

@@ -43,7 +43,8 @@ func (t *Trie[T]) Take(c *Cursor, classes uint16) *T {
 		if edge < 0 {
 			break
 		}
-		if t = t.children[edge]; t.own&classes != 0 {
+		t = t.children[edge]
+		if t.own&classes != 0 {
 			found, end = t.value, c.Pos()
 		}
 	}
@@ -58,7 +59,8 @@ func (t *Trie[T]) Begins(text []byte) bool {
 		if edge < 0 {
 			return false
 		}
-		if t = t.children[edge]; t.own != 0 {
+		t = t.children[edge]
+		if t.own != 0 {
 			break
 		}
 	}

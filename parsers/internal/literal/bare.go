@@ -23,7 +23,8 @@ var (
 func (r *Reader) upTo(delimiter string) (string, error) {
 	c := r.Cursor
 	for start := c.Pos(); c.Until(delimiterStarts) != cursor.EOF; c.Next() {
-		if end := c.Pos(); c.Take(delimiter) {
+		end := c.Pos()
+		if c.Take(delimiter) {
 			return c.Text(start, end), nil
 		}
 	}

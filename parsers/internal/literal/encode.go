@@ -193,7 +193,8 @@ func (e *encoder) string(s string) {
 			continue
 		}
 		out, from = append(out, s[from:i]...), i+1
-		if short := strings.IndexByte("\"\\\n\r\t", b); short >= 0 {
+		short := strings.IndexByte("\"\\\n\r\t", b)
+		if short >= 0 {
 			out = append(out, '\\', `"\nrt`[short])
 		} else {
 			out = append(out, '\\', 'u', '0', '0', hex[b>>4], hex[b&0xF])

@@ -33,7 +33,8 @@ func (r *Reader) quotedKey() (string, error) {
 	}
 	c.MoveTo(start)
 	c.Next()
-	if word := c.Span(keyBytes, longestKey); word != "" && c.At(":") {
+	word := c.Span(keyBytes, longestKey)
+	if word != "" && c.At(":") {
 		r.Repairs |= MissingDelimiter
 		return word, nil
 	}
@@ -71,7 +72,8 @@ func (r *Reader) quoted(raw bool) (Value, error) {
 	}
 	var text string
 	var err error
-	if triple := c.TakeAny(`"""`, "'''"); triple != "" {
+	triple := c.TakeAny(`"""`, "'''")
+	if triple != "" {
 		text, err = r.tripleQuoted(triple)
 	} else {
 		text, err = r.singlyQuoted(c.Next())
@@ -99,11 +101,14 @@ func (r *Reader) tripleQuoted(triple string) (string, error) {
 	r.Repairs |= PythonLiterals
 	for start := c.Pos(); ; c.Next() {
 		b := c.Until(stringStops[int(triple[0])])
-		if end := c.Pos(); c.Take(triple) {
+		end := c.Pos()
+		if c.Take(triple) {
 			return c.Text(start, end), nil
-		} else if b == cursor.EOF {
+		}
+		if b == cursor.EOF {
 			return "", ErrOpen
-		} else if b == '\\' {
+		}
+		if b == '\\' {
 			c.Next()
 		}
 	}
@@ -130,7 +135,8 @@ func (r *Reader) singlyQuoted(quote int) (string, error) {
 		case '\n':
 			r.Repairs |= RawNewline
 		case quote:
-			if source := c.Bytes(start, end); (len(source)-len(bytes.TrimRight(source, `\`)))%2 == 1 {
+			source := c.Bytes(start, end)
+			if (len(source)-len(bytes.TrimRight(source, `\`)))%2 == 1 {
 				continue
 			}
 			if !unpaired && c.Ahead(r.stringEnds) {
@@ -166,7 +172,8 @@ func (r *Reader) stringEnds() bool {
 		return true
 	}
 	spaced := c.Skip(cursor.Spaces)
-	switch b := c.Peek(); {
+	b := c.Peek()
+	switch {
 	case b == cursor.EOF, b == ',', b == int(r.closer()), closers.Has(b) && r.closer() != ')':
 		return true
 	case c.At("// ", "# "), b == '<' && r.boundary() != NoMarker && r.boundary() != Other:
@@ -183,7 +190,8 @@ func (r *Reader) beforeNextKey(start, end int) bool {
 	c := r.Cursor
 	after := c.Pos()
 	c.MoveTo(end)
-	if _, separator := r.keyAhead(); separator == ':' && r.closer() == '}' {
+	_, separator := r.keyAhead()
+	if separator == ':' && r.closer() == '}' {
 		source, ok := strings.CutSuffix(strings.TrimRight(string(c.Bytes(start, end)), " \r\n"), ",")
 		if ok && !strings.HasSuffix(source, `"`) {
 			r.Repairs |= MissingDelimiter
@@ -227,7 +235,8 @@ func escape(s string, python bool) (r rune, width int) {
 	if s == "" {
 		return '\\', 0
 	}
-	if i := strings.IndexByte(`"'\/bfnrt`, s[0]); i >= 0 {
+	i := strings.IndexByte(`"'\/bfnrt`, s[0])
+	if i >= 0 {
 		return rune("\"'\\/\b\f\n\r\t"[i]), 1
 	}
 	if r, ok := hexEscape(s, "u", 4); ok {

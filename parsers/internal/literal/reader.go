@@ -86,7 +86,8 @@ type slot struct {
 
 func (r *Reader) value(at slot) (Value, error) {
 	c := r.Cursor
-	if delimiter := c.TakeAny(Delimiters...); delimiter != "" {
+	delimiter := c.TakeAny(Delimiters...)
+	if delimiter != "" {
 		return r.delimited(delimiter, at)
 	}
 	b := c.Peek()
@@ -207,7 +208,8 @@ func (r *Reader) More(first bool) (bool, error) {
 		}
 		return false, nil
 	}
-	switch boundary := r.boundary(); {
+	boundary := r.boundary()
+	switch {
 	case b == cursor.EOF && !c.Stopped(), comma && (b == cursor.EOF || boundary == TurnEnd):
 		return false, ErrOpen
 	case b == cursor.EOF, boundary == TurnEnd:
@@ -254,7 +256,8 @@ func (r *Reader) boundary() Boundary {
 func (r *Reader) skipComments() int {
 	c := r.Cursor
 	for {
-		if b := c.SkipSpace(); b != '/' && b != '#' || c.TakeAny("// ", "# ") == "" {
+		b := c.SkipSpace()
+		if b != '/' && b != '#' || c.TakeAny("// ", "# ") == "" {
 			return b
 		}
 		r.Repairs |= Comments
@@ -265,7 +268,8 @@ func (r *Reader) skipComments() int {
 // Key reads the key of a member and the colon after it, and reports whether that was there.
 func (r *Reader) Key() (key string, colon bool, err error) {
 	c := r.Cursor
-	switch b := c.Peek(); {
+	b := c.Peek()
+	switch {
 	case b == '"' || b == '\'':
 		key, err = r.quotedKey()
 	case c.At(Delimiters...):
@@ -316,7 +320,8 @@ func (r *Reader) argument(parent Schema) (Value, error) {
 	c := r.Cursor
 	c.Take("**")
 	// A colon is taken for an equals sign only after a known name, because of positional words such as 12:30.
-	if key, separator := r.keyAhead(); separator == '=' || separator == ':' && parent.Declares(key) {
+	key, separator := r.keyAhead()
+	if separator == '=' || separator == ':' && parent.Declares(key) {
 		return r.member(parent)
 	}
 	return r.value(slot{})
@@ -327,11 +332,13 @@ func (r *Reader) keyAhead() (key string, separator int) {
 	c := r.Cursor
 	defer c.MoveTo(c.Pos())
 	quote := c.TakeAny(`"`, "'") // typographic quotes pass for letters
-	if key = c.Span(keyBytes, longestKey); key == "" || quote != "" && !c.Take(quote) {
+	key = c.Span(keyBytes, longestKey)
+	if key == "" || quote != "" && !c.Take(quote) {
 		return "", 0
 	}
 	c.Span(cursor.Blanks, longestKey)
-	if b := c.Next(); b == ':' || b == '=' {
+	b := c.Next()
+	if b == ':' || b == '=' {
 		return key, b
 	}
 	return "", 0

@@ -140,7 +140,8 @@ func (c *compiler) resolve(ref string) Value {
 	}
 	v := c.root
 	for _, step := range strings.Split(pointer, "/")[1:] {
-		if i, err := strconv.Atoi(step); err == nil && v.Kind == Array && i >= 0 && i < len(v.Items) {
+		i, err := strconv.Atoi(step)
+		if err == nil && v.Kind == Array && i >= 0 && i < len(v.Items) {
 			v = v.Items[i]
 		} else {
 			v = v.Get(pointerEscapes.Replace(step))
@@ -164,7 +165,8 @@ func (n *node) gather(into Schema) Schema {
 func (s Schema) descend(pick func(*node) *node) Schema {
 	var found Schema
 	for _, n := range s {
-		switch child := pick(n); {
+		child := pick(n)
+		switch {
 		case child == nil:
 		case found == nil:
 			found = slices.Clip(child.all)
