@@ -166,7 +166,7 @@ func (r *callReader) nameWithoutKey(o *callObject, word string) error {
 	if o.name != "" || !named {
 		return literal.ErrSyntax
 	}
-	o.name = name
+	o.name, r.lastName = name, name
 	o.repairs |= literal.MissingDelimiter
 	return nil
 }
@@ -188,7 +188,7 @@ func (r *callReader) readName(values *literal.Reader, o *callObject) error {
 		r.named = false
 		return r.mismatch(notACall)
 	}
-	o.name = v.Text
+	o.name, r.lastName = v.Text, v.Text
 	r.inArguments = r.inArguments || o.whole()
 	return nil
 }

@@ -75,7 +75,7 @@ func (fs *fieldScanner) readMessage(m *marker) bool {
 		c.MoveTo(c.Pos() + len(c.Rest()))
 		fs.leaveMessage()
 		if addressed && !fs.s.options.KeepCallMarkup {
-			fs.deliver(dropped(CutOff, harmony.name))
+			fs.deliver(dropped(CutOff, harmony.name, tools.offeredName(name)))
 		}
 	case addressed:
 		return fs.readAddressed(name, h.tokens || tools.find(name) != nil)
@@ -154,6 +154,7 @@ func (fs *fieldScanner) readAddressed(name string, isCall bool) bool {
 	r := fs.newReader()
 	r.opening = opening{dialect: &harmony, close: harmony.close}
 	bodyStart := c.Pos()
+	r.lastName, r.callStart, r.inArguments = name, bodyStart, true
 	c.ResetLimit(maxCall)
 	err := errNoMatch
 	if isCall {

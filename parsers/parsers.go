@@ -95,6 +95,7 @@ const (
 type Fault struct {
 	Reason  Reason
 	Dialect string
+	Tool    string // the offered tool that the markup named, by the tool's own name; empty if it named none
 }
 
 // Summary is what is known of a reply once it has ended.

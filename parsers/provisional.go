@@ -63,7 +63,7 @@ func (s *Scanner) settleReasoning(end End) {
 	p := &s.provisional
 	switch {
 	case p.endsInDraft() && end == Cut:
-		s.emit(Event{Kind: Dropped, Fault: &Fault{Reason: CutOff, Dialect: p.drafts[0].Dialect}})
+		s.emit(Event{Kind: Dropped, Fault: p.drafts[0].fault(CutOff)})
 	case p.endsInDraft():
 		for _, call := range distinct(p.drafts) {
 			if !p.open {
@@ -83,7 +83,7 @@ func (s *Scanner) rescanAsAnswer() {
 	options.ThinkOpen = false
 	again := NewScanner(options, func(e Event) {
 		if e.Kind == Called && e.Call.Origin == Marked && p.hadDraft {
-			e = Event{Kind: Dropped, Fault: &Fault{Reason: Draft, Dialect: e.Call.Dialect}}
+			e = Event{Kind: Dropped, Fault: e.Call.fault(Draft)}
 		}
 		s.invented = s.invented || e.Kind == Invented
 		s.emit(e)

@@ -87,7 +87,7 @@ func (pythonic) call(r *callReader, later bool) error {
 
 // parentheses reads the arguments of a Python call.
 func (r *callReader) parentheses(name string) error {
-	r.inArguments = true
+	r.inArguments, r.lastName = true, name
 	values, tool := r.values(), r.tools.find(name)
 	arguments, err := values.Arguments(tool.schema())
 	if err != nil {

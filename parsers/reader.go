@@ -27,6 +27,9 @@ type callReader struct {
 	deliver func(result) // receives each finding at once, if set
 	results []result     // and otherwise they are gathered here
 
+	lastName  string // what has been read as the name of this call
+	callStart int    // where the call begins, once a body has been tried
+
 	fenced     bool // the calls stand in a code fence, whose end closes them
 	inSentence bool // the opener stands like a word, so a name alone after it may be one too
 	nameOnly   bool // a call has had nothing but its name
@@ -83,6 +86,7 @@ func (r *callReader) found(w rawCall) {
 	}
 	inToolList := r.close != "" && r.close == r.dialect.listClose
 	w.described = w.described || inToolList && w.arguments.Has("properties")
+	r.lastName = w.name
 	call, err := r.tools.build(w)
 	switch {
 	case err != nil:
@@ -103,11 +107,12 @@ func (r *callReader) fail(err error) {
 	if r.c.OverLimit() {
 		reason = TooLarge
 	}
-	r.add(dropped(reason, r.dialect.name))
+	r.add(dropped(reason, r.dialect.name, r.attemptedTool()))
 }
 
 func (r *callReader) add(res result) {
 	r.count++
+	r.lastName, r.callStart = "", r.c.Pos()
 	if r.deliver != nil {
 		r.deliver(res)
 	} else {
@@ -121,7 +126,7 @@ func (r *callReader) name() (string, bool) {
 	start := c.Pos()
 	if r.tools.skipName(c) && (r.needsOfferedTool() || !nameBytes.Has(c.Peek())) {
 		name := c.Text(start, c.Pos())
-		r.named = r.tools.find(name) != nil
+		r.named, r.lastName = r.tools.find(name) != nil, name
 		return name, r.named || !r.needsOfferedTool()
 	}
 	c.MoveTo(start)
@@ -183,7 +188,7 @@ func (r *callReader) argumentsFollow() bool {
 
 // object reads the braces that hold the arguments of a named tool.
 func (r *callReader) object(w rawCall, undelimited bool) error {
-	r.inArguments = true
+	r.inArguments, r.lastName = true, w.name
 	values, tool := r.values(), r.tools.find(w.name)
 	values.Undelimited = undelimited
 	arguments, err := values.Value(tool.schema())
@@ -232,6 +237,7 @@ func (r *callReader) endsWithoutArguments(name string) bool {
 // series reads calls of one shape for as long as they come.
 func (r *callReader) series(b body) error {
 	c := r.c
+	r.callStart = c.Pos()
 	if err := b.read(r); err != nil {
 		return err
 	}

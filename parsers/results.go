@@ -24,8 +24,17 @@ const (
 
 func called(call *Call) result { return result{kind: callResult, call: call} }
 
-func dropped(reason Reason, dialect string) result {
-	return result{kind: faultResult, fault: &Fault{Reason: reason, Dialect: dialect}}
+func dropped(reason Reason, dialect, tool string) result {
+	return result{kind: faultResult, fault: &Fault{Reason: reason, Dialect: dialect, Tool: tool}}
+}
+
+// fault returns what is reported of a whole call that is dropped all the same.
+func (call *Call) fault(reason Reason) *Fault {
+	f := &Fault{Reason: reason, Dialect: call.Dialect}
+	if call.Offered {
+		f.Tool = call.Name
+	}
+	return f
 }
 
 // parked is a piece of the answer that what follows will decide: its results count if no prose comes, and otherwise
@@ -110,7 +119,7 @@ func (fs *fieldScanner) settleParked(end End) {
 	for _, p := range fs.takeParked() {
 		for _, res := range p.results {
 			if end == Cut && p.undecided() && res.kind == callResult {
-				res = dropped(CutOff, res.call.Dialect)
+				res = result{kind: faultResult, fault: res.call.fault(CutOff)}
 			}
 			fs.s.report(res)
 		}

@@ -57,7 +57,7 @@ func TestWhenEventsAreReleased(t *testing.T) {
 		"a string that seemed to end": {
 			{`<tool_call>{"name": "set_timer", "arguments": {"label": "d = {"}`, ""}, {`, more"}}`, "drop unreadable"},
 		},
-		"a broken call, then more": {{"<tool_call>{?} ", "drop unreadable"}, {"</tool_call>Hi", "Hi"}},
+		"a broken call, then more": {{"<tool_call>{?} </tool_call>", "drop unreadable"}, {"Hi", "Hi"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var events []string

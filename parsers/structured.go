@@ -13,7 +13,7 @@ import (
 // is resolved, and its arguments are mended and typed. Exactly one of the results is not nil.
 func (t *Toolset) Mend(name, arguments string, end End) (*Call, *Fault) {
 	if len(arguments) > maxCall {
-		return nil, &Fault{Reason: TooLarge}
+		return nil, &Fault{Reason: TooLarge, Tool: t.offeredName(name)}
 	}
 	w := rawCall{name: name}
 	err := t.readStructured(&w, arguments, end)
@@ -22,7 +22,7 @@ func (t *Toolset) Mend(name, arguments string, end End) (*Call, *Fault) {
 		call, err = t.build(w)
 	}
 	if err != nil {
-		return nil, &Fault{Reason: reasonFor(err)}
+		return nil, &Fault{Reason: reasonFor(err), Tool: t.offeredName(name)}
 	}
 	call.Origin = Structured
 	untouched := len(call.Repairs) == 0 && w.arguments.Kind == literal.Object

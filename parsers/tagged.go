@@ -39,6 +39,7 @@ func (t tagged) read(r *callReader) error {
 		return errNoMatch
 	}
 	tool := r.tools.find(name)
+	r.lastName = name
 	if r.argumentsFollow() && t.callClose() != r.dialect.close {
 		return r.object(rawCall{name: name}, false)
 	}

@@ -47,6 +47,8 @@ type Want struct {
 		Arguments json.RawMessage `json:"arguments"`
 	} `json:"calls"`
 	Finish string `json:"finish,omitempty"`
+	// MayDrop means that no call at all is right too, since a retry can mend it.
+	MayDrop bool `json:"may_drop,omitempty"`
 }
 
 // Read parses a file of exchanges.

@@ -69,6 +69,9 @@ func check(t *testing.T, how string, x record.Exchange, got received) {
 	for _, call := range x.Want.Calls {
 		want.Calls = append(want.Calls, call.Name+canonical.JSON(string(call.Arguments)))
 	}
+	if x.Want.MayDrop && len(got.Calls) == 0 {
+		want.Calls, x.Finish = nil, strings.Replace(x.Finish, chat.ToolCalls, chat.Stop, 1)
+	}
 	for _, finish := range []string{map[bool]string{true: chat.ToolCalls}[len(want.Calls) > 0], x.Finish, chat.Stop} {
 		if want.Finish == "" {
 			want.Finish = finish
