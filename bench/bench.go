@@ -55,6 +55,7 @@ type Options struct {
 	Retries      int
 	RetryTimeout time.Duration
 	FallbackText string
+	Translate    string
 
 	// Quorum ranks the combinations of the replayed models instead, with Fallback, if set, answering when they differ.
 	Quorum   bool

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -35,6 +36,10 @@ type target struct {
 	client   *upstream.Client
 	profiles *backend.Profiles
 	model    string // the name on the backend; empty if it is the client's
+
+	translate string
+	own       ownRoutes
+	warned    atomic.Bool // of tools that passed through
 }
 
 func buildChains(config *Config) (*chains, error) {
@@ -94,13 +99,17 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 	client := upstream.New(url, b.Key, b.TLS, cmp.Or(b.Timeout, 10*time.Minute))
 	profiles := backend.NewProfiles(client.Server)
 	model, log := cmp.Or(b.Model, name), c.logFor(name)
-	c.backends[name] = &target{client, profiles, model}
+	c.backends[name] = &target{client: client, profiles: profiles, model: model, translate: cmp.Or(b.Translate, translateAuto)}
+	var thinking chat.Thinking
+	if b.Thinking == "off" {
+		thinking = chat.ThinkingOff
+	}
 
 	return stage.Chain(client,
 		fallbackText(b.FallbackText),
 		stage.When(model != "", &stage.Rename{Model: model}),
 		stage.When(b.Retries > 0, &stage.Retry{Times: b.Retries, Limit: cmp.Or(b.RetryTimeout, 30*time.Second)}),
-		stage.When(b.Thinking == "off", &stage.ThinkingOff{Profiles: profiles}),
+		&stage.Thinking{Profiles: profiles, Default: thinking},
 		&stage.Hoist{Strict: b.Strict, ThinkOpen: b.ThinkOpen, Profiles: profiles},
 		stage.When(c.recorder != nil, &stage.Record{To: c.recorder, Strict: b.Strict, Log: log}),
 		&stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log},

@@ -58,6 +58,9 @@ type Backend struct {
 	RetryTimeout time.Duration
 	// FallbackText is said when a reply would otherwise hold neither text nor a call.
 	FallbackText string
+	// Translate says whether Responses, Messages and Ollama's API go through the chain: "always", "never" to pass them
+	// on unread, or "auto" (if empty) to pass on only a provider's own routes and what cannot be translated.
+	Translate string
 }
 
 // Quorum asks several models at once and delivers the calls on which enough of them agree.

@@ -27,6 +27,8 @@ func (b *Backend) mistake() *ConfigError {
 		return &ConfigError{Setting: "tools", Problem: fmt.Sprintf("%q is not auto, native or prompt", b.Tools)}
 	case !slices.Contains([]string{"", "auto", "off"}, b.Thinking):
 		return &ConfigError{Setting: "thinking", Problem: fmt.Sprintf("%q is not auto or off", b.Thinking)}
+	case !slices.Contains([]string{"", translateAuto, translateAlways, translateNever}, b.Translate):
+		return &ConfigError{Setting: "translate", Problem: fmt.Sprintf("%q is not auto, always or never", b.Translate)}
 	case b.Retries < 0:
 		return &ConfigError{Setting: "retries", Problem: "it cannot be negative"}
 	case b.Timeout < 0:

@@ -48,7 +48,7 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	}
 	x := &exchange{server: s, http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
 	if ctx.IsPost() {
-		x.protocol = protocolOf(path)
+		x.protocol = s.protocolOf(path)
 	}
 	if err := stage.Guard(&s.log, x.run); err != nil {
 		x.fail(err)
@@ -72,7 +72,7 @@ func (x *exchange) run() error {
 	x.ctx = x.conn.ctx
 	x.conn.watch()
 	if x.protocol != nil {
-		return x.relayChat()
+		return x.serveChat()
 	}
 	return x.passThrough()
 }

@@ -23,7 +23,7 @@ import (
 // smallBody is the size up to which a reply of known length is sent whole, so that it keeps its Content-Length.
 const smallBody = 16 << 10
 
-// passThrough relays any route other than chat completions, without reading the reply.
+// passThrough relays a request that does not go through the chain, without reading the reply.
 func (x *exchange) passThrough() error {
 	if x.http.IsConnect() {
 		return chat.Errorf(http.StatusMethodNotAllowed, "invalid_request", "toolhoist is not a forward proxy")
@@ -36,15 +36,24 @@ func (x *exchange) passThrough() error {
 			return err
 		}
 	}
+	response, err := x.forward(to, x.body)
+	if err != nil {
+		return err
+	}
+	return x.relayResponse(to, response)
+}
+
+// forward sends a body to the backend under the client's own method, path and headers.
+func (x *exchange) forward(to *target, body []byte) (*upstream.Response, error) {
 	path, err := x.targetOn(to.client.URL)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	request := upstream.Request{Method: string(x.http.Method()), Target: path, Header: x.header, Body: x.body}
-	response, err := to.client.Do(x.ctx, request)
-	if err != nil {
-		return err
-	}
+	return to.client.Do(x.ctx, upstream.Request{Method: string(x.http.Method()), Target: path, Header: x.header, Body: body})
+}
+
+func (x *exchange) relayResponse(to *target, response *upstream.Response) error {
+	x.warnIfUnparsed(to, response)
 	switch length := response.Length(); {
 	case x.http.IsHead():
 		x.http.Response.Header.SetContentLength(length)
@@ -106,7 +115,7 @@ func (x *exchange) chooseBackend() (*target, error) {
 	case routes[name] == nil:
 		return nil, routes.Unknown(name)
 	case to == nil:
-		return nil, chat.BadRequest("%q is a quorum, which answers only chat completions", name)
+		return nil, chat.BadRequest("%q is a quorum, which answers only the chat routes", name)
 	case to.model != name:
 		x.body = rename(to.model)
 	}

@@ -7,18 +7,22 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 )
 
-// chatRoutes are the POST routes that go through the chain, by the end of their path, so that any prefix may stand
-// before it. Every other route passes through.
-var chatRoutes = []struct {
+type chatRoute struct {
 	suffix   []byte
 	protocol api.Protocol
-}{
-	{[]byte("/chat/completions"), completions.Protocol{}},
+}
+
+// chatRoutes are the POST routes that go through the chain, by the end of their path, so that any prefix may stand
+// before it. Every other route passes through.
+func (s *Server) chatRoutes() []chatRoute {
+	return []chatRoute{
+		{[]byte("/chat/completions"), completions.Protocol{}},
+	}
 }
 
 // protocolOf returns the protocol of a POST route, or nil.
-func protocolOf(path []byte) api.Protocol {
-	for _, route := range chatRoutes {
+func (s *Server) protocolOf(path []byte) api.Protocol {
+	for _, route := range s.routes {
 		if bytes.HasSuffix(path, route.suffix) {
 			return route.protocol
 		}

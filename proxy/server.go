@@ -27,6 +27,7 @@ const (
 // Server is a proxy. Make one with New.
 type Server struct {
 	chains  *chains
+	routes  []chatRoute
 	http    *fasthttp.Server
 	log     zerolog.Logger
 	metrics *instruments
@@ -56,6 +57,7 @@ func New(config Config) (*Server, error) {
 	if s.requests.limit < 0 || s.bodyBytes.limit < 0 {
 		return nil, errors.New("the limits on open requests cannot be negative")
 	}
+	s.routes = s.chatRoutes()
 	s.metrics = newInstruments(&s.requests)
 	if config.APIKey != "" {
 		s.keyHash = new(sha256.Sum256([]byte(config.APIKey)))

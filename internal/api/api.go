@@ -15,6 +15,12 @@ type Protocol interface {
 	ErrorBody(failure *chat.Error) []byte
 }
 
+// Partial is a Protocol of which some requests cannot be translated.
+type Partial interface {
+	// NeedsBackend reports whether a request, which may be malformed, uses what only a provider's own route can do.
+	NeedsBackend(body []byte) bool
+}
+
 // Incoming is a client's request as it arrived, without the proxy's own key.
 type Incoming struct {
 	Body   []byte

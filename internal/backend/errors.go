@@ -30,6 +30,7 @@ var (
 	// llama-server says "Failed to parse tool call arguments as JSON" of a call in the history too.
 	aboutArguments = regexp.MustCompile(`(?i)tool call arguments`)
 	aboutLength    = regexp.MustCompile(`(?i)context (size|length|window)|exceed_context|too many tokens`)
+	aboutThinking  = regexp.MustCompile(`(?i)reasoning|effort|think`)
 	aboutTemplate  = regexp.MustCompile(`(?i)template|jinja|role|system message|arguments|nonetype|call ids?\b|tool_choice`)
 )
 
@@ -54,6 +55,17 @@ func ParserFailed(err error) bool {
 func RefusesField(err error, field string) bool {
 	refusal, ok := errors.AsType[*chat.Error](err)
 	return ok && refusal.Status < http.StatusInternalServerError && strings.Contains(string(refusal.Body), field)
+}
+
+// RefusesLevel reports whether an error is a server's or a template's objection to a level of reasoning.
+func RefusesLevel(err error) bool {
+	refusal, ok := errors.AsType[*chat.Error](err)
+	if !ok || ParserFailed(err) {
+		return false
+	}
+	objects := refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusUnprocessableEntity ||
+		refusal.Status == http.StatusInternalServerError
+	return objects && aboutThinking.Match(refusal.Body)
 }
 
 // ObjectsToForm reports whether an error could be a template's or a validator's objection to the request.

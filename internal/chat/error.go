@@ -12,6 +12,7 @@ type Error struct {
 	Status  int
 	Code    string // a fixed word, safe to log
 	Message string // may quote the backend, and so the conversation
+	Param   string // the request's field at fault, if one is known
 
 	// Body and Header are the backend's own, when it was the backend that sent the error.
 	Body   []byte

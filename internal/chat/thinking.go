@@ -9,6 +9,15 @@ import (
 // TemplateArguments is the field whose members llama-server, vLLM and SGLang hand to the chat template.
 const TemplateArguments = "chat_template_kwargs"
 
+// Thinking is a client's wish, in no backend's words: none if empty, one of the constants, or a level such as "low".
+type Thinking string
+
+// The wishes that are not levels.
+const (
+	ThinkingOff Thinking = "off"
+	ThinkingOn  Thinking = "on" // as the model does by default, even where the proxy is set to switch it off
+)
+
 // BearsOnThinking reports whether a field of a request can switch reasoning on or off, on any server.
 func BearsOnThinking(field string) bool {
 	switch field {

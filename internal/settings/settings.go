@@ -22,6 +22,7 @@ type Proxy struct {
 	Retries      int      `yaml:"retries" json:"retries" default:"1" placeholder:"N" help:"How often to ask again for a broken or empty reply (default: ${default})."`
 	RetryTimeout Duration `yaml:"retry_timeout" json:"retry_timeout,omitzero" default:"30s" placeholder:"TIME" help:"How long the retries of one request may take (default: ${default})."`
 	FallbackText string   `yaml:"fallback_text" json:"fallback_text,omitzero" placeholder:"TEXT" help:"What to say when a reply has neither text nor a call."`
+	Translate    Word     `yaml:"translate" json:"translate,omitzero" enum:"auto,always,never" default:"auto" placeholder:"MODE" help:"Whether Responses, Messages and /api/chat are parsed. auto: unless they are a provider's own routes; always; never."`
 }
 
 // Defaults returns the settings of a command that was given no flags.

@@ -1,20 +1,38 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// ThinkingOff sends the backend the switch that it understands, unless the request has set one.
-type ThinkingOff struct{ Profiles *backend.Profiles }
+// Thinking puts a wish about reasoning into the words that the backend understands, unless the request has its own switch.
+type Thinking struct {
+	Profiles *backend.Profiles
+	Default  chat.Thinking // for a request without a wish
+}
 
 // Complete implements Stage.
-func (t *ThinkingOff) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
-	if r.SwitchesThinking() {
+func (t *Thinking) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
+	wish := cmp.Or(r.Thinking, t.Default)
+	switch {
+	case wish == "" || wish == chat.ThinkingOn || r.SwitchesThinking():
+		return next.Complete(ctx, r)
+	case wish == chat.ThinkingOff:
+		return t.switchOff(ctx, r, next)
+	}
+	level := chat.ThinkingSwitch{Field: "reasoning_effort", Value: chat.Quote(string(wish))}
+	stream, err := next.Complete(ctx, level.Apply(r))
+	if backend.RefusesLevel(err) {
+		r.Report.Adapt("no_reasoning_effort")
 		return next.Complete(ctx, r)
 	}
+	return stream, err
+}
+
+func (t *Thinking) switchOff(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	off := t.Profiles.Model(ctx, r).Profile().Kind.Quirks().ThinkingOff
 	stream, err := next.Complete(ctx, off.Apply(r))
 	if backend.RefusesField(err, off.Field) {

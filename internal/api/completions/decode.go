@@ -148,7 +148,7 @@ func (d *decoder) readTop(data string) (failed bool) {
 			failed = failed || m.value != null
 		case "usage":
 			if isObject(m.value) {
-				d.usage = strings.Clone(compact(m.value))
+				d.usage = strings.Clone(Compact(m.value))
 			}
 		case "toolhoist": // another proxy's report would collide with this one's
 		default:

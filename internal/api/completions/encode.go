@@ -50,7 +50,8 @@ func appendCall(b []byte, call *chat.ToolCall) []byte {
 	return append(append(b, '}'), call.Extra...)
 }
 
-func appendReport(b []byte, report *chat.Report) []byte {
+// AppendReport writes the toolhoist member, with a comma in front, unless there is nothing to report.
+func AppendReport(b []byte, report *chat.Report) []byte {
 	if report.Empty() {
 		return b
 	}

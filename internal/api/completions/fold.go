@@ -65,7 +65,7 @@ func (f *Folded) appendJSON(b []byte, report *chat.Report) []byte {
 		b = f.Choices[i].appendJSON(strconv.AppendInt(append(b, `{"index":`...), int64(i), 10))
 	}
 	b = append(appendUsage(append(b, ']'), f.Usage), f.top...)
-	return append(appendReport(b, report), "}\n"...)
+	return append(AppendReport(b, report), "}\n"...)
 }
 
 func (c *FoldedChoice) appendJSON(b []byte) []byte {

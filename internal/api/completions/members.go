@@ -12,11 +12,11 @@ import (
 
 // appendMember adds a member to a list in which each has a comma in front.
 func appendMember(list []byte, key, value string) []byte {
-	return append(append(gjson.AppendJSONString(append(list, ','), key), ':'), compact(value)...)
+	return append(append(gjson.AppendJSONString(append(list, ','), key), ':'), Compact(value)...)
 }
 
-// compact makes JSON fit on one line of an event stream, as valid UTF-8.
-func compact(raw string) string {
+// Compact makes JSON fit on one line of an event stream, as valid UTF-8.
+func Compact(raw string) string {
 	if !utf8.ValidString(raw) {
 		raw = strings.ToValidUTF8(raw, "\uFFFD")
 	}

@@ -18,16 +18,24 @@ const (
 	maxChoices = 128
 )
 
-// ParseRequest reads a chat request. The result refers to body, which must not change afterwards.
-func ParseRequest(body []byte) (*chat.Request, error) {
+// CheckRequest returns an error unless body is a JSON object within the limit of nesting.
+func CheckRequest(body []byte) error {
 	if TooDeep(body) {
-		return nil, chat.BadRequest("the request nests more than %d levels deep", maxDepth)
+		return chat.BadRequest("the request nests more than %d levels deep", maxDepth)
 	}
 	if !gjson.ValidBytes(body) {
-		return nil, chat.BadRequest("the request body is not valid JSON: %v", syntaxError(body))
+		return chat.BadRequest("the request body is not valid JSON: %v", syntaxError(body))
 	}
 	if !isObject(skipGap(chat.View(body))) {
-		return nil, chat.BadRequest("the request body must be a JSON object")
+		return chat.BadRequest("the request body must be a JSON object")
+	}
+	return nil
+}
+
+// ParseRequest reads a chat request. The result refers to body, which must not change afterwards.
+func ParseRequest(body []byte) (*chat.Request, error) {
+	if err := CheckRequest(body); err != nil {
+		return nil, err
 	}
 	r := &chat.Request{Body: body, Choices: 1, Report: &chat.Report{}}
 	for m := members(chat.View(body)); m.nextMember(); {

@@ -140,7 +140,7 @@ func (s *streamEncoder) finish(e *chat.Event) {
 		s.usage = e.Usage
 	}
 	if report := s.request.Report; !report.Empty() {
-		b = appendReport(b, report.OfChoice(e.Choice))
+		b = AppendReport(b, report.OfChoice(e.Choice))
 	}
 	b = append(b, "}\n\n"...)
 	s.out = b
@@ -153,7 +153,7 @@ func (s *streamEncoder) AppendEnd(out []byte, failure *chat.Error) []byte {
 		if !isJSON(body) || !gjson.GetBytes(body, "error").IsObject() {
 			body = errorJSON(failure)
 		}
-		return append(append(append(out, "data: "...), compact(chat.View(body))...), "\n\n"...)
+		return append(append(append(out, "data: "...), Compact(chat.View(body))...), "\n\n"...)
 	}
 	if s.usage != "" || len(s.trailer) > 0 {
 		out = appendUsage(append(append(out, s.head...), `,"choices":[]`...), s.usage)
