@@ -113,6 +113,7 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		&stage.Hoist{Strict: b.Strict, ThinkOpen: b.ThinkOpen, Profiles: profiles},
 		stage.When(c.recorder != nil, &stage.Record{To: c.recorder, Strict: b.Strict, Log: log}),
 		&stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log},
+		&stage.Native{Profiles: profiles, Ollama: client.CompleteOllama},
 	), nil
 }
 

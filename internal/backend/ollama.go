@@ -15,7 +15,7 @@ import (
 
 // ParserIsSilent reports whether a reply comes from a server whose parser gives no error. Ollama's swallows a call
 // that it cannot read, or breaks the reply off.
-func ParserIsSilent(reply *chat.Head) bool { return reply != nil && reply.Fingerprint == "fp_ollama" }
+func ParserIsSilent(reply *chat.Head) bool { return reply != nil && reply.Fingerprint == ollamaFingerprint }
 
 // renderOllama loads the model.
 func (s Server) renderOllama(ctx context.Context, request []byte) (gjson.Result, error) {
@@ -23,7 +23,7 @@ func (s Server) renderOllama(ctx context.Context, request []byte) (gjson.Result,
 	request, _ = sjson.SetBytes(request, "_debug_render_only", true)
 	request, _ = sjson.SetBytes(request, "max_tokens", 1)
 	request, _ = sjson.SetBytes(request, "stream", false)
-	reply, err := s.ask(ctx, s.URL.ChatPath(), request)
+	reply, err := s.askOllamaChat(ctx, request)
 	return reply.Get("_debug_info.rendered_template"), err
 }
 
@@ -40,6 +40,8 @@ func (s Server) toolsOnOllama(ctx context.Context, model string) (Support, error
 type Generated struct {
 	Text, Reason               string
 	PromptTokens, OutputTokens int64
+
+	nativeUsage string // with the durations, for a client of Ollama's own API
 }
 
 // ReadGenerated reads the body of such a reply, and reports whether it is one.
@@ -54,13 +56,16 @@ func ReadGenerated(body []byte) (Generated, bool) {
 
 // Usage gives the token counts as a chat completion has them.
 func (g Generated) Usage() string {
+	if g.nativeUsage != "" {
+		return g.nativeUsage
+	}
 	return fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`,
 		g.PromptTokens, g.OutputTokens, g.PromptTokens+g.OutputTokens)
 }
 
 // Generate has Ollama continue a rendered prompt as raw text, with no template and no parser.
 func (s Server) Generate(ctx context.Context, model, prompt string, options map[string]any) (Generated, error) {
-	body, err := json.Marshal(map[string]any{"model": model, "prompt": prompt, "raw": true, "stream": false, "options": options})
+	body, err := json.Marshal(s.asClient(object{"model": model, "prompt": prompt, "raw": true, "stream": false}, options))
 	if err != nil {
 		return Generated{}, err
 	}
@@ -72,6 +77,9 @@ func (s Server) Generate(ctx context.Context, model, prompt string, options map[
 	if status != http.StatusOK || !ok {
 		return Generated{}, &StatusError{Status: status, Body: body}
 	}
+	if s.native != nil {
+		generated.nativeUsage = string(ollamaUsage(gjson.ParseBytes(body)))
+	}
 	return generated, nil
 }
 
@@ -82,6 +90,7 @@ func (s Server) CompleteRaw(ctx context.Context, r *chat.Request) (chat.Stream, 
 	if len(r.Tools) == 0 || r.JSONFormat || hasImage {
 		return nil, ErrNoPrompt // nothing to gain, or a format or an image to lose
 	}
+	s = s.For(r)
 	rendered, err := s.Render(ctx, Ollama, r.Delete("stream_options").Body)
 	if err != nil {
 		return nil, err

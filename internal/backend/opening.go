@@ -63,7 +63,7 @@ func (o *Opening) probe(ctx context.Context, m *Model, sample *chat.Request) {
 	case <-m.probed.done:
 	case <-ctx.Done():
 	}
-	if rendered, err := m.backend.server(sample.Header).Render(ctx, m.Profile().Kind, sample.Body); err == nil {
+	if rendered, err := m.backend.server(sample.Header).For(sample).Render(ctx, m.Profile().Kind, sample.Body); err == nil {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.open, o.fromTemplate = reasoning.OpenAtEnd(rendered), true

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // Kind names a server.
@@ -38,6 +39,8 @@ type Fetch func(ctx context.Context, path string, body []byte) (status int, repl
 type Server struct {
 	URL   endpoint.URL
 	Fetch Fetch
+
+	native *chat.Native // see For
 }
 
 // Identity says which server answered. Version is for people to read, and may be empty.

@@ -32,6 +32,8 @@ type Request struct {
 
 	// Thinking is what a client of another protocol asked for. A stage puts it into Body, in the backend's own words.
 	Thinking Thinking
+	// Native is set for a client of Ollama's own API.
+	Native *Native
 	// Raw asks for the model's text with the backend's own call parser out of the way.
 	Raw bool
 	// Constrained says that the proxy has put the reply under a schema of calls, which makes bare JSON a marked call.

@@ -1,0 +1,159 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolhoist/toolhoist/internal/chat"
+)
+
+// OllamaChatPath is Ollama's own chat route, below the server's root.
+const OllamaChatPath = "/api/chat"
+
+// For returns the server as it must be asked on behalf of a request. Whatever then makes Ollama load the model carries
+// the options and keep_alive of a client of its own API.
+func (s Server) For(r *chat.Request) Server {
+	s.native = r.Native
+	return s
+}
+
+// LacksOllamaRoute reports whether an answer on one of Ollama's own routes means that there is no such route, as behind
+// a gateway that passes on only OpenAI's. Ollama's 404 for an unknown model is {"error": "model 'x' not found"}.
+func LacksOllamaRoute(status int, body []byte) bool {
+	aboutModel := strings.HasPrefix(gjson.GetBytes(body, "error").Str, "model ")
+	return status == http.StatusNotFound && !aboutModel || status == http.StatusMethodNotAllowed
+}
+
+// object is a JSON object that is being put together.
+type object map[string]any
+
+// raw is a value as it was written.
+func raw(value gjson.Result) json.RawMessage { return chat.Bytes(value.Raw) }
+
+// take sets a member, if the value exists.
+func (o object) take(key string, value gjson.Result) {
+	if value.Type != gjson.Null {
+		o[key] = raw(value)
+	}
+}
+
+func membersOf(value gjson.Result) object {
+	o := object{}
+	for key, member := range value.Map() {
+		o[key] = raw(member)
+	}
+	return o
+}
+
+// OllamaRequest writes a chat request for Ollama's own route. It starts from what the client sent there, and the chat
+// request overrides whatever it can say, since that is what the stages edit.
+func OllamaRequest(body []byte, native *chat.Native) ([]byte, error) {
+	request, client := gjson.Parse(chat.View(body)).Map(), gjson.Parse(native.Body)
+	out := membersOf(client)
+	for _, key := range []string{"model", "tools", "logprobs", "top_logprobs", "_debug_render_only"} {
+		delete(out, key)
+		out.take(key, request[key])
+	}
+	out["stream"] = request["stream"].Bool()
+	if request["messages"].Raw != native.Messages {
+		out["messages"] = ollamaMessages(request["messages"])
+	}
+	out["options"] = overClientOptions(native, ollamaOptions(&chat.Request{Body: body}))
+
+	delete(out, "format")
+	if format := request["response_format"]; format.Get("type").Str == "json_object" {
+		out["format"] = "json"
+	} else {
+		out.take("format", format.Get("json_schema.schema"))
+	}
+	switch effort := request["reasoning_effort"].Str; {
+	case effort == "none":
+		out["think"] = false
+	case effort != "":
+		out["think"] = effort
+	case client.Get("think").Type == gjson.String: // a level that was refused
+		delete(out, "think")
+	}
+	return json.Marshal(out)
+}
+
+// overClientOptions returns the client's options with these in place of its own.
+func overClientOptions(native *chat.Native, options map[string]any) object {
+	merged := membersOf(gjson.Get(native.Body, "options"))
+	maps.Copy(merged, options)
+	return merged
+}
+
+// asClient makes a request to /api/generate keep the model loaded as the client has it.
+func (s Server) asClient(request object, options map[string]any) object {
+	request["options"] = options
+	if s.native != nil {
+		request["options"] = overClientOptions(s.native, options)
+		for _, key := range []string{"keep_alive", "truncate", "shift"} {
+			request.take(key, gjson.Get(s.native.Body, key))
+		}
+	}
+	return request
+}
+
+// askOllamaChat sends an unstreamed chat request by the route that the client's own requests take.
+func (s Server) askOllamaChat(ctx context.Context, request []byte) (gjson.Result, error) {
+	if s.native == nil {
+		return s.ask(ctx, s.URL.ChatPath(), request)
+	}
+	body, err := OllamaRequest(request, s.native)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	reply, err := s.ask(ctx, s.URL.Root+OllamaChatPath, body)
+	if failed, ok := errors.AsType[*StatusError](err); ok && LacksOllamaRoute(failed.Status, failed.Body) {
+		return s.ask(ctx, s.URL.ChatPath(), request)
+	}
+	return reply, err
+}
+
+func ollamaMessages(messages gjson.Result) []object {
+	list, toolOf := []object{}, map[string]string{} // by the id of its call
+	for _, m := range messages.Array() {
+		out := ollamaContent(m.Get("content"))
+		out.take("role", m.Get("role"))
+		if id := m.Get("tool_call_id").Str; id != "" {
+			out["tool_call_id"], out["tool_name"] = id, cmp.Or(toolOf[id], m.Get("name").Str)
+		}
+		var calls []object
+		for index, call := range m.Get("tool_calls").Array() {
+			id, name := call.Get("id").Str, call.Get("function.name").Str
+			toolOf[id] = name
+			arguments := json.RawMessage(cmp.Or(call.Get("function.arguments").String(), "{}"))
+			calls = append(calls, object{"id": id, "function": object{"index": index, "name": name, "arguments": arguments}})
+		}
+		if calls != nil {
+			out["tool_calls"] = calls
+		}
+		list = append(list, out)
+	}
+	return list
+}
+
+// ollamaContent begins a message with its text and, apart from that, its images as bare base64.
+func ollamaContent(content gjson.Result) object {
+	if !content.IsArray() {
+		return object{"content": content.Str}
+	}
+	var texts, images []string
+	for _, part := range content.Array() {
+		if _, data, isImage := strings.Cut(part.Get("image_url.url").Str, ";base64,"); isImage {
+			images = append(images, data)
+		} else {
+			texts = append(texts, part.Get("text").Str)
+		}
+	}
+	return object{"content": strings.Join(texts, "\n"), "images": images}
+}
