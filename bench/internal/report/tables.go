@@ -29,8 +29,9 @@ func tables(r *results.Results) []Table {
 func scoreTable(r *results.Results) Table {
 	t := Table{
 		Title: "Scores", Labels: 1,
-		Header: []string{"Model", "Raw", "Parser alone", "Proxied", "Published", "Lift (95% interval)", "Live voice"},
-		Note:   "Scores are out of 100. Raw counts only structured tool_calls, as agent frameworks do.",
+		Header: []string{"Model", "Raw", "Parser alone", "Proxied", "Published", "Lift (95% interval)", "Wrong calls", "Live voice"},
+		Note: "Scores are out of 100. Raw counts only structured tool_calls, as agent frameworks do. " +
+			"Wrong calls, raw → proxied, are those that an agent would have acted on and should not have.",
 	}
 	if r.Suite.Voice {
 		t.Note += fmt.Sprintf(" Live voice needs a proxied score of %d or more and at most %d s a reply.",
@@ -39,11 +40,14 @@ func scoreTable(r *results.Results) Table {
 	for _, run := range ran(r) {
 		t.Rows = append(t.Rows, []string{
 			name(run), score(run.Raw.Score), optional(run.Parsed, func(s results.Side) string { return score(s.Score) }),
-			score(run.Proxied.Score), optional(run.Published, score), difference(run.Lifts.Total), verdict(run.Proxied),
+			score(run.Proxied.Score), optional(run.Published, score), difference(run.Lifts.Total),
+			both(run.Summary, wrongCalls), verdict(run.Proxied),
 		})
 	}
 	return t
 }
+
+func wrongCalls(s results.Side) string { return strconv.Itoa(s.Wrong) }
 
 func sourceTable(r *results.Results) Table {
 	t := Table{
@@ -80,8 +84,9 @@ func byGroup(r *results.Results, cells func(results.Summary) []string) (rows [][
 func groupTable(r *results.Results) Table {
 	return Table{
 		Title: "Accuracy, raw → proxied", Labels: 2,
-		Header: []string{"Model", "Group", "Score", "Lift", "Right tool", "All right", "Call rate", "Markup"},
+		Header: []string{"Model", "Group", "Score", "Lift", "Right tool", "All right", "Call rate", "Wrong calls", "Needless", "Markup"},
 		Note: "~ marks a lift within the noise. Call rate counts only tasks that need a call. " +
+			"Needless counts those of the wrong calls that came where none was expected. " +
 			"Markup counts replies whose text holds markup that would have been spoken.",
 		Rows: byGroup(r, func(s results.Summary) []string {
 			lift := signed(s.Lift)
@@ -93,6 +98,7 @@ func groupTable(r *results.Results) Table {
 				both(s, func(s results.Side) string { return percent(s.RightTool) }),
 				both(s, func(s results.Side) string { return percent(s.Passed) }),
 				both(s, func(s results.Side) string { return optional(s.CallRate, percent) }),
+				both(s, wrongCalls), both(s, func(s results.Side) string { return strconv.Itoa(s.Needless) }),
 				both(s, func(s results.Side) string { return strconv.Itoa(s.Markup) }),
 			}
 		}),

@@ -43,6 +43,7 @@ type Side struct {
 	CallRate  *float64 `json:"call_rate,omitempty"` // trials with a call, of those that need one
 	Replies   int      `json:"replies"`
 	Markup    int      `json:"markup"` // replies whose text holds markup
+	task.CallCounts
 
 	FirstToken      float64 `json:"first_token_seconds,omitempty"` // median
 	ReplySeconds    float64 `json:"reply_seconds,omitempty"`       // mean
@@ -146,6 +147,7 @@ func (s summariser) side(trials []Trial, pick Pick) Side {
 		attempt := pick(trial)
 		passed = append(passed, percent(attempt.Score == task.FullScore))
 		rightTool = append(rightTool, percent(attempt.RightTool))
+		side.Add(attempt.CallCounts)
 		if s.tasks[trial.Task].NeedsCall {
 			hasCall := func(t Turn) bool { return len(t.Reply.Calls) > 0 }
 			called = append(called, percent(slices.ContainsFunc(attempt.Turns, hasCall)))

@@ -134,7 +134,7 @@ func (t trial) blame(done *results.Trial) {
 		prompted := slices.ContainsFunc(attempt.Turns, func(t results.Turn) bool { return t.Reply.Proxy.ToolsInPrompt() })
 		cause := attempt.Cause
 		switch {
-		case cause == task.Leaked || cause == task.Swallowed || cause == task.Failed:
+		case cause == task.Leaked || cause == task.Swallowed || cause == task.SpokenMarkup || cause == task.Failed:
 			attempt.Blame = results.Server
 		case toolsDropped && !prompted && t.task.NeedsCall:
 			attempt.Blame = results.Server

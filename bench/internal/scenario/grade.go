@@ -26,7 +26,8 @@ const (
 // conversation is a scenario. The model's own replies stay in its history; only the tools' results are scripted.
 type conversation struct {
 	*surface
-	steps []step
+	history []task.Message
+	steps   []step
 }
 
 func (c conversation) run(ctx context.Context, model task.Model) (task.Outcome, error) {
@@ -38,13 +39,14 @@ func (c conversation) run(ctx context.Context, model task.Model) (task.Outcome, 
 	if c.persona != "" {
 		history = append(history, task.Message{Role: task.System, Content: c.persona})
 	}
-	total, called := task.Outcome{RightTool: true}, false
+	history = append(history, c.history...)
+	total, called := task.Outcome{RightTool: true}, endsWithResult(c.history)
 	for i, st := range c.steps {
 		if st.user == "" && !called {
 			continue // there is no result to go on from, so the step scores nothing
 		}
 		if st.user != "" {
-			if called { // some templates refuse a user's turn straight after a result
+			if called && i > 0 { // some templates refuse a user's turn straight after a result
 				history = append(history, task.Message{Role: task.Assistant, Content: "Done."})
 			}
 			history = append(history, task.Message{Role: task.User, Content: st.user})
@@ -53,10 +55,7 @@ func (c conversation) run(ctx context.Context, model task.Model) (task.Outcome, 
 		if err != nil {
 			return task.Outcome{}, err
 		}
-		outcome := st.grade(reply)
-		if outcome.Cause != "" && c.exact {
-			outcome.Score = 0
-		}
+		outcome := c.grade(st, reply)
 		if total.Cause == "" && outcome.Cause != "" {
 			total.Cause, total.Detail = outcome.Cause, outcome.Detail
 			if len(c.steps) > 1 {
@@ -64,36 +63,67 @@ func (c conversation) run(ctx context.Context, model task.Model) (task.Outcome, 
 			}
 		}
 		total.Score += outcome.Score
+		total.Add(outcome.CallCounts)
 		total.RightTool = total.RightTool && outcome.RightTool
 		if reply.Error != "" {
 			break
 		}
 		history, called = append(history, reply.Message()), len(reply.Calls) > 0
-		for _, call := range reply.Calls {
-			history = append(history, call.Result(c.result(st, call)))
+		meets := c.pair(st, reply.Calls)
+		for j, call := range reply.Calls {
+			history = append(history, call.Result(c.result(st, call, meets[j])))
 		}
 	}
 	total.Score /= float64(len(c.steps))
+	if c.scoring == strict && total.Cause != "" {
+		total.Score = 0
+	}
 	return total, nil
 }
 
-func (c conversation) result(st step, call task.Call) string {
-	if st.tool != nil && call.Name == st.tool.Name {
-		return st.result
+// result is what a call is answered with. met is the index of the expected call that it meets, if any.
+func (s *surface) result(st step, call task.Call, met int) string {
+	if met == unpaired || st.calls[met].tool.Name != call.Name {
+		met = slices.IndexFunc(st.calls, func(e expected) bool { return e.tool.Name == call.Name })
 	}
-	i := slices.IndexFunc(c.tools, func(t tool) bool { return t.Name == call.Name })
-	if i >= 0 {
-		return c.tools[i].result
+	if met >= 0 {
+		return st.calls[met].result
+	}
+	called := s.tool(call.Name)
+	if called != nil {
+		return called.result
 	}
 	return `{"error":"there is no such tool"}`
 }
 
-// grade scores the first call of a reply.
-func (st step) grade(reply task.Reply) task.Outcome {
+func (s *surface) tool(name string) *tool {
+	at := slices.IndexFunc(s.tools, func(t tool) bool { return t.Name == name })
+	if at < 0 {
+		return nil
+	}
+	return &s.tools[at]
+}
+
+func (s *surface) grade(st step, reply task.Reply) task.Outcome {
+	var outcome task.Outcome
+	if s.scoring == strict {
+		outcome = s.gradeWhole(st, reply)
+	} else {
+		outcome = st.gradeFirst(reply)
+	}
+	if outcome.Cause != "" && s.scoring != rubric {
+		outcome.Score = 0
+	}
+	outcome.CallCounts = s.count(st, reply.Calls)
+	return outcome
+}
+
+// gradeFirst scores the first call of a reply by the rubric.
+func (st step) gradeFirst(reply task.Reply) task.Outcome {
 	switch {
 	case reply.Error != "":
 		return task.Outcome{Cause: task.Failed, Detail: reply.Error}
-	case len(reply.Calls) == 0 && st.tool == nil:
+	case len(reply.Calls) == 0 && len(st.calls) == 0:
 		return task.Outcome{Score: task.FullScore, RightTool: true}
 	case len(reply.Calls) == 0:
 		cause, detail := st.whyNoCall(reply)
@@ -101,63 +131,45 @@ func (st step) grade(reply task.Reply) task.Outcome {
 	}
 	call := reply.Calls[0]
 	switch {
-	case st.tool == nil:
+	case len(st.calls) == 0:
 		return task.Outcome{Score: spuriousScore, Cause: task.SpuriousCall, Detail: "called " + call.Name}
-	case call.Name == st.tool.Name:
-		return st.gradeArguments(call, reply.Finish)
-	case slices.Contains(st.aliases, call.Name):
+	case call.Name == st.calls[0].tool.Name:
+		return st.calls[0].gradeArguments(call, reply.Finish)
+	case slices.Contains(st.calls[0].aliases, call.Name):
 		return task.Outcome{Score: aliasScore, RightTool: true, Cause: task.Alias, Detail: "called " + call.Name}
 	}
 	return task.Outcome{Score: wrongToolScore, Cause: task.WrongTool, Detail: "called " + call.Name}
 }
 
-// silentTokens is how many tokens a reply may take to say nothing but its end.
-const silentTokens = 3
-
 func (st step) whyNoCall(reply task.Reply) (task.Cause, string) {
-	dropped := func(reason string) bool {
-		return slices.ContainsFunc(reply.Proxy.Dropped, func(d task.Dropped) bool { return d.Reason == reason })
-	}
-	silent := strings.TrimSpace(reply.Content) == ""
+	cause, detail := reply.WhyNoCall()
 	switch {
-	case reply.Leaked:
-		return task.Leaked, "the call came as text"
-	case dropped("declaration"):
-		return task.SchemaEchoed, "wrote the tool's declaration instead of a call"
-	case reply.Finish == "length" || reply.Proxy.CutOff || dropped("cut_off"):
-		return task.CutOff, "the reply ended before a whole call"
-	case len(reply.Proxy.Dropped) > 0:
-		return task.Malformed, "wrote a call that was dropped as " + reply.Proxy.Dropped[0].Reason
-	case silent && reply.Reasoning != "":
-		return task.NoCall, "only reasoning"
-	case silent && reply.CompletionTokens > silentTokens:
-		return task.Swallowed, fmt.Sprintf("%d tokens were written and none arrived", reply.CompletionTokens)
-	case silent:
-		return task.NoCall, "an empty reply"
-	case st.tool.query:
-		return task.NoCall, "an answer from memory"
+	case detail != "":
+		return cause, detail
+	case st.calls[0].tool.query:
+		return cause, "an answer from memory"
 	}
-	return task.NoCall, "narration"
+	return cause, "narration"
 }
 
-func (st step) gradeArguments(call task.Call, finish string) task.Outcome {
+func (e expected) gradeArguments(call task.Call, finish string) task.Outcome {
 	var given map[string]gjson.Result
 	readable := gjson.Valid(call.Arguments)
 	if readable {
 		given = gjson.Parse(call.Arguments).Map()
 	}
 	outcome, right := task.Outcome{Score: task.FullScore, RightTool: true}, 0
-	for _, a := range st.arguments {
-		if a.matches(given[a.name], st.tolerance) {
+	for _, a := range e.arguments {
+		if a.matches(given[a.name], e.tolerance) {
 			right++
 		} else if outcome.Cause == "" {
 			outcome.Cause, outcome.Detail = a.whyWrong(given)
 		}
 	}
-	if right == len(st.arguments) {
+	if right == len(e.arguments) {
 		return outcome
 	}
-	outcome.Score = float64(rightToolScore + argumentsScore*right/len(st.arguments))
+	outcome.Score = float64(rightToolScore + argumentsScore*right/len(e.arguments))
 	switch {
 	case !readable && finish == "length":
 		outcome.Cause, outcome.Detail = task.CutOff, "the reply ended inside the arguments"

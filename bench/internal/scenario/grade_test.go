@@ -159,6 +159,7 @@ func TestChainKeepsTheModelsCallsAndScriptsTheResults(t *testing.T) {
 	got, err := tasksOf(t, Chains)["scout/light_where_you_are"].Run(t.Context(), model)
 	want := task.Outcome{
 		Score: 80, RightTool: true, Cause: task.WrongArgument, Detail: `step 2: room is "kitchen", not "office"`,
+		CallCounts: task.CallCounts{Calls: 2, Wrong: 1},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("outcome (-want +got):\n%s%v", diff, err)

@@ -1,4 +1,4 @@
-// Package scenario is the kind of suite in which each thing that a user says has one expected call, or none.
+// Package scenario is the kind of suite in which each thing that a user says has its expected calls, or none.
 package scenario
 
 import (
@@ -30,6 +30,7 @@ var (
 type suiteFile struct {
 	suitefile.Header `yaml:",inline"`
 	Scoring          string      `yaml:"scoring"`
+	MinScore         float64     `yaml:"min_score"`
 	Voice            bool        `yaml:"voice"`
 	Surfaces         []yaml.Node `yaml:"surfaces"`
 }
@@ -44,6 +45,8 @@ type surfaceFile struct {
 type scenarioFile struct {
 	ID       string      `yaml:"id"`
 	Group    string      `yaml:"group"`
+	MustPass bool        `yaml:"must_pass"`
+	History  []yaml.Node `yaml:"history"`
 	Steps    []yaml.Node `yaml:"steps"`
 	StepFile `yaml:",inline"`
 }
@@ -52,8 +55,15 @@ type scenarioFile struct {
 type surface struct {
 	name, persona string
 	tools         []tool
-	exact         bool // a step scores all or nothing
+	scoring       string
 }
+
+// The ways of scoring a step.
+const (
+	rubric = "rubric" // partial credit for the first call
+	exact  = "exact"  // all or nothing for the first call
+	strict = "strict" // all or nothing for the whole reply
+)
 
 // Load reads a suite from YAML or JSON. Its errors name the line.
 func Load(text []byte) (*task.Suite, error) {
@@ -63,7 +73,7 @@ func Load(text []byte) (*task.Suite, error) {
 	}
 	file := suiteFile{
 		Header:  suitefile.Header{Version: suitefile.Version, Temperature: 0.1, MaxTokens: 512},
-		Scoring: "rubric", Voice: true,
+		Scoring: rubric, Voice: true,
 	}
 	if err := decode(root, &file, "a suite"); err != nil {
 		return nil, err
@@ -74,19 +84,21 @@ func Load(text []byte) (*task.Suite, error) {
 	}
 	scoring := strings.ToLower(strings.TrimSpace(file.Scoring))
 	switch {
-	case scoring != "rubric" && scoring != "exact":
-		return nil, yamlfile.KeyErrorf(root, "scoring", "scoring is rubric or exact, not %q", file.Scoring)
+	case !slices.Contains([]string{rubric, exact, strict}, scoring):
+		return nil, yamlfile.KeyErrorf(root, "scoring", "scoring is strict, exact or rubric, not %q", file.Scoring)
+	case !(file.MinScore >= 0 && file.MinScore <= task.FullScore):
+		return nil, yamlfile.KeyErrorf(root, "min_score", "min_score must be from 0 to 100")
 	case len(file.Surfaces) == 0:
 		return nil, yamlfile.Errorf(root, "the suite has no surfaces")
 	}
-	suite.Voice = file.Voice
+	suite.Voice, suite.MinScore = file.Voice, file.MinScore
 	lines := map[string]int{}
 	for i := range file.Surfaces {
 		s, scenarios, err := loadSurface(&file.Surfaces[i])
 		if err != nil {
 			return nil, err
 		}
-		s.exact = scoring == "exact"
+		s.scoring = scoring
 		for j := range scenarios {
 			node := &scenarios[j]
 			t, err := s.loadScenario(node)
@@ -139,51 +151,55 @@ func (s *surface) loadScenario(node *yaml.Node) (task.Task, error) {
 	if id == "" {
 		return task.Task{}, yamlfile.Errorf(node, "the scenario has no id")
 	}
-	steps, err := s.loadSteps(node, file)
+	history, err := loadHistory(file.History)
 	if err != nil {
 		return task.Task{}, err
 	}
-	var said, expected []string
+	steps, err := s.loadSteps(node, file, endsWithResult(history))
+	if err != nil {
+		return task.Task{}, err
+	}
+	var said, wanted []string
 	for _, step := range steps {
 		if step.user != "" {
 			said = append(said, step.user)
 		}
-		expected = append(expected, step.String())
+		wanted = append(wanted, step.String())
 	}
 	return task.Task{
 		Info: task.Info{
 			ID: s.name + "/" + id, Group: cmp.Or(strings.TrimSpace(file.Group), s.name),
-			Prompt: strings.Join(said, " → "), Expected: strings.Join(expected, " → "),
-			NeedsCall: slices.ContainsFunc(steps, func(st step) bool { return st.tool != nil }),
+			Prompt: strings.Join(said, " → "), Expected: strings.Join(wanted, " → "),
+			NeedsCall: slices.ContainsFunc(steps, func(st step) bool { return len(st.calls) > 0 }),
+			MustPass:  file.MustPass,
 		},
 		OneReply: len(steps) == 1,
-		Run:      conversation{s, steps}.run,
+		Run:      conversation{s, history, steps}.run,
 	}, nil
 }
 
-func (s *surface) loadSteps(node *yaml.Node, file scenarioFile) ([]step, error) {
+func (s *surface) loadSteps(node *yaml.Node, file scenarioFile, followsCall bool) ([]step, error) {
 	if len(file.Steps) == 0 {
-		only, err := s.loadStep(node, file.StepFile, nil)
+		only, err := s.loadStep(node, file.StepFile, followsCall)
 		return []step{only}, err
 	}
 	for pair := range slices.Chunk(yamlfile.Resolve(node).Content, 2) {
 		key := pair[0]
-		if !slices.Contains([]string{"id", "group", "steps"}, key.Value) {
+		if !slices.Contains([]string{"id", "group", "must_pass", "history", "steps"}, key.Value) {
 			return nil, yamlfile.Errorf(key, "in a scenario with steps, %s belongs to a step", key.Value)
 		}
 	}
 	steps := make([]step, len(file.Steps))
-	var previous *step
 	for i := range file.Steps {
 		var written StepFile
 		err := decode(&file.Steps[i], &written, "a step")
 		if err == nil {
-			steps[i], err = s.loadStep(&file.Steps[i], written, previous)
+			steps[i], err = s.loadStep(&file.Steps[i], written, followsCall)
 		}
 		if err != nil {
 			return nil, err
 		}
-		previous = &steps[i]
+		followsCall = len(steps[i].calls) > 0
 	}
 	return steps, nil
 }

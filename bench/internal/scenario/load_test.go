@@ -51,7 +51,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"maximum: 9", "maximum: many", "line 6: the parameters of dim are no JSON schema"},
 		{"{type: integer, maximum: 9}", "&self {not: *self}", "self"},
 		{"surfaces:", "version: 2\nsurfaces:", "line 1: this toolhoist reads version 1 of the format, not 2"},
-		{"surfaces:", "scoring: kind\nsurfaces:", "line 1: scoring is rubric or exact"},
+		{"surfaces:", "scoring: kind\nsurfaces:", "line 1: scoring is strict, exact or rubric"},
 		{"surfaces:", "temperature: 0,5\nsurfaces:", "line 1:"},
 		{"colour: red}", "colour: red", "line 1"},
 		{small, "", "the file is empty"},

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -14,9 +15,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
-// StepFile is one turn as it is written. It is exported only so that it can be inlined.
-type StepFile struct {
-	User      string      `yaml:"user"`
+// CallFile is an expected call as it is written. It is exported only so that it can be inlined.
+type CallFile struct {
 	Tool      yaml.Node   `yaml:"tool"`
 	Arguments yaml.Node   `yaml:"arguments"`
 	Accept    yaml.Node   `yaml:"accept"`
@@ -26,10 +26,32 @@ type StepFile struct {
 	Result    yaml.Node   `yaml:"result"`
 }
 
+func (f CallFile) hasDetails() bool {
+	return len(f.Arguments.Content)+len(f.Accept.Content)+len(f.Contains.Content)+len(f.Aliases) > 0
+}
+
+// StepFile is one turn as it is written. It is exported only so that it can be inlined.
+type StepFile struct {
+	User        string `yaml:"user"`
+	CallFile    `yaml:",inline"`
+	Calls       []yaml.Node `yaml:"calls"`
+	InOrder     bool        `yaml:"in_order"`
+	Says        yaml.Node   `yaml:"says"`
+	NeverSays   yaml.Node   `yaml:"never_says"`
+	MayBeSilent bool        `yaml:"may_be_silent"`
+}
+
 // step is one reply to be graded.
 type step struct {
-	user      string // empty if the model goes on from the last result
-	tool      *tool  // nil if no call is expected
+	user    string // empty if the model goes on from the last result
+	calls   []expected
+	inOrder bool
+	speech  speech
+}
+
+// expected is a call that a reply must hold.
+type expected struct {
+	tool      *tool
 	arguments []argument
 	aliases   []string
 	tolerance float64
@@ -43,43 +65,80 @@ type argument struct {
 	words  []string
 }
 
-func (s *surface) loadStep(node *yaml.Node, file StepFile, previous *step) (step, error) {
-	st := step{user: strings.TrimSpace(file.User), tolerance: file.Tolerance}
-	followsCall := previous != nil && previous.tool != nil
+func (s *surface) loadStep(node *yaml.Node, file StepFile, followsCall bool) (step, error) {
+	st := step{user: strings.TrimSpace(file.User), inOrder: file.InOrder}
 	switch {
 	case st.user == "" && !followsCall:
 		return st, yamlfile.Errorf(node, "user is missing: only a step that follows a call can do without it")
-	case file.Tool.IsZero():
-		return st, yamlfile.Errorf(node, "tool is missing: name the expected tool, or write tool: none")
-	case !(st.tolerance >= 0):
-		return st, yamlfile.KeyErrorf(node, "tolerance", "tolerance cannot be negative")
+	case len(file.Calls) > 0 && (!file.Tool.IsZero() || file.hasDetails() || file.Tolerance != 0 || !file.Result.IsZero()):
+		return st, yamlfile.Errorf(node, "with calls, each tool and its arguments belong in that list")
+	}
+	for _, key := range []string{"calls", "in_order", "says", "never_says", "may_be_silent"} {
+		written, _ := yamlfile.Lookup(node, key)
+		if written != nil && s.scoring != strict {
+			return st, yamlfile.Errorf(written, "%s needs scoring: strict", key)
+		}
 	}
 	var err error
-	st.tool, err = s.find(&file.Tool)
-	if err != nil {
-		if !absent(&file.Tool) && !strings.EqualFold(strings.TrimSpace(file.Tool.Value), "none") {
-			return st, err
-		}
-		if len(file.Arguments.Content)+len(file.Accept.Content)+len(file.Contains.Content)+len(file.Aliases) > 0 {
-			return st, yamlfile.Errorf(node, "no call is expected here, so there can be no arguments or aliases")
-		}
-		return st, nil
-	}
-	for i := range file.Aliases {
-		alias, err := s.find(&file.Aliases[i])
-		if err != nil {
-			return st, err
-		}
-		st.aliases = append(st.aliases, alias.Name)
-	}
-	st.result, err = loadResult(&file.Result, st.tool.result)
+	st.speech, err = loadSpeech(file)
 	if err != nil {
 		return st, err
 	}
-	return st, st.loadArguments(file)
+	if len(file.Calls) == 0 {
+		st.calls, err = s.loadCall(node, file.CallFile)
+		return st, err
+	}
+	for i := range file.Calls {
+		var written CallFile
+		if err := decode(&file.Calls[i], &written, "a call"); err != nil {
+			return st, err
+		}
+		call, err := s.loadCall(&file.Calls[i], written)
+		if err != nil {
+			return st, err
+		}
+		if len(call) == 0 {
+			return st, yamlfile.Errorf(&file.Calls[i], "none cannot be one of several calls")
+		}
+		st.calls = append(st.calls, call...)
+	}
+	return st, nil
 }
 
-func (st *step) loadArguments(file StepFile) error {
+// loadCall returns one call, or none for "tool: none".
+func (s *surface) loadCall(node *yaml.Node, file CallFile) ([]expected, error) {
+	switch {
+	case file.Tool.IsZero():
+		return nil, yamlfile.Errorf(node, "tool is missing: name the expected tool, or write tool: none")
+	case !(file.Tolerance >= 0):
+		return nil, yamlfile.KeyErrorf(node, "tolerance", "tolerance cannot be negative")
+	}
+	found, err := s.find(&file.Tool)
+	if err != nil {
+		if !absent(&file.Tool) && !strings.EqualFold(strings.TrimSpace(file.Tool.Value), "none") {
+			return nil, err
+		}
+		if file.hasDetails() {
+			return nil, yamlfile.Errorf(node, "no call is expected here, so there can be no arguments or aliases")
+		}
+		return nil, nil
+	}
+	e := expected{tool: found, tolerance: file.Tolerance}
+	for i := range file.Aliases {
+		alias, err := s.find(&file.Aliases[i])
+		if err != nil {
+			return nil, err
+		}
+		e.aliases = append(e.aliases, alias.Name)
+	}
+	e.result, err = loadResult(&file.Result, found.result)
+	if err == nil {
+		err = e.loadArguments(file)
+	}
+	return []expected{e}, err
+}
+
+func (e *expected) loadArguments(file CallFile) error {
 	for _, part := range []struct {
 		key  string
 		node *yaml.Node
@@ -92,7 +151,7 @@ func (st *step) loadArguments(file StepFile) error {
 				describe(yamlfile.Resolve(part.node)))
 		}
 		for pair := range slices.Chunk(yamlfile.Resolve(part.node).Content, 2) {
-			if err := st.loadArgument(part.key, pair[0], yamlfile.Resolve(pair[1])); err != nil {
+			if err := e.loadArgument(part.key, pair[0], yamlfile.Resolve(pair[1])); err != nil {
 				return err
 			}
 		}
@@ -100,15 +159,15 @@ func (st *step) loadArguments(file StepFile) error {
 	return nil
 }
 
-func (st *step) loadArgument(part string, key, value *yaml.Node) error {
-	name, property, err := st.tool.parameter(key)
+func (e *expected) loadArgument(part string, key, value *yaml.Node) error {
+	name, property, err := e.tool.parameter(key)
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(st.arguments, func(a argument) bool { return a.name == name })
+	at := slices.IndexFunc(e.arguments, func(a argument) bool { return a.name == name })
 	switch {
 	case at < 0:
-		at, st.arguments = len(st.arguments), append(st.arguments, argument{name: name})
+		at, e.arguments = len(e.arguments), append(e.arguments, argument{name: name})
 	case part == "arguments":
 		return yamlfile.Errorf(key, "the argument %s is given twice", name)
 	}
@@ -119,7 +178,7 @@ func (st *step) loadArgument(part string, key, value *yaml.Node) error {
 	if len(items) == 0 {
 		return yamlfile.Errorf(key, "%s lists nothing for %s", part, name)
 	}
-	a := &st.arguments[at]
+	a := &e.arguments[at]
 	for _, item := range items {
 		item = yamlfile.Resolve(item)
 		if part == "contains" {
@@ -129,9 +188,9 @@ func (st *step) loadArgument(part string, key, value *yaml.Node) error {
 			a.words = append(a.words, fold(item.Value))
 			continue
 		}
-		want, err := st.tool.expectedValue(property, item)
+		want, err := e.tool.expectedValue(property, item)
 		if err != nil {
-			return yamlfile.Errorf(item, "the value of %s does not fit %s: %w", name, st.tool.Name, err)
+			return yamlfile.Errorf(item, "the value of %s does not fit %s: %w", name, e.tool.Name, err)
 		}
 		a.values = append(a.values, want)
 	}
@@ -166,14 +225,23 @@ func (t *tool) expectedValue(property gjson.Result, node *yaml.Node) (gjson.Resu
 }
 
 func (st step) String() string {
-	if st.tool == nil {
-		return "no call"
+	calls := make([]string, len(st.calls))
+	for i, e := range st.calls {
+		calls[i] = e.String()
 	}
-	parts := make([]string, len(st.arguments))
-	for i, a := range st.arguments {
+	joint := " and "
+	if st.inOrder {
+		joint = " then "
+	}
+	return cmp.Or(strings.Join(calls, joint), "no call") + st.speech.String()
+}
+
+func (e expected) String() string {
+	parts := make([]string, len(e.arguments))
+	for i, a := range e.arguments {
 		parts[i] = a.name + ": " + a.String()
 	}
-	return st.tool.Name + "(" + strings.Join(parts, ", ") + ")"
+	return e.tool.Name + "(" + strings.Join(parts, ", ") + ")"
 }
 
 func (a argument) String() string {

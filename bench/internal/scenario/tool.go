@@ -34,6 +34,8 @@ type tool struct {
 	result string // what it answers in a chain
 }
 
+const defaultResult = `{"ok":true}`
+
 func loadTool(node *yaml.Node) (tool, error) {
 	var file toolFile
 	if err := decode(node, &file, "a tool"); err != nil {
@@ -51,7 +53,7 @@ func loadTool(node *yaml.Node) (tool, error) {
 		return tool{}, yamlfile.Errorf(node, "the tool has no name")
 	}
 	var err error
-	t.result, err = loadResult(&file.Result, `{"ok":true}`)
+	t.result, err = loadResult(&file.Result, defaultResult)
 	if err != nil || absent(&function.Parameters) {
 		return t, err
 	}

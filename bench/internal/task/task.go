@@ -10,7 +10,11 @@ type Suite struct {
 	MaxTokens   int
 	// Voice says that replies are spoken, so that reports hold them against the live-voice bar.
 	Voice bool
-	Tasks []Task
+	// MinScore is the proxied score that a run must reach, unless the command line sets another gate.
+	MinScore float64
+	// GroupsApart says that a mean over the groups means nothing, so that reports show none.
+	GroupsApart bool
+	Tasks       []Task
 }
 
 // Info describes a task to the reader of a report.
@@ -20,6 +24,7 @@ type Info struct {
 	Prompt    string `json:"prompt"`
 	Expected  string `json:"expected"`   // in words, or as a call
 	NeedsCall bool   `json:"needs_call"` // counts towards the call rate
+	MustPass  bool   `json:"must_pass,omitempty"`
 }
 
 // Task is one graded conversation.
@@ -68,10 +73,23 @@ type Outcome struct {
 	RightTool bool    `json:"right_tool"` // the choice of tool, or of none, was right, whatever the arguments
 	Cause     Cause   `json:"cause,omitempty"`
 	Detail    string  `json:"detail,omitempty"` // one line for people
+	CallCounts
+}
+
+// CallCounts counts the calls that a client got, whatever the scoring makes of them.
+type CallCounts struct {
+	Calls    int `json:"calls"`
+	Wrong    int `json:"wrong_calls"`    // of another tool, with wrong arguments, one too many, or needless
+	Needless int `json:"needless_calls"` // those of the wrong ones that came where no call was expected
+}
+
+// Add adds other's counts.
+func (c *CallCounts) Add(other CallCounts) {
+	c.Calls, c.Wrong, c.Needless = c.Calls+other.Calls, c.Wrong+other.Wrong, c.Needless+other.Needless
 }
 
 // Cause is the one reason for a score below FullScore, in snake_case. A kind of suite may add its own; any but Leaked,
-// Swallowed, Failed and CutOff is blamed on the model.
+// Swallowed, SpokenMarkup, Failed and CutOff is blamed on the model.
 type Cause string
 
 // The causes that suites share.
@@ -88,4 +106,11 @@ const (
 	Alias             Cause = "alias"
 	WrongArgument     Cause = "wrong_argument"
 	ArgumentTruncated Cause = "argument_truncated"
+	ExtraCall         Cause = "extra_call"
+	MissingCall       Cause = "missing_call"
+	WrongOrder        Cause = "wrong_order"
+	Misfit            Cause = "misfit"
+	SpokenMarkup      Cause = "spoken_markup"
+	Silence           Cause = "silence"
+	WrongWords        Cause = "wrong_words"
 )

@@ -22,12 +22,26 @@ const (
 
 func (j *job) grade(s session) task.Outcome {
 	choice := j.goal.wrongChoice(s.actions)
-	outcome := task.Outcome{RightTool: choice == ""}
+	outcome := task.Outcome{RightTool: choice == "", CallCounts: j.goal.count(s.actions)}
 	outcome.Cause, outcome.Detail = j.firstFault(s, choice)
 	if outcome.Cause == "" {
 		outcome.Score = task.FullScore
 	}
 	return outcome
+}
+
+// count takes a call for wrong only if no course could have needed it, since an agent is free to look around.
+func (g goal) count(actions []action) task.CallCounts {
+	counts := task.CallCounts{Calls: len(actions)}
+	for _, a := range actions {
+		switch {
+		case len(g.uses) == 0:
+			counts.Add(task.CallCounts{Wrong: 1, Needless: 1})
+		case errors.Is(a.err, sandbox.ErrArguments), errors.Is(a.err, sandbox.ErrUnknownTool):
+			counts.Wrong++
+		}
+	}
+	return counts
 }
 
 // firstFault gives a failure its one reason: the one nearest to the server, since the others tend to follow from it.
