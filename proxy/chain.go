@@ -28,7 +28,8 @@ type chains struct {
 
 	config   *Config
 	recorder *record.Writer
-	building []string // the quorums that are being built, outermost first
+	building []string        // the names that are being built, outermost first
+	referred map[string]bool // the names that are another's fallback or member
 }
 
 // target is the backend behind one model's name.
@@ -43,7 +44,7 @@ type target struct {
 }
 
 func buildChains(config *Config) (*chains, error) {
-	c := &chains{config: config, backends: map[string]*target{}}
+	c := &chains{config: config, backends: map[string]*target{}, referred: map[string]bool{}}
 	if config.Record != nil {
 		c.recorder = &record.Writer{To: config.Record}
 	}
@@ -62,22 +63,31 @@ func (c *chains) buildEntry() (chat.Completer, error) {
 		return nil, errors.New("give either one backend or a list of models, not both")
 	}
 	c.routes = stage.Route{}
-	for _, name := range slices.Sorted(maps.Keys(config.Models)) {
-		if _, twice := config.Quorums[name]; twice || name == "" {
-			return nil, &ConfigError{name, "name", "it must not be empty, or be that of a quorum too"}
-		}
-		chain, err := c.backendChain(name, config.Models[name])
-		if err != nil {
-			return nil, err
-		}
-		c.routes[name] = chain
-	}
-	for _, name := range slices.Sorted(maps.Keys(config.Quorums)) {
-		if err := c.addQuorum(name); err != nil {
+	names := slices.Concat(slices.Sorted(maps.Keys(config.Models)), slices.Sorted(maps.Keys(config.Quorums)))
+	for _, name := range names {
+		if err := c.addRoute(name); err != nil {
 			return nil, err
 		}
 	}
 	return c.routes, nil
+}
+
+// addRoute builds the chain of a model or a quorum, and first those that it refers to. It ignores an unknown name.
+func (c *chains) addRoute(name string) (err error) {
+	c.building = append(c.building, name)
+	defer func() { c.building = c.building[:len(c.building)-1] }()
+	model, isModel := c.config.Models[name]
+	_, isQuorum := c.config.Quorums[name]
+	switch {
+	case c.routes[name] != nil:
+	case isModel && (isQuorum || name == ""):
+		err = &ConfigError{name, "name", "it must not be empty, or be that of a quorum too"}
+	case isModel:
+		c.routes[name], err = c.backendChain(name, model)
+	case isQuorum:
+		err = c.addQuorum(name)
+	}
+	return err
 }
 
 func (c *chains) logFor(name string) zerolog.Logger {
@@ -96,6 +106,10 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		mistake.Model = name
 		return nil, mistake
 	}
+	failover, err := c.failover(name, &b)
+	if err != nil {
+		return nil, err
+	}
 	client := upstream.New(url, b.Key, b.TLS, cmp.Or(b.Timeout, 10*time.Minute))
 	profiles := backend.NewProfiles(client.Server)
 	model, log := cmp.Or(b.Model, name), c.logFor(name)
@@ -107,10 +121,12 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 
 	return stage.Chain(client,
 		fallbackText(b.FallbackText),
+		failover,
 		stage.When(model != "", &stage.Rename{Model: model}),
 		stage.When(b.Retries > 0, &stage.Retry{Times: b.Retries, Limit: cmp.Or(b.RetryTimeout, 30*time.Second)}),
 		&stage.Thinking{Profiles: profiles, Default: thinking},
 		&stage.Hoist{Strict: b.Strict, ThinkOpen: b.ThinkOpen, Profiles: profiles},
+		stage.When(b.FirstTokenTimeout > 0, stage.HearFirstToken{}),
 		stage.When(c.recorder != nil, &stage.Record{To: c.recorder, Strict: b.Strict, Log: log}),
 		&stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log},
 		&stage.Native{Profiles: profiles, Ollama: client.CompleteOllama},
@@ -122,17 +138,12 @@ func fallbackText(text string) stage.Stage {
 }
 
 func (c *chains) addQuorum(name string) error {
-	if c.routes[name] != nil {
-		return nil
-	}
 	q := c.config.Quorums[name]
-	q.Need = cmp.Or(q.Need, len(q.Members)/2+1)
+	q.Need = q.need()
 	if mistake := q.mistake(); mistake != nil {
 		mistake.Model = name
 		return mistake
 	}
-	c.building = append(c.building, name)
-	defer func() { c.building = c.building[:len(c.building)-1] }()
 	quorum := &stage.Quorum{Need: q.Need, NameOnly: q.Match == "name", Timeout: q.Timeout, Hedge: q.Hedge, Log: c.logFor(name)}
 	for _, memberName := range q.Members {
 		member, err := c.member(name, "quorum", memberName)
@@ -152,18 +163,17 @@ func (c *chains) addQuorum(name string) error {
 	return nil
 }
 
-// member resolves a name that a quorum's setting refers to.
-func (c *chains) member(quorum, setting, name string) (*stage.Member, error) {
+// member resolves a name that another's setting refers to.
+func (c *chains) member(owner, setting, name string) (*stage.Member, error) {
 	if at := slices.Index(c.building, name); at >= 0 {
-		return nil, &ConfigError{quorum, setting, "a cycle: " + strings.Join(c.building[at:], " -> ") + " -> " + name}
+		return nil, &ConfigError{owner, setting, "a cycle: " + strings.Join(c.building[at:], " -> ") + " -> " + name}
 	}
-	if _, isQuorum := c.config.Quorums[name]; isQuorum {
-		if err := c.addQuorum(name); err != nil {
-			return nil, err
-		}
+	if err := c.addRoute(name); err != nil {
+		return nil, err
 	}
+	c.referred[name] = true
 	if c.routes[name] == nil {
-		return nil, &ConfigError{quorum, setting, fmt.Sprintf("there is no model %q", name)}
+		return nil, &ConfigError{owner, setting, fmt.Sprintf("there is no model %q", name)}
 	}
 	return &stage.Member{Name: name, Completer: c.routes[name]}, nil
 }

@@ -43,6 +43,10 @@ type Backend struct {
 	TLS *tls.Config
 	// Timeout is how long the server may stay silent; 10 minutes if zero.
 	Timeout time.Duration
+	// FirstTokenTimeout is how long the server may take to begin a reply, or to send an unstreamed one; no limit if zero.
+	FirstTokenTimeout time.Duration
+	// Fallback names the model or quorum that answers when this one fails before any output has gone out.
+	Fallback string
 
 	// Tools is "auto" (if empty), "native" to never adapt a request, or "prompt" to always put the tools in the prompt.
 	Tools string

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,11 +34,15 @@ func (b *Backend) mistake() *ConfigError {
 		return &ConfigError{Setting: "retries", Problem: "it cannot be negative"}
 	case b.Timeout < 0:
 		return &ConfigError{Setting: "timeout", Problem: "it cannot be negative"}
+	case b.FirstTokenTimeout < 0:
+		return &ConfigError{Setting: "first_token_timeout", Problem: "it cannot be negative"}
 	case b.RetryTimeout < 0:
 		return &ConfigError{Setting: "retry_timeout", Problem: "it cannot be negative"}
 	}
 	return nil
 }
+
+func (q *Quorum) need() int { return cmp.Or(q.Need, len(q.Members)/2+1) }
 
 func (q *Quorum) mistake() *ConfigError {
 	switch {

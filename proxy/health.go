@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -75,7 +76,7 @@ func (s *Server) checkBackends() status {
 		checks sync.WaitGroup
 		mu     sync.Mutex
 	)
-	answer := status{Status: "ok"}
+	var down []string
 	for name, b := range s.chains.backends {
 		checks.Go(func() {
 			code, _, err := b.client.Server(nil).Fetch(ctx, b.client.URL.API+"/models", nil)
@@ -84,12 +85,16 @@ func (s *Server) checkBackends() status {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			answer.Status = "backend_down"
-			if name != "" {
-				answer.Down = append(answer.Down, name)
-			}
+			down = append(down, name)
 		})
 	}
 	checks.Wait()
+	answer := status{Status: "ok"}
+	if !s.chains.ready(down) {
+		answer.Status = "backend_down"
+	}
+	if s.chains.routes != nil {
+		answer.Down = slices.Sorted(slices.Values(down))
+	}
 	return answer
 }

@@ -16,6 +16,7 @@ type Report struct {
 	Adapted   []string    `json:"adapted,omitempty"`
 	Fallback  bool        `json:"fallback_text,omitempty"`
 	Quorum    *Decision   `json:"quorum,omitempty"`
+	Failovers []Failover  `json:"failover,omitempty"`
 }
 
 // Recovered is a delivered call that was found in text, or mended.
@@ -52,6 +53,13 @@ type Decision struct {
 	Models    []string `json:"models,omitempty"` // the members that agreed, or the fallback
 }
 
+// Failover is a turn that one model left to its fallback.
+type Failover struct {
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Reason string `json:"reason"`
+}
+
 // maxDropped keeps the report of a reply that loops on broken markup small.
 const maxDropped = 64
 
@@ -69,6 +77,7 @@ func (r *Report) Merge(branch *Report) {
 	}
 	r.Adapt(branch.Adapted...)
 	r.Retries += branch.Retries
+	r.Failovers = append(r.Failovers, branch.Failovers...)
 	r.Fallback = r.Fallback || branch.Fallback
 	*branch = Report{}
 }
@@ -101,7 +110,8 @@ func (r *Report) Adapt(names ...string) {
 
 // Empty reports whether there is nothing to tell the client.
 func (r *Report) Empty() bool {
-	return len(r.Recovered)+len(r.Dropped)+r.Retries+len(r.Adapted) == 0 && !r.CutOff && !r.Fallback && r.Quorum == nil
+	entries := len(r.Recovered) + len(r.Dropped) + r.Retries + len(r.Adapted) + len(r.Failovers)
+	return entries == 0 && !r.CutOff && !r.Fallback && r.Quorum == nil
 }
 
 // OfChoice returns the report without the entries of other choices.

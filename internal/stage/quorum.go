@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -37,6 +39,7 @@ type answer struct {
 	reply  completions.Folded
 	report *chat.Report
 	finish chat.Event
+	err    error
 }
 
 func (a *answer) add(e *chat.Event) error {
@@ -67,6 +70,8 @@ func (q *Quorum) Complete(ctx context.Context, r *chat.Request) (chat.Stream, er
 	case outcome == vote.Agreed:
 		early.abandon()
 		return agreedReply(r, answers, &chat.Decision{DecidedBy: "quorum", Reason: reason}), nil
+	case q.Fallback == nil && allFailed(answers):
+		return nil, q.failure(answers)
 	case q.Fallback == nil:
 		return replyWithoutCall(r, answers, &chat.Decision{DecidedBy: "nobody", Reason: reason}), nil
 	case early == nil:
@@ -106,13 +111,30 @@ func (q *Quorum) poll(ctx context.Context, r *chat.Request) (vote.Outcome, []*an
 		select {
 		case a := <-arrivals:
 			answers = append(answers, a)
-			if outcome := tally.Cast(a.ballot); outcome != vote.Open {
+			outcome := tally.Cast(a.ballot)
+			// Without a fallback, it takes one answer to tell a split vote from an outage.
+			mayBeAnOutage := q.Fallback == nil && allFailed(answers) && len(answers) < len(q.Members)
+			if outcome != vote.Open && !mayBeAnOutage {
 				return outcome, answers
 			}
 		case <-ctx.Done():
 			return vote.Split, answers
 		}
 	}
+}
+
+func allFailed(answers []*answer) bool {
+	return !slices.ContainsFunc(answers, func(a *answer) bool { return a.err == nil })
+}
+
+// failure is the error of a vote in which nobody answered: the first member's, unless the time ran out.
+func (q *Quorum) failure(answers []*answer) error {
+	inTime := len(answers) == len(q.Members) &&
+		!slices.ContainsFunc(answers, func(a *answer) bool { return errors.Is(a.err, context.Canceled) })
+	if inTime {
+		return answers[0].err
+	}
+	return chat.Errorf(http.StatusGatewayTimeout, "backend_timeout", "no member of the quorum answered within %v", q.Timeout)
 }
 
 func (q *Quorum) ask(ctx context.Context, member Member, r *chat.Request, arrivals chan<- *answer) {
@@ -127,6 +149,7 @@ func (q *Quorum) ask(ctx context.Context, member Member, r *chat.Request, arriva
 		return stream.Play(a.add)
 	})
 	if err != nil {
+		a.err = err
 		if failure, ok := errors.AsType[*chat.Error](err); ok && ctx.Err() == nil {
 			q.Log.Warn().
 				Str("member", member.Name).

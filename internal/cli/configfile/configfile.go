@@ -31,6 +31,7 @@ type file struct {
 type entry struct {
 	settings.Proxy `yaml:",inline"`
 	Timeout        settings.Duration `yaml:"timeout"`
+	Fallback       string            `yaml:"fallback"`
 
 	Backend   string `yaml:"backend"`
 	Model     string `yaml:"model"`
@@ -39,16 +40,17 @@ type entry struct {
 	CACert    string `yaml:"cacert"`
 	Insecure  bool   `yaml:"insecure"`
 
-	Quorum   []string      `yaml:"quorum"`
-	Need     int           `yaml:"need"`
-	Match    settings.Word `yaml:"match"`
-	Fallback string        `yaml:"fallback"`
-	Hedge    bool          `yaml:"hedge"`
+	FirstTokenTimeout settings.Duration `yaml:"first_token_timeout"`
+
+	Quorum []string      `yaml:"quorum"`
+	Need   int           `yaml:"need"`
+	Match  settings.Word `yaml:"match"`
+	Hedge  bool          `yaml:"hedge"`
 }
 
 var (
-	quorumKeys = []string{"quorum", "need", "match", "fallback", "hedge"}
-	sharedKeys = []string{"timeout", "fallback_text"}
+	quorumKeys = []string{"quorum", "need", "match", "hedge"}
+	sharedKeys = []string{"timeout", "fallback", "fallback_text"}
 )
 
 // Load fills config's Models and Quorums from a file, and checks them. config.Backend holds the defaults for every model.
@@ -160,6 +162,7 @@ func (l *loader) add(name string, node *yaml.Node) error {
 func (l *loader) addModel(name string, e *entry) error {
 	b := proxy.Backend{URL: e.Backend, Model: e.Model, Key: e.APIKey, TLS: l.defaults.TLS, Timeout: l.defaults.Timeout}
 	e.CopyTo(&b)
+	b.Fallback, b.FirstTokenTimeout = e.Fallback, time.Duration(e.FirstTokenTimeout)
 	if e.Timeout != 0 {
 		b.Timeout = time.Duration(e.Timeout)
 	}
