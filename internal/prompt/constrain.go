@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/parsers"
 )
@@ -60,7 +62,7 @@ func withOnly(r *chat.Request, chosen parsers.Tool) *chat.Request {
 func callSchema(tools []parsers.Tool) string {
 	var options, definitions []string
 	for i, tool := range tools {
-		arguments := string(tool.Parameters)
+		arguments := forGrammars(gjson.ParseBytes(tool.Parameters))
 		if arguments == "" {
 			arguments = `{"type":"object","properties":{},"additionalProperties":false}`
 		}
@@ -75,7 +77,7 @@ func callSchema(tools []parsers.Tool) string {
 	}
 	schema := options[0]
 	if len(options) > 1 {
-		schema = `{"anyOf":[` + strings.Join(options, ",") + `]}`
+		schema = `{"type":"object","anyOf":[` + strings.Join(options, ",") + `]}` // OpenAI wants a type at the root
 	}
 	if len(definitions) > 0 {
 		schema = strings.TrimSuffix(schema, "}") + `,"$defs":{` + strings.Join(definitions, ",") + `}}`

@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,18 +21,26 @@ type Fixes uint16
 // The changes, in the order in which they are made.
 const (
 	EmptyTools Fixes = 1 << iota
+	MaxTokens
+	ReasoningField
+	NoReasoning
 	DeveloperRole
 	NullContent
 	BrokenArguments
 	ShortIDs
+	OpeningUser
 	OneSystem
 	PlainHistory
 	NoSystem
 
 	// Harmless are the changes that leave what the model reads as it was meant.
 	Harmless = EmptyTools | DeveloperRole | NullContent | BrokenArguments
+	// Slight are the changes that are worth a try when an error points to none, and the harmless ones do not help.
+	Slight = NoReasoning | OpeningUser
 	// ForToolless are the changes that a template without tools needs.
 	ForToolless = Harmless | OneSystem | PlainHistory
+
+	outsideHistory = EmptyTools | MaxTokens
 )
 
 // Fix describes one change.
@@ -39,12 +48,16 @@ type Fix struct {
 	Name, Explanation string
 	Set               Fixes // this change alone
 
-	sign *regexp.Regexp // in the error of a backend that needs it
+	sign *regexp.Regexp // in the error of a backend that needs it; nil if none complains
 	edit func(history) history
 }
 
 var fixes = []Fix{
 	{"empty_tools", "an empty list of tools is left out", EmptyTools, regexp.MustCompile(`(?i)tools.*empty|empty.*tools`), nil},
+	{"max_tokens", "max_completion_tokens is sent as max_tokens", MaxTokens, nil, nil},
+	{"reasoning_field", "earlier reasoning_content is sent as reasoning", ReasoningField, nil, renameReasoning},
+	{"no_history_reasoning", "earlier reasoning_content is left out", NoReasoning,
+		regexp.MustCompile(`reasoning_content`), dropReasoning},
 	{"developer_role", "developer messages are sent as system messages", DeveloperRole,
 		regexp.MustCompile(`(?i)developer|(unexpected|unknown|invalid|unsupported).*role`), developerAsSystem},
 	{"null_content", "null content is sent as an empty string", NullContent,
@@ -53,6 +66,8 @@ var fixes = []Fix{
 		regexp.MustCompile(`(?i)arguments|expecting |unterminated`), fixArguments},
 	{"short_ids", "ids of earlier calls are shortened to nine characters", ShortIDs,
 		regexp.MustCompile(`(?i)\bids?\b|call_id`), shortenIDs},
+	{"opening_user", "a conversation without a user's message is given one", OpeningUser,
+		regexp.MustCompile(`(?i)no user (query|message)|(at least one|last) .*\buser\b`), openWithUser},
 	{"one_system_message", "system messages are joined into one at the beginning", OneSystem,
 		regexp.MustCompile(`(?i)system|alternat|role`), joinSystem},
 	{"plain_history", "earlier calls and results are sent as text, with the roles alternating", PlainHistory,
@@ -75,7 +90,7 @@ func (set Fixes) All() iter.Seq[Fix] {
 // SuggestedBy returns the changes that a backend's error message points to.
 func SuggestedBy(message string) (set Fixes) {
 	for _, fix := range fixes {
-		if fix.sign.MatchString(message) {
+		if fix.sign != nil && fix.sign.MatchString(message) {
 			set |= fix.Set
 		}
 	}
@@ -88,19 +103,36 @@ func Apply(r *chat.Request, set Fixes) (*chat.Request, Fixes) {
 	if set&EmptyTools != 0 && len(r.Tools) == 0 && r.Get("tools").Exists() && !r.Get("tools.0").Exists() {
 		r, made = withoutTools(r), EmptyTools
 	}
-	if set&^EmptyTools == 0 || set == DeveloperRole && !strings.Contains(r.Messages, "developer") {
+	if set&MaxTokens != 0 && r.TokenLimit && r.Get("max_tokens").Type == gjson.Null {
+		if limit := r.Get("max_completion_tokens"); limit.Type == gjson.Number {
+			r, made = r.Set("max_tokens", limit.Raw), made|MaxTokens
+		}
+	}
+	set = possible(set&^outsideHistory, r.Messages)
+	if set == 0 {
 		return r, made
 	}
 	messages := readHistory(r)
-	for fix := range (set &^ EmptyTools).All() {
+	for fix := range set.All() {
 		if edited := fix.edit(messages.clone()); !edited.equal(messages) {
 			messages, made = edited, made|fix.Set
 		}
 	}
-	if made&^EmptyTools != 0 {
+	if made&^outsideHistory != 0 {
 		r = messages.into(r)
 	}
 	return r, made
+}
+
+// possible spares most requests the reading of their history, for the changes that every request to Ollama is given.
+func possible(set Fixes, messages string) Fixes {
+	if set == DeveloperRole|ReasoningField && !strings.Contains(messages, "developer") {
+		set = ReasoningField
+	}
+	if set == ReasoningField && !strings.Contains(messages, "reasoning_content") {
+		return 0
+	}
+	return set
 }
 
 func withoutTools(r *chat.Request) *chat.Request {
@@ -114,6 +146,34 @@ func developerAsSystem(h history) history {
 		}
 	}
 	return h
+}
+
+func renameReasoning(h history) history {
+	for i, m := range h {
+		if thought := m.get("reasoning_content"); thought.Str != "" && m.get("reasoning").Str == "" {
+			h[i] = m.set("reasoning", thought.Raw).without("reasoning_content")
+		}
+	}
+	return h
+}
+
+func dropReasoning(h history) history {
+	for i, m := range h {
+		h[i] = m.without("reasoning_content")
+	}
+	return h
+}
+
+// openWithUser serves an agent that speaks first.
+func openWithUser(h history) history {
+	if slices.ContainsFunc(h, func(m message) bool { return m.role() == "user" }) {
+		return h
+	}
+	at := slices.IndexFunc(h, func(m message) bool { return !m.isSystem() })
+	if at < 0 {
+		at = len(h)
+	}
+	return slices.Insert(h, at, openingTurn)
 }
 
 func fillContent(h history) history {

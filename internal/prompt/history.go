@@ -53,6 +53,14 @@ func (m message) set(path, value string) message {
 	return message(edited)
 }
 
+func (m message) without(path string) message {
+	edited, err := sjson.Delete(string(m), path)
+	if err != nil {
+		return m
+	}
+	return message(edited)
+}
+
 func (m message) editCalls(edit func(call message) message) message {
 	calls := messagesOf(m.get("tool_calls"))
 	edited := calls.clone()
@@ -111,6 +119,8 @@ func join(role string, messages history) message {
 	return joined.withText(strings.Join(texts, "\n\n"), others)
 }
 
+var openingTurn = newMessage("user", "(The conversation begins.)")
+
 // plainHistory writes calls as the assistant's text and results as the user's, and makes the two roles take turns.
 func plainHistory(h history) history {
 	h = joinSystem(h)
@@ -126,7 +136,7 @@ func plainHistory(h history) history {
 		}
 		// A voice agent often speaks first, and strict templates want the user to.
 		if role == "assistant" && (len(turns) == 0 || turns[len(turns)-1].isSystem()) {
-			turns = append(turns, newMessage("user", "(The conversation begins.)"))
+			turns = append(turns, openingTurn)
 		}
 		if run == 1 {
 			turns = append(turns, h[0])
