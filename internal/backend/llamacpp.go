@@ -22,3 +22,10 @@ func (s Server) toolsOnLlamaCpp(ctx context.Context, model string) (Support, err
 	}
 	return support, err
 }
+
+// loadsOnDemand reports whether rendering a prompt may load a model: on a router, or on a server that has put its model
+// to sleep. So it may, for all that is known, if /props gives no answer.
+func (s Server) loadsOnDemand(ctx context.Context) bool {
+	props, err := s.ask(ctx, s.URL.Root+"/props", nil)
+	return err != nil || props.Get("role").Str == "router" || props.Get("is_sleeping").Bool()
+}

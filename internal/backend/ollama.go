@@ -1,10 +1,10 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -15,7 +15,9 @@ import (
 
 // ParserIsSilent reports whether a reply comes from a server whose parser gives no error. Ollama's swallows a call
 // that it cannot read, or breaks the reply off.
-func ParserIsSilent(reply *chat.Head) bool { return reply != nil && reply.Fingerprint == ollamaFingerprint }
+func ParserIsSilent(reply *chat.Head) bool {
+	return reply != nil && reply.Fingerprint == ollamaFingerprint
+}
 
 // renderOllama loads the model.
 func (s Server) renderOllama(ctx context.Context, request []byte) (gjson.Result, error) {
@@ -36,75 +38,32 @@ func (s Server) toolsOnOllama(ctx context.Context, model string) (Support, error
 	return Native, err
 }
 
-// Generated is a reply of Ollama's /api/generate.
-type Generated struct {
-	Text, Reason               string
-	PromptTokens, OutputTokens int64
-
-	nativeUsage string // with the durations, for a client of Ollama's own API
-}
-
-// ReadGenerated reads the body of such a reply, and reports whether it is one.
-func ReadGenerated(body []byte) (Generated, bool) {
-	reply := gjson.ParseBytes(body)
-	g := Generated{
-		Text: reply.Get("response").Str, Reason: reply.Get("done_reason").Str,
-		PromptTokens: reply.Get("prompt_eval_count").Int(), OutputTokens: reply.Get("eval_count").Int(),
-	}
-	return g, g.Reason != ""
-}
-
-// Usage gives the token counts as a chat completion has them.
-func (g Generated) Usage() string {
-	if g.nativeUsage != "" {
-		return g.nativeUsage
-	}
-	return fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`,
-		g.PromptTokens, g.OutputTokens, g.PromptTokens+g.OutputTokens)
-}
-
-// Generate has Ollama continue a rendered prompt as raw text, with no template and no parser.
-func (s Server) Generate(ctx context.Context, model, prompt string, options map[string]any) (Generated, error) {
-	body, err := json.Marshal(s.asClient(object{"model": model, "prompt": prompt, "raw": true, "stream": false}, options))
+// unparsedOnOllama completes the rendered prompt on /api/generate, with no template and no parser.
+func (s Server) unparsedOnOllama(ctx context.Context, r *chat.Request) (Generated, error) {
+	rendered, err := s.Render(ctx, Ollama, r.Delete("stream_options").Body)
 	if err != nil {
 		return Generated{}, err
 	}
-	status, body, err := s.Fetch(ctx, s.URL.Root+"/api/generate", body)
+	request := object{"model": r.Model, "prompt": rendered, "raw": true, "stream": false}
+	body, err := json.Marshal(s.asClient(request, ollamaOptions(r)))
 	if err != nil {
 		return Generated{}, err
 	}
-	generated, ok := ReadGenerated(body)
-	if status != http.StatusOK || !ok {
-		return Generated{}, &StatusError{Status: status, Body: body}
+	reply, err := s.ask(ctx, s.URL.Root+"/api/generate", body)
+	generated, ok := ReadGenerated(reply)
+	if !ok {
+		return Generated{}, cmp.Or(err, errUnfinished)
 	}
 	if s.native != nil {
-		generated.nativeUsage = string(ollamaUsage(gjson.ParseBytes(body)))
+		generated.Usage = string(ollamaUsage(reply)) // with the durations
 	}
 	return generated, nil
 }
 
-// CompleteRaw gets a model's text past Ollama's built-in parsers, which no field of a chat request switches off: it
-// has the prompt rendered, and completes that as raw text.
+// CompleteRaw is Unparsed on Ollama.
 func (s Server) CompleteRaw(ctx context.Context, r *chat.Request) (chat.Stream, error) {
-	hasImage := r.Get(`messages.#.content.#(type!="text")|@flatten|0`).Exists()
-	if len(r.Tools) == 0 || r.JSONFormat || hasImage {
-		return nil, ErrNoPrompt // nothing to gain, or a format or an image to lose
-	}
-	s = s.For(r)
-	rendered, err := s.Render(ctx, Ollama, r.Delete("stream_options").Body)
-	if err != nil {
-		return nil, err
-	}
-	generated, err := s.Generate(ctx, r.Model, rendered, ollamaOptions(r))
-	if err != nil {
-		return nil, err
-	}
-	return chat.Events{
-		{Kind: chat.Start, Head: &chat.Head{Model: r.Model, Whole: true}},
-		{Kind: chat.Text, Text: []byte(generated.Text)},
-		{Kind: chat.Finish, Reason: generated.Reason},
-		{Kind: chat.Trailer, Usage: generated.Usage()},
-	}, nil
+	generated, err := s.Unparsed(ctx, Ollama, r)
+	return generated.Events(r.Model), err
 }
 
 // ollamaOptionOf maps a chat request's fields to the options of Ollama's own API.
@@ -135,6 +94,18 @@ func (s Server) OllamaParser(ctx context.Context, model string) (name string) {
 		}
 	}
 	return name
+}
+
+// OllamaContext returns how many tokens of context a model has as it is loaded now, or 0 if that is not shown.
+func (s Server) OllamaContext(ctx context.Context, model string) int64 {
+	running, _ := s.ask(ctx, s.URL.Root+"/api/ps", nil)
+	for _, loaded := range running.Get("models").Array() {
+		name := loaded.Get("name").Str
+		if strings.EqualFold(name, model) || strings.EqualFold(name, model+":latest") {
+			return loaded.Get("context_length").Int()
+		}
+	}
+	return 0
 }
 
 // showOllama describes a model without loading it.

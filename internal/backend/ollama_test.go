@@ -10,7 +10,7 @@ import (
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-func TestCompleteRaw(t *testing.T) {
+func TestUnparsedOnOllama(t *testing.T) {
 	const (
 		text      = `{"messages":[{"role":"user","content":[{"type":"text","text":"Hi"}]}]}`
 		image     = `{"messages":[{"role":"user","content":[{"type":"image_url"}]}]}`
@@ -30,13 +30,12 @@ func TestCompleteRaw(t *testing.T) {
 		want             string // the text, or the error
 	}{
 		"works":          {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), ok(generated), "raw text"},
-		"no tools":       {chat.Request{Body: []byte(text)}, ok(rendered), ok(generated), ErrNoPrompt.Error()},
 		"a format":       {chat.Request{Body: []byte(text), Tools: tools, JSONFormat: true}, ok(rendered), ok(generated), ErrNoPrompt.Error()},
 		"an image":       {chat.Request{Body: []byte(image), Tools: tools}, ok(rendered), ok(generated), ErrNoPrompt.Error()},
 		"old version":    {chat.Request{Body: []byte(text), Tools: tools}, ok(`{"choices":[]}`), ok(generated), ErrNoPrompt.Error()},
 		"render refused": {chat.Request{Body: []byte(text), Tools: tools}, answer{status: 400}, ok(generated), "the server answered 400"},
 		"server error":   {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), answer{status: 500}, "the server answered 500"},
-		"unfinished":     {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), ok(`{"response":"ra"}`), "the server answered 200"},
+		"unfinished":     {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), ok(`{"response":"ra"}`), errUnfinished.Error()},
 		"broken":         {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), answer{err: broken}, "broken"},
 	} {
 		server := Server{Fetch: func(_ context.Context, path string, _ []byte) (int, []byte, error) {
@@ -46,11 +45,8 @@ func TestCompleteRaw(t *testing.T) {
 			}
 			return a.status, []byte(a.body), a.err
 		}}
-		var got string
-		stream, err := server.CompleteRaw(context.Background(), &c.request)
-		if err == nil {
-			err = stream.Play(func(e *chat.Event) error { got += string(e.Text); return nil })
-		}
+		generated, err := server.Unparsed(context.Background(), Ollama, &c.request)
+		got := generated.Text
 		if err != nil {
 			got = err.Error()
 		}

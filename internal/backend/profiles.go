@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
+	"slices"
 	"sync"
 	"time"
 
@@ -54,16 +55,21 @@ func (b *Profiles) Close() { b.stop() }
 // Server returns the backend as something to ask.
 func (b *Profiles) Server(header chat.Header) Server { return b.server(header) }
 
-// Warm probes a model, or else the first few that the server lists, before any caller has to wait for it.
+// Warm probes a model, or else the first few that the server lists, before any caller has to wait for it. It
+// loads none.
 func (b *Profiles) Warm(model string) {
 	b.background(probeTimeout, func(ctx context.Context) {
 		kind, err := b.identify(ctx, nil)
 		if err != nil || kind == Unknown {
 			return
 		}
-		names := []string{model}
-		if model == "" {
-			names, _ = b.server(nil).Models(ctx) // without the list, each model is probed at its first request
+		names, all := b.server(nil).Ready(ctx, kind)
+		switch {
+		case model == "":
+		case all || slices.Contains(names, model):
+			names = []string{model}
+		default:
+			return
 		}
 		for _, name := range names[:min(len(names), maxWarmed)] {
 			b.Model(ctx, &chat.Request{Model: name})

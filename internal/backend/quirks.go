@@ -10,6 +10,8 @@ type Quirks struct {
 	ThinkingOff chat.ThinkingSwitch
 	// Fixes are needed although the server refuses nothing.
 	Fixes prompt.Fixes
+	// Swallows says that the server's call parser may drop what it cannot read, and finish as if all were well.
+	Swallows bool
 	// RawRoute is how to get the model's text past the server's own call parser.
 	RawRoute RawRoute
 }
@@ -21,7 +23,7 @@ type RawRoute uint8
 const (
 	RawWithToolsInPrompt RawRoute = iota // a request without tools is not parsed
 	RawUnderChoiceNone                   // tool_choice "none" keeps the tools in the prompt and the parser off
-	RawByCompletion                      // Server.CompleteRaw
+	RawByCompletion                      // Server.Unparsed
 )
 
 // Quirks returns those of the kind.
@@ -35,10 +37,14 @@ func (k Kind) Quirks() Quirks {
 	case Ollama:
 		return Quirks{
 			ThinkingOff: chat.ThinkingSwitch{Field: "reasoning_effort", Value: `"none"`},
-			Fixes:       prompt.DeveloperRole, // its templates skip a role that they do not know, without a word
-			RawRoute:    RawByCompletion,
+			// It ignores the role developer, reasoning_content and max_completion_tokens, without a word.
+			Fixes:    prompt.DeveloperRole | prompt.ReasoningField | prompt.MaxTokens,
+			Swallows: true,
+			RawRoute: RawByCompletion,
 		}
-	case VLLM, SGLang:
+	case VLLM:
+		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking"), Swallows: true}
+	case SGLang:
 		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking")}
 	}
 	return Quirks{ThinkingOff: inTemplate("enable_thinking")}

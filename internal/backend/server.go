@@ -19,11 +19,12 @@ type Kind string
 
 // The servers that can be told apart.
 const (
-	Unknown  Kind = "unknown"
-	LlamaCpp Kind = "llama.cpp"
-	Ollama   Kind = "ollama"
-	VLLM     Kind = "vllm"
-	SGLang   Kind = "sglang"
+	Unknown   Kind = "unknown"
+	LlamaCpp  Kind = "llama.cpp"
+	LlamaSwap Kind = "llama-swap" // stands before servers of any kind, and loads a model for whatever names it
+	Ollama    Kind = "ollama"
+	VLLM      Kind = "vllm"
+	SGLang    Kind = "sglang"
 )
 
 // Errors that say why a server could not be asked.
@@ -43,61 +44,27 @@ type Server struct {
 	native *chat.Native // see For
 }
 
-// Identity says which server answered. Version is for people to read, and may be empty.
-type Identity struct {
-	Kind    Kind
-	Version string
-}
-
-// Identify recognises the server. One that answers but is none of the known kinds is Unknown, with no error.
-func (s Server) Identify(ctx context.Context) (Identity, error) {
-	var obstacle error
-	get := func(path string) (gjson.Result, error) {
-		status, body, err := s.Fetch(ctx, path, nil)
-		if blocked := obstacleOf(status); blocked != nil {
-			obstacle = blocked
-		}
-		if status != http.StatusOK {
-			return gjson.Result{}, err
-		}
-		return gjson.ParseBytes(body), err
-	}
-	for _, sign := range []struct {
-		kind                 Kind
-		path, proof, version string
-	}{
-		{LlamaCpp, "/props", "[chat_template_caps,chat_template,build_info].0", "build_info"},
-		{Ollama, "/api/version", "version", "version"},
-		{VLLM, "/version", "version", "version"},
-	} {
-		reply, err := get(s.URL.Root + sign.path)
-		if err != nil {
-			return Identity{Kind: Unknown}, err
-		}
-		if reply.Get(sign.proof).Exists() {
-			return Identity{sign.kind, reply.Get(sign.version).String()}, nil
-		}
-	}
-	// A gateway may pass on only the OpenAI routes.
-	models, err := get(s.URL.API + "/models")
-	owners := map[string]Kind{"llamacpp": LlamaCpp, "library": Ollama, "vllm": VLLM, "sglang": SGLang}
-	if kind, known := owners[models.Get("data.0.owned_by").String()]; known {
-		return Identity{Kind: kind}, nil
-	}
-	if err == nil && !models.Exists() {
-		err = obstacle
-	}
-	return Identity{Kind: Unknown}, err
-}
-
 // Models lists the names that the server offers.
 func (s Server) Models(ctx context.Context) ([]string, error) {
 	reply, err := s.ask(ctx, s.URL.API+"/models", nil)
-	var names []string
-	for _, id := range reply.Get("data.#.id").Array() {
+	return idsOf(reply.Get("data.#.id")), err
+}
+
+// Ready lists the models that can be probed without making the server load one, which may evict another. all is true
+// if that holds for any name.
+func (s Server) Ready(ctx context.Context, kind Kind) (names []string, all bool) {
+	listing, _ := s.ask(ctx, s.URL.API+"/models", nil) // without the list, each model is probed at its first request
+	if kind == LlamaCpp && s.loadsOnDemand(ctx) {
+		return idsOf(listing.Get(`data.#(status.value=="loaded")#.id`)), false
+	}
+	return idsOf(listing.Get("data.#.id")), true
+}
+
+func idsOf(list gjson.Result) (names []string) {
+	for _, id := range list.Array() {
 		names = append(names, id.String())
 	}
-	return names, err
+	return names
 }
 
 // StatusError is an answer other than 200.

@@ -69,7 +69,8 @@ func isTask(path string, body gjson.Result) bool {
 	if strings.HasSuffix(path, "/api/generate") { // how a retry gets past Ollama's parser
 		return body.Get("options.seed").Exists()
 	}
-	return strings.HasSuffix(path, "/chat/completions") && body.Get("seed").Exists() &&
+	// The route without "chat" is how a retry gets past vLLM's.
+	return strings.HasSuffix(path, "/completions") && body.Get("seed").Exists() &&
 		!body.Get("_debug_render_only").Bool()
 }
 
@@ -181,10 +182,10 @@ func (rec *recording) read(ctx context.Context) (task.Reply, error) {
 	return Client{URL: "http://recording.invalid/v1", Transport: p}.ask(ctx, Request{}, func() time.Duration { return p.now })
 }
 
-// generatedAsChat gives a reply of Ollama's /api/generate the shape of a chat completion.
+// generatedAsChat gives a model's raw text the shape of a chat completion.
 func generatedAsChat(g backend.Generated) []byte {
 	return fmt.Appendf(nil, `{"choices":[{"message":{"content":%s},"finish_reason":%s}],"usage":%s}`,
-		chat.Quote(g.Text), chat.Quote(g.Reason), g.Usage())
+		chat.Quote(g.Text), chat.Quote(g.Reason), g.Usage)
 }
 
 // asStream rewrites an unstreamed reply, such as a retry's, as one chunk.
@@ -193,7 +194,7 @@ func asStream(pieces []piece) []piece {
 	for _, p := range pieces {
 		whole = piece{append(whole.data, p.data...), p.at}
 	}
-	if generated, ok := backend.ReadGenerated(whole.data); ok {
+	if generated, ok := backend.ReadGenerated(gjson.ParseBytes(whole.data)); ok {
 		whole.data = generatedAsChat(generated)
 	}
 	message := gjson.GetBytes(whole.data, "choices.0.message")
