@@ -97,6 +97,7 @@ var (
 	reasoningRequest = chatRequest("Work out the capital of Japan, then get the weather there.", "", "", weatherTool)
 
 	promptCheck = &check{name: "tools_in_prompt", title: "tools in the prompt", measure: (*runner).toolsInPrompt}
+	leakCheck   = &check{name: "reasoning_apart", title: "reasoning kept apart", measure: (*runner).reasoningApart}
 	agreeCheck  = &check{name: "modes_agree", title: "both modes agree", measure: (*runner).modesAgree}
 	shapeCheck  = &check{name: "stream_shape", title: "stream shape", measure: (*runner).streamShape}
 )

@@ -31,6 +31,8 @@ type Options struct {
 	All bool
 	// Quick runs the deciding test alone.
 	Quick bool
+	// FailOnAny makes a failure of any check count as one of the deciding test does.
+	FailOnAny bool
 	// Request, a chat request with tools, takes the place of the weather test and of the other built-in questions.
 	Request []byte
 
@@ -56,7 +58,8 @@ type Options struct {
 }
 
 // Run tests the endpoint, and writes the report to out and its progress to log. works is true if the verdict on every
-// model is "ok". An error means that the test could not be run, and never holds the key.
+// model is "ok" and, with FailOnAny, no check failed. An error means that the test could not be run, and
+// never holds the key.
 func Run(ctx context.Context, options Options, out, log io.Writer) (works bool, err error) {
 	if options.Demo {
 		base, stop, err := fake.Start(demoBackend())
@@ -130,8 +133,11 @@ func (t *target) run(ctx context.Context, out io.Writer) (bool, error) {
 		return false, err
 	}
 	untested := func(r *report) bool { return r.Error != "" }
+	faulty := func(r *report) bool {
+		return !untested(r) && (r.Verdict != verdictOK || t.options.FailOnAny && r.anyFailed())
+	}
 	switch {
-	case slices.ContainsFunc(reports, func(r *report) bool { return !untested(r) && r.Verdict != verdictOK }):
+	case slices.ContainsFunc(reports, faulty):
 		return false, nil
 	case slices.ContainsFunc(reports, untested):
 		return false, errors.New("not every model could be tested")

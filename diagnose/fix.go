@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/backend"
 )
@@ -19,7 +20,8 @@ type needs struct {
 	parse     bool // read its calls
 	reasoning bool // separate its reasoning
 
-	parserInUse string // Ollama's
+	modelReasons bool   // whether or not the server separated that
+	parserInUse  string // Ollama's
 }
 
 func (n needs) calls() bool { return n.accept || n.render || n.parse }
@@ -31,6 +33,10 @@ func fixFor(kind backend.Kind, f family, model string, n needs) *serverFix {
 	switch kind {
 	case backend.LlamaCpp:
 		return llamaFix(f, n)
+	case backend.LlamaSwap:
+		fix := llamaFix(f, n)
+		fix.Advice = "Change this model's cmd in llama-swap's configuration. If that runs llama-server: " + fix.Advice
+		return fix
 	case backend.Ollama:
 		return ollamaFix(f, model, n)
 	case backend.VLLM:
@@ -76,8 +82,14 @@ func llamaFix(f family, n needs) *serverFix {
 
 func ollamaFix(f family, model string, n needs) *serverFix {
 	const template = "a TEMPLATE that uses {{ .Tools }} and {{ .ToolCalls }}"
+	// The parser for Hermes calls leaves <think> in the text. The one that takes it would take any other model's answer.
+	canThink := f.parser == "qwen3-vl-instruct" && n.modelReasons
+	if canThink {
+		f.parser = "qwen3-thinking"
+		f.renderer = strings.Replace(f.renderer, "-instruct", "-thinking", 1)
+	}
 	switch {
-	case !n.calls():
+	case !n.calls() && !canThink:
 		return &serverFix{Advice: "Ollama separates reasoning only for a model whose Modelfile has a thinking PARSER, or " +
 			"a TEMPLATE that puts {{ .Thinking }} between the model's tags."}
 	case f.parser != "" && f.parser == n.parserInUse && !n.accept && !n.render:
@@ -116,15 +128,15 @@ func vllmFix(f family, n needs) *serverFix {
 }
 
 func sglangFix(f family, n needs) *serverFix {
-	fix := &serverFix{Advice: "Restart SGLang with these flags; its --help lists the choices for any NAME:"}
+	fix := &serverFix{Advice: "Restart SGLang with:"}
 	if n.calls() {
-		fix.Lines = []string{"--tool-call-parser " + cmp.Or(f.sglang, "NAME")}
+		fix.Lines = []string{"--tool-call-parser " + cmp.Or(f.sglang, "auto")}
 	}
 	if n.render {
 		fix.Lines = append(fix.Lines, "--chat-template TEMPLATE.jinja")
 	}
 	if n.reasoning {
-		fix.Lines = append(fix.Lines, "--reasoning-parser NAME")
+		fix.Lines = append(fix.Lines, "--reasoning-parser auto")
 	}
 	return fix
 }

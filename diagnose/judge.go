@@ -105,6 +105,9 @@ func (rn *runner) judge(c *check, r *reply) outcome {
 		// A leak is reported once. It fails a further check only if the model did what that check is about.
 		alreadyKnown := result.Status == warned && rn.deciding.fault == leaked
 		delivered := delivery(c, r)
+		if delivered.Status == passed && !c.mayBeEmpty && rn.swallowed(r) {
+			delivered = fail(swallowed, "more tokens were written than came out")
+		}
 		// A call of another tool than was demanded is rightly withheld.
 		withheld := result.fault == ignoredChoice && delivered.fault == swallowed
 		excused := alreadyKnown || withheld || result.Status == skipped
@@ -115,6 +118,18 @@ func (rn *runner) judge(c *check, r *reply) outcome {
 	result.reply = r
 	result.Detail = rn.client.secrets.line(result.Detail, longLine)
 	return result
+}
+
+// swallowed reports whether the token count shows a call that the server's parser took, as after prose or reasoning.
+func (rn *runner) swallowed(r *reply) bool {
+	kind := rn.test.target.identity.Kind
+	// Through the proxy, the count is that of all its attempts, and covers the markup that it removed.
+	if rn.proxied || !kind.Quirks().Swallows || len(r.calls) > 0 || r.finish != chat.Stop {
+		return false
+	}
+	request := &chat.Request{Body: r.Request, Model: rn.test.model}
+	tokens := r.usage.Get("completion_tokens").Int()
+	return rn.client.Server().Swallowed(rn.test.ctx, kind, request, []byte(r.reasoning+r.content), tokens)
 }
 
 func (rn *runner) judgeError(r *reply) (result outcome, isError bool) {

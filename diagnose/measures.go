@@ -14,6 +14,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/backend/direct"
 	"github.com/toolhoist/toolhoist/internal/canonical"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // voiceBudget is how long a voice agent can wait for the model's first word.
@@ -213,14 +214,23 @@ func withReply(o outcome, r *reply) outcome {
 	return o
 }
 
-// unparsed returns what the model writes for the deciding test when Ollama's parser, which swallows the calls that it
-// cannot read, is out of the way.
+// unparsed returns what the model writes for the deciding test when the server's parser, which swallows the calls that
+// it cannot read, is out of the way.
 func (rn *runner) unparsed() *reply {
-	request := rn.deciding.reply.Request
-	options := map[string]any{"temperature": 0, "num_predict": rn.test.tokenCap}
+	body := rn.deciding.reply.Request
+	request := &chat.Request{Body: body, Model: rn.test.model}
 	// A failure leaves the text empty, which shows no swallowed call.
-	generated, _ := rn.client.Server().Generate(rn.test.ctx, rn.test.model, rn.test.prompt, options)
-	r := &reply{RoundTrip: &direct.RoundTrip{Request: request}, content: generated.Text, finish: generated.Reason}
+	generated, _ := rn.client.Server().Unparsed(rn.test.ctx, rn.test.target.identity.Kind, request)
+	r := &reply{RoundTrip: &direct.RoundTrip{Request: body}, content: generated.Text, finish: generated.Reason}
 	r.text = readMarkup(r)
 	return r
+}
+
+// reasoningApart fails if any reply so far had reasoning in its text.
+func (rn *runner) reasoningApart() outcome {
+	at := slices.IndexFunc(rn.replies, func(r *reply) bool { return r.text.reasoningInContent })
+	if at < 0 {
+		return pass("")
+	}
+	return withReply(fail(leakedReasoning, "reasoning leaked as text"), rn.replies[at])
 }

@@ -55,10 +55,27 @@ func (t *target) testModel(ctx context.Context, model string) (*report, error) {
 			m.raw.run(c)
 		}
 	}
+	m.addServerChecks()
 	if err := m.tryProxy(); err != nil {
 		return m.heading(), err
 	}
 	return m.report(), nil
+}
+
+// addServerChecks runs the checks that only some servers, or some replies, call for.
+func (m *modelTest) addServerChecks() {
+	add := func(c *check) {
+		m.checks = append(m.checks, c)
+		m.raw.run(c)
+	}
+	// The questions that fail for leaked reasoning may not have been asked, or the model may have reasoned on others.
+	reported := slices.ContainsFunc(m.checks, func(c *check) bool { return m.raw.outcomes[c].fault == leakedReasoning })
+	if m.verdict == verdictOK && !reported && m.raw.reasoningApart().Status == failed {
+		add(leakCheck)
+	}
+	if m.target.identity.Kind == backend.Ollama && !m.target.options.Quick {
+		add(contextCheck)
+	}
 }
 
 // ownRequest returns the request given with -d, or nil.
@@ -97,10 +114,10 @@ func (m *modelTest) decide() error {
 	inPrompt := raw.run(promptCheck)
 	result := &raw.deciding
 	switch {
-	case result.fault != noCall:
-	case inPrompt.fault == toolsDropped:
+	case result.fault == noCall && inPrompt.fault == toolsDropped:
 		result.fault = toolsDropped
-	case m.target.identity.Kind == backend.Ollama && m.prompt != "" && !m.evidence.cut():
+	case result.fault != noCall && result.fault != swallowed:
+	case m.target.identity.Kind.Quirks().Swallows && m.prompt != "" && !m.evidence.cut():
 		hidden := raw.unparsed()
 		if len(hidden.text.calls) > 0 || hidden.text.halfCall {
 			result.fault, result.Detail, m.evidence = swallowed, "the server swallowed the call", hidden

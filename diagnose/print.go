@@ -161,6 +161,9 @@ func (p printer) verdict(r *report) {
 			}
 		}
 	}
+	if r.Caution != "" {
+		p.remedy("Long conversations:", r.Caution, "")
+	}
 	if r.ServerFix != nil {
 		p.remedy("On the server (not tested):", r.ServerFix.Advice, strings.Join(r.ServerFix.Lines, "\n"))
 	}

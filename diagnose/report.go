@@ -46,6 +46,7 @@ type report struct {
 	Dialect    string        `json:"dialect"`
 	Summary    string        `json:"summary,omitempty"`
 	Evidence   string        `json:"evidence,omitempty"`
+	Caution    string        `json:"caution,omitempty"`
 	ServerFix  *serverFix    `json:"server_fix,omitempty"`
 	ProxyFixes bool          `json:"proxy_fixes"`
 	Serve      string        `json:"serve_command,omitempty"`
@@ -62,6 +63,10 @@ type checkReport struct {
 	Proxied *outcome `json:"proxied,omitempty"`
 	Curl    string   `json:"curl,omitempty"`
 	title   string
+}
+
+func (r *report) anyFailed() bool {
+	return slices.ContainsFunc(r.Checks, func(row checkReport) bool { return row.Raw.Status == failed })
 }
 
 func (m *modelTest) heading() *report {
@@ -109,6 +114,7 @@ func (m *modelTest) report() *report {
 	}
 	m.reportProxy(r)
 	m.explain(r)
+	r.Caution = m.contextCaution()
 	r.ServerFix = fixFor(m.target.identity.Kind, m.family(), r.Model, m.needs())
 	return r
 }
@@ -137,6 +143,8 @@ func (m *modelTest) needs() needs {
 		parse:     deciding.fault == leaked || deciding.fault == swallowed || deciding.reply.parserFailed(),
 		reasoning: slices.ContainsFunc(m.raw.replies, func(r *reply) bool { return r.text.reasoningInContent }),
 	}
+	n.modelReasons = slices.ContainsFunc(m.raw.replies, (*reply).reasons) ||
+		m.proxied != nil && slices.ContainsFunc(m.proxied.replies, (*reply).reasons)
 	if n.parse && m.target.identity.Kind == backend.Ollama && !m.raw.silent {
 		n.parserInUse = m.target.client.Server().OllamaParser(m.ctx, m.model)
 	}
