@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package rig starts the real programs that the end-to-end tests drive: toolhoist, llama-server, Ollama and nginx.
+// Package rig starts the real programs that the end-to-end tests drive: toolhoist, llama-server, vLLM, Ollama and nginx.
 // Each listens on a free loopback port, is stopped when its test ends, and has its log shown if that test failed.
 package rig
 
@@ -29,6 +29,7 @@ const logLinesShown = 40
 var howToInstall = map[string]string{
 	"llama-server": `micromamba install -c conda-forge "llama.cpp=*=cpu*", or brew install llama.cpp`,
 	"ollama":       `micromamba install -c conda-forge "ollama=*=cpu*", or see https://ollama.com/download`,
+	"vllm":         "bash .ci/install FOLDER, which puts it in FOLDER/bin",
 	"nginx":        "micromamba install -c conda-forge nginx, or apt-get install nginx",
 	"python3":      "Python 3.11 or later, from your system's package manager",
 }
@@ -48,7 +49,7 @@ func Command(t *testing.T, program string, args ...string) *exec.Cmd {
 	cmd.WaitDelay = 10 * time.Second
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		prefix, _, _ := strings.Cut(setting, "_")
-		return prefix == "TOOLHOIST" || prefix == "LLAMA" || prefix == "OLLAMA"
+		return prefix == "TOOLHOIST" || prefix == "LLAMA" || prefix == "OLLAMA" || prefix == "VLLM"
 	})
 	return cmd
 }

@@ -14,6 +14,8 @@ type Script struct {
 	// Otherwise is the reply when the prompt holds Cue, or when a grammar forbids Pieces.
 	Otherwise []string
 	Cue       string
+	// Loop repeats the pieces without end.
+	Loop bool
 	// Special lists the pieces that are control tokens, which llama-server strips.
 	Special []string
 	// Template is chatml (the default, without tools), chatml-tools, chatml-think, chatml-think-open,
@@ -34,6 +36,9 @@ func (s Script) Write(t *testing.T) string {
 				args = append(args, flag+"="+value)
 			}
 		}
+	}
+	if s.Loop {
+		args = append(args, "--loop")
 	}
 	MustRun(t, Command(t, "python3", append(args, s.Pieces...)...))
 	return path
