@@ -181,9 +181,11 @@ func TestRefusedRequestsAreMended(t *testing.T) {
 			got := p.ask(body)
 			got.is(t, says("Mild."))
 			equal(t, "adapted", got.report.Get("adapted").Raw, c.adapted)
-			soFar := len(backend.seen())
-			p.ask(body).is(t, says("Mild."))
-			equal(t, "requests once it is known", len(backend.seen())-soFar, 1)
+			p.eventually("a single request to be enough, once the samples have shown it", func() bool {
+				soFar := len(backend.generations())
+				p.ask(body).is(t, says("Mild."))
+				return len(backend.generations())-soFar == 1
+			})
 		})
 	}
 }
@@ -250,13 +252,12 @@ func TestThinkOpenFromTheTemplate(t *testing.T) {
 	equal(t, "reasoning when switched off", got.reasoning, "")
 }
 
-func TestThinkOpenFromAnEarlierReply(t *testing.T) {
-	thought, plain := fake.Reply{Content: "Hm.</think>Hello."}, fake.Reply{Content: "Hello."}
-	p := proxyFor(t, replying(thought, thought, plain, plain), Backend{})
+func TestThinkOpenFromASampleReply(t *testing.T) {
+	backend := replying(fake.Reply{Content: "Hm.</think>Hello."})
+	p := proxyFor(t, backend, Backend{})
 	p.ask(question).is(t, says("Hello."))
+	p.eventually("the sample to show that the block is open", func() bool { return p.ask(streamed).reasoning == "Hm." })
 	p.ask(streamed).is(t, says("Hello."))
-	p.ask(streamed).is(t, says("Hello."))
-	equal(t, "reasoning, once a reply has shown that the block is not open", p.ask(streamed).reasoning, "")
 }
 
 func TestThinkingOff(t *testing.T) {

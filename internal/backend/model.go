@@ -21,6 +21,7 @@ type Model struct {
 	kind      Kind
 	support   Support
 	fixes     prompt.Fixes
+	verified  map[string]bool     // the subjects that Verify has tried
 	answersAs string              // the model's name in the backend's replies
 	openings  map[uint64]*Opening // by thinking setting
 }
@@ -38,7 +39,7 @@ func (m *Model) stale(now time.Time) bool {
 	return m.unsure || !now.Before(m.expires)
 }
 
-// inherit takes over what replies had shown of the same model, from an entry that has expired.
+// inherit takes over what a sample reply had shown of the same model, from an entry that has expired.
 func (m *Model) inherit(old *Model) *Model {
 	if old == nil {
 		return m
@@ -50,7 +51,7 @@ func (m *Model) inherit(old *Model) *Model {
 	}
 	m.answersAs, m.openings = old.answersAs, map[uint64]*Opening{}
 	for key, o := range old.openings {
-		if o.seenOpenSince(time.Now().Add(-longLife)) {
+		if o.sampledOpenSince(time.Now().Add(-longLife)) {
 			m.openings[key] = o
 		}
 	}
@@ -79,16 +80,6 @@ func (m *Model) Profile() Profile {
 	return Profile{m.kind, m.support, m.fixes}
 }
 
-// Remember keeps what refusals have shown.
-func (m *Model) Remember(p Profile) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.fixes |= p.Fixes
-	if p.Support != Native {
-		m.support = p.Support
-	}
-}
-
 // Answered notes that a reply began under this name. Another name than before means that the backend changed model.
 func (m *Model) Answered(name string) {
 	m.mu.Lock()
@@ -100,14 +91,4 @@ func (m *Model) Answered(name string) {
 		m.expires = time.Time{}
 	}
 	m.answersAs = name
-}
-
-// SupportWithoutParser finds out how a vLLM that has just refused tools can be given them.
-func (m *Model) SupportWithoutParser(ctx context.Context, r *chat.Request) Support {
-	ctx, cancel := context.WithTimeout(ctx, 2*patience)
-	defer cancel()
-	if m.backend.server(r.Header).DropsToolsUnderNone(ctx, r.Model) {
-		return Dropped
-	}
-	return NeedsParser
 }

@@ -23,6 +23,8 @@ func toolless(t *testing.T, asked *atomic.Int64) *Profiles {
 			case path == "/api/show":
 				asked.Add(1)
 				return http.StatusOK, []byte(`{"capabilities":[]}`), nil
+			case path == "/chat/completions":
+				return http.StatusOK, []byte(`{"choices":[{"message":{"content":"Hm.</think>Hi."}}]}`), nil
 			}
 			return http.StatusNotFound, nil, nil
 		}}
@@ -57,7 +59,8 @@ func TestWhatAReplyShowedOutlivesTheProbesButNotTheModel(t *testing.T) {
 	b.now = func() time.Time { return time.Now().Add(time.Duration(later.Load())) }
 	ctx, r := context.Background(), &chat.Request{Header: chat.Header{{Name: "Authorization", Value: "right"}}}
 	b.Model(ctx, r).Answered("one.gguf")
-	b.Model(ctx, r).Opening(r).Seen(true)
+	b.Model(ctx, r).Opening(r).Observe(r, true)
+	b.Model(ctx, r).Opening(r).Open(ctx) // waits for the sample
 	later.Store(int64(lifetime))
 	kept := b.Model(ctx, r).Opening(r).Open(ctx)
 	b.Model(ctx, r).Answered("two.gguf")

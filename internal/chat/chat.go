@@ -77,6 +77,9 @@ type Outcome struct {
 	Dropped      []parsers.Reason // each once
 	CutOff       bool             // calls were delivered, and then the reply was cut off
 	Declined     bool             // the model said that no call is needed, as with an empty list of calls
+	LostCall     bool             // the model made or tried a call, and none was delivered
+	BrokenCall   bool             // it tried one that could not be read, or that missed a schema that it had to fit
+	Attempted    []string         // the tools that those calls named
 	BackendBytes int              // of content and reasoning, as the backend sent them
 }
 
@@ -136,14 +139,17 @@ func (e *Event) Clone() *Event {
 type CallFragment struct {
 	Index               int // -1 if there was none
 	ID, Name, Arguments string
+	Type                string // empty for a function. For any other, Arguments is the member of that name
 	Extra               string // members beside those, each with a comma in front
 }
 
 // ToolCall is a whole call, ready for the client.
 type ToolCall struct {
 	parsers.Call
-	ID    string
-	Extra string
+	ID     string
+	Type   string // as in CallFragment
+	Extra  string
+	Misfit bool // the arguments do not fit the tool's schema
 }
 
 // Events is a reply that is already complete.

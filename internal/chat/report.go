@@ -9,14 +9,15 @@ import (
 // Report says what the proxy did to a reply. Its JSON is the response's toolhoist field, and holds no message text.
 // Stages write to it and never read it: what they need to know of each other travels on the events.
 type Report struct {
-	Recovered []Recovered `json:"recovered,omitempty"`
-	Dropped   []Dropped   `json:"dropped,omitempty"`
-	CutOff    bool        `json:"cut_off,omitempty"`
-	Retries   int         `json:"retries,omitempty"`
-	Adapted   []string    `json:"adapted,omitempty"`
-	Fallback  bool        `json:"fallback_text,omitempty"`
-	Quorum    *Decision   `json:"quorum,omitempty"`
-	Failovers []Failover  `json:"failover,omitempty"`
+	Recovered []Recovered       `json:"recovered,omitempty"`
+	Dropped   []Dropped         `json:"dropped,omitempty"`
+	Misfits   []DeliveredMisfit `json:"misfits,omitempty"`
+	CutOff    bool              `json:"cut_off,omitempty"`
+	Retries   int               `json:"retries,omitempty"`
+	Adapted   []string          `json:"adapted,omitempty"`
+	Fallback  bool              `json:"fallback_text,omitempty"`
+	Quorum    *Decision         `json:"quorum,omitempty"`
+	Failovers []Failover        `json:"failover,omitempty"`
 }
 
 // Recovered is a delivered call that was found in text, or mended.
@@ -26,6 +27,12 @@ type Recovered struct {
 	Dialect string   `json:"dialect,omitempty"`
 	Origin  string   `json:"origin"`
 	Repairs []string `json:"repairs,omitempty"`
+}
+
+// DeliveredMisfit is a call that went out although its arguments do not fit its tool's schema.
+type DeliveredMisfit struct {
+	Choice int    `json:"choice,omitempty"`
+	Name   string `json:"name"`
 }
 
 // Dropped is markup or a call that was neither delivered nor spoken.
@@ -38,11 +45,12 @@ type Dropped struct {
 // The reasons for dropping that the proxy adds to the parser's.
 const (
 	NotWanted     parsers.Reason = "not_wanted"     // tool_choice is none, or no tools were offered
-	NotChosen     parsers.Reason = "not_chosen"     // tool_choice names another tool
+	NotChosen     parsers.Reason = "not_chosen"     // tool_choice names or allows only other tools
 	NotFirst      parsers.Reason = "not_first"      // parallel_tool_calls is false
 	NotMarked     parsers.Reason = "not_marked"     // strict: unmarked, or in reasoning
 	NotOffered    parsers.Reason = "not_offered"    // strict: no such tool
 	Misfit        parsers.Reason = "misfit"         // the arguments do not fit the schema
+	Loop          parsers.Reason = "loop"           // a repeat of an earlier call, in a reply that ran away
 	InventedTurns parsers.Reason = "invented_turns" // the model wrote a tool's result or the user's turn
 )
 
@@ -97,6 +105,9 @@ func (r *Report) Deliver(choice int, call *ToolCall) {
 	if found, ok := call.Recovery(choice); ok {
 		r.Recovered = append(r.Recovered, found)
 	}
+	if call.Misfit {
+		r.Misfits = append(r.Misfits, DeliveredMisfit{choice, call.Name})
+	}
 }
 
 // Adapt notes changes to the request, each once.
@@ -110,7 +121,7 @@ func (r *Report) Adapt(names ...string) {
 
 // Empty reports whether there is nothing to tell the client.
 func (r *Report) Empty() bool {
-	entries := len(r.Recovered) + len(r.Dropped) + r.Retries + len(r.Adapted) + len(r.Failovers)
+	entries := len(r.Recovered) + len(r.Dropped) + len(r.Misfits) + r.Retries + len(r.Adapted) + len(r.Failovers)
 	return entries == 0 && !r.CutOff && !r.Fallback && r.Quorum == nil
 }
 
@@ -119,5 +130,6 @@ func (r *Report) OfChoice(choice int) *Report {
 	own := *r
 	own.Recovered = slices.DeleteFunc(slices.Clone(r.Recovered), func(c Recovered) bool { return c.Choice != choice })
 	own.Dropped = slices.DeleteFunc(slices.Clone(r.Dropped), func(d Dropped) bool { return d.Choice != choice })
+	own.Misfits = slices.DeleteFunc(slices.Clone(r.Misfits), func(m DeliveredMisfit) bool { return m.Choice != choice })
 	return &own
 }

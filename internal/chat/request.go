@@ -22,6 +22,7 @@ type Request struct {
 	IncludeUsage   bool
 	Choices        int            // n
 	Tools          []parsers.Tool // shared with other requests
+	StrictTools    []string       // those with "strict": true
 	Toolset        *parsers.Toolset
 	ToolChoice     ToolChoice
 	SingleCall     bool   // parallel_tool_calls is false
@@ -43,12 +44,6 @@ type Request struct {
 
 	// Report is where the stages note what they did. Copies of a request share it.
 	Report *Report
-}
-
-// ToolChoice is the request's tool_choice.
-type ToolChoice struct {
-	None, Required bool
-	Name           string // implies Required
 }
 
 // Tool returns the offered tool of that name.

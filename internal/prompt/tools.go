@@ -1,11 +1,13 @@
 package prompt
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/parsers"
 )
 
 // instruction asks for the syntax that most open models have seen. It depends on the tools alone, so that the
@@ -48,9 +50,32 @@ func WithChoice(r *chat.Request) *chat.Request {
 	case choice.Name != "":
 		return Remind(r, "Call the tool "+choice.Name+" now.")
 	case choice.Required:
-		return Remind(r, "Call one of the tools now.")
+		return Remind(r, "Call one of the tools now."+onlyAllowed(choice))
+	case choice.Allowed != nil:
+		return Remind(r, strings.TrimSpace(onlyAllowed(choice)))
 	}
 	return r
+}
+
+// WithAllowedTools returns the request as if only its allowed tools were offered, and says so at its end. The list in
+// the body stays whole, so that the backend's prefix cache still hits.
+func WithAllowedTools(r *chat.Request) *chat.Request {
+	choice := r.ToolChoice
+	if choice.Allowed == nil {
+		return r
+	}
+	r = Remind(r, strings.TrimSpace(onlyAllowed(choice)))
+	r.Tools = slices.DeleteFunc(slices.Clone(r.Tools), func(t parsers.Tool) bool { return !choice.Allows(t.Name) })
+	r.ToolChoice.Allowed = nil
+	return r
+}
+
+// onlyAllowed is the sentence, with a space in front, that names the allowed tools. It is empty if all are.
+func onlyAllowed(choice chat.ToolChoice) string {
+	if choice.Allowed == nil {
+		return ""
+	}
+	return " Only these tools may be called: " + strings.Join(choice.Allowed, ", ") + "."
 }
 
 const inPlainWords = "Answer in plain words, without calling a tool."

@@ -51,12 +51,13 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request, next chat.Complet
 			return nil, ctx.Err()
 		}
 	}
+	known := profile.Fixes
 	var first error // the answer to the request as the client made it
 	for {
 		adapted, changes := a.adapt(r, profile)
 		stream, err := next.Complete(ctx, adapted)
 		if err == nil {
-			model.Remember(profile)
+			model.VerifyFixes(r, profile.Fixes&^known)
 			a.tell(r, changes)
 			return tapped{stream, func(e *chat.Event) {
 				if e.Kind == chat.Start {
@@ -73,7 +74,6 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request, next chat.Complet
 		}
 		support := backend.Refusal(refusal.Body)
 		if support != backend.Native && a.escalate(ctx, model, r, &profile, support) {
-			model.Remember(profile)
 			continue
 		}
 		more := furtherFixes(adapted, refusal) &^ profile.Fixes
@@ -99,8 +99,8 @@ func (a *Adapt) escalate(
 	switch {
 	case len(r.Tools) == 0 || a.inPrompt(r, *p):
 		return false
-	case to == backend.NeedsParser && p.Support == backend.Native:
-		p.Support = model.SupportWithoutParser(ctx, r)
+	case p.Support == backend.Native:
+		p.Support = model.SupportAfterRefusal(ctx, r, to)
 	default:
 		p.Support = backend.Refused
 	}

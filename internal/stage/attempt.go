@@ -13,11 +13,15 @@ type attempts struct {
 	ctx     context.Context
 	request *chat.Request
 	next    chat.Completer
+	tools   []string // those that the model tried to call, if it named any
 
 	left     int
 	limit    time.Duration
 	deadline time.Time // set by the first retry
 }
+
+// allowOnly keeps the retries to tools that the model tried to call: a broken get_weather must not become run_command.
+func (t *attempts) allowOnly(tools ...string) { t.tools = append(t.tools, tools...) }
 
 func (t *attempts) remain() bool {
 	if t.deadline.IsZero() {
@@ -33,7 +37,7 @@ func (t *attempts) begin(remedy Stage) *attempt {
 		t.request.Report.Retries++
 		ctx, cancel := context.WithCancel(t.ctx)
 		timer := time.AfterFunc(time.Until(t.deadline), cancel)
-		if stream, err := remedy.Complete(ctx, t.request, t.next); err == nil {
+		if stream, err := remedy.Complete(ctx, t.request.AllowingOnly(t.tools), t.next); err == nil {
 			return &attempt{Stream: stream, cancel: cancel, timer: timer}
 		}
 		timer.Stop()

@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/toolhoist/toolhoist/internal/canonical"
@@ -22,10 +21,14 @@ type choice struct {
 	unspoken   int  // bytes of content, space aside, that have not come out as prose
 	structured assembler
 	pairs      canonical.Pairs // of calls that came both in the text and in tool_calls
-	calls      int             // delivered
+	loop       loopGuard
+	calls      int // delivered
 	outcome    chat.Outcome
 
-	cutOff, invented, settled, finished bool
+	possibleAnswer []byte // the reasoning field, while thinking is switched off and no prose has come
+
+	refused                                    bool // a call that could be read was dropped
+	spoke, cutOff, invented, settled, finished bool
 }
 
 func (c *choice) take(e *chat.Event) {
@@ -41,7 +44,7 @@ func (c *choice) take(e *chat.Event) {
 		c.unspoken += visible(e.Text)
 		c.write(parsers.Content, e.Text, &c.wholeContent)
 	case chat.Fragment:
-		c.structured.add(e.Fragment, c.reply.request)
+		c.structured.add(e.Fragment)
 		// A call that the scanner still holds was written earlier, and has to go out first.
 		if c.unspoken == 0 && !c.reply.head.Whole {
 			c.releaseStructured(false, parsers.Stopped)
@@ -63,14 +66,20 @@ func (c *choice) write(field parsers.Field, text []byte, whole *string) {
 }
 
 func (c *choice) scanned(e parsers.Event) {
+	if c.loop.ranAway { // a stream is cancelled here, and an unstreamed reply has to give the same
+		return
+	}
 	switch e.Kind {
 	case parsers.Prose:
-		c.unspoken -= visible(e.Text)
+		c.noteProse(e.Text)
 		c.sendText(chat.Text, e.Text, 0)
 	case parsers.Thought:
 		field := chat.InReasoningContent
 		if e.Field == parsers.Reasoning {
 			field = c.field
+			if c.reply.thinkingOff && !c.spoke {
+				c.possibleAnswer = append(c.possibleAnswer, e.Text...)
+			}
 		} else {
 			c.unspoken -= visible(e.Text)
 			c.reply.heard = time.Time{} // thinking is the model's delay, not the proxy's
@@ -88,73 +97,20 @@ func (c *choice) scanned(e parsers.Event) {
 	}
 }
 
+func (c *choice) noteProse(text []byte) {
+	words := visible(text)
+	c.unspoken -= words
+	c.spoke = c.spoke || words > 0
+	// Markup that names no tool, and that the model talks on after, was talk too: `Write <tool_call>{…}</tool_call> first.`
+	if words > 0 && len(c.outcome.Attempted) == 0 {
+		c.outcome.BrokenCall = false
+	}
+}
+
 func (c *choice) sendText(kind chat.Kind, text []byte, field chat.ReasoningField) {
 	e := c.reply.next(kind, c.index)
 	e.Text, e.Field = text, field
 	c.reply.send(e)
-}
-
-func (c *choice) fault(f *parsers.Fault) {
-	c.cutOff = c.cutOff || f.Reason == parsers.CutOff
-	c.drop(f.Reason, f.Dialect)
-}
-
-func (c *choice) drop(reason parsers.Reason, dialect string) {
-	if c.reply.err == nil {
-		c.reply.request.Report.Drop(c.index, reason, dialect)
-	}
-	if !c.outcome.DroppedFor(reason) {
-		c.outcome.Dropped = append(c.outcome.Dropped, reason)
-	}
-}
-
-func (c *choice) releaseStructured(all bool, end parsers.End) {
-	for slot := c.structured.next(all); slot != nil; slot = c.structured.next(all) {
-		if call, fault := c.reply.options.Tools.Mend(slot.name, string(bytes.TrimSpace(slot.arguments)), end); call != nil {
-			c.offer(&chat.ToolCall{Call: *call, ID: slot.id, Extra: slot.extra})
-		} else {
-			c.fault(fault)
-		}
-	}
-}
-
-// offer delivers a call, unless it is a repeat or the request rules it out.
-func (c *choice) offer(call *chat.ToolCall) {
-	isStructured := call.Origin == parsers.Structured
-	if c.pairs.Match(call.Name, call.Arguments, isStructured) {
-		return
-	}
-	if reason := c.objection(call); reason != "" {
-		c.drop(reason, call.Dialect)
-		return
-	}
-	c.pairs.Add(call.Name, call.Arguments, isStructured)
-	c.calls++
-	call.ID = c.reply.uniqueID(call.ID)
-	e := c.reply.next(chat.Call, c.index)
-	e.Call = call
-	c.reply.send(e)
-}
-
-func (c *choice) objection(call *chat.ToolCall) parsers.Reason {
-	r := c.reply.request
-	loose := call.Origin == parsers.InReasoning || call.Origin == parsers.Unmarked && !r.Constrained
-	switch {
-	case !r.WantsCalls():
-		return chat.NotWanted
-	case r.ToolChoice.Name != "" && call.Name != r.ToolChoice.Name:
-		return chat.NotChosen
-	case r.SingleCall && c.calls > 0:
-		return chat.NotFirst
-	case !c.reply.strict:
-	case loose:
-		return chat.NotMarked
-	case !call.Offered:
-		return chat.NotOffered
-	case !fits(r, call):
-		return chat.Misfit
-	}
-	return ""
 }
 
 // settle lets out whatever was waiting for the end of the reply.
@@ -175,13 +131,26 @@ func (c *choice) settle(end parsers.End) {
 	if !c.invented {
 		c.releaseStructured(true, end)
 	}
+	c.releaseWaiting(end)
 	c.outcome.Declined = summary.EmptyList
-	if opening := c.reply.opening; opening != nil && !c.separated {
-		if summary.Preopened || end == parsers.Stopped && c.calls == 0 {
-			opening.Seen(summary.Preopened)
-		}
+	c.outcome.LostCall = c.calls == 0 && (c.refused || c.outcome.BrokenCall)
+	if end == parsers.Stopped && c.isOnlyReasoning() {
+		c.sendText(chat.Text, c.possibleAnswer, 0)
+	}
+	showsOpening := summary.Preopened || end == parsers.Stopped && c.calls == 0
+	if c.reply.opening != nil && !c.separated && showsOpening {
+		c.reply.opening.Observe(c.reply.request, summary.Preopened)
 	}
 }
+
+// isOnlyReasoning reports whether a reply with thinking switched off is nothing but a reasoning field. Then the server's
+// parser has taken the answer for an open block.
+func (c *choice) isOnlyReasoning() bool {
+	return visible(c.possibleAnswer) > 0 && !c.spoke && c.calls == 0 && len(c.outcome.Dropped) == 0 && !c.outcome.Declined
+}
+
+// abandoned reports whether the rest of the reply is of no use.
+func (c *choice) abandoned() bool { return c.invented || c.loop.ranAway }
 
 // finishAs ends a choice for which the backend gave no reason.
 func (c *choice) finishAs(reason string) {
@@ -197,7 +166,7 @@ func (c *choice) finish(finish *chat.Event) {
 	switch {
 	case c.calls > 0:
 		finish.Reason = chat.ToolCalls
-		c.outcome.CutOff = !c.invented && (c.cutOff || end == parsers.Cut)
+		c.outcome.CutOff = !c.abandoned() && (c.cutOff || end == parsers.Cut)
 	case c.invented:
 		finish.Reason = chat.Stop
 	case finish.Reason == chat.ToolCalls && c.cutOff:

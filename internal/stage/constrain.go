@@ -16,7 +16,7 @@ type Constrain struct{}
 
 // Complete implements Stage.
 func (Constrain) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
-	underSchema, decline := prompt.Constrain(r.WithOwnReport())
+	underSchema, decline := prompt.Constrain(prompt.WithAllowedTools(r).WithOwnReport())
 	stream, err := next.Complete(ctx, underSchema)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (s *constrained) Play(emit chat.Emit) error {
 
 func (s *constrained) call(e *chat.Event, emit chat.Emit) error {
 	switch {
-	case s.called, s.declined, !e.Call.Offered, !fits(s.request, e.Call):
+	case s.called, s.declined, !e.Call.Offered, e.Call.Misfit:
 		return nil
 	case e.Call.Name == s.decline:
 		s.declined = true

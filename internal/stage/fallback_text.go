@@ -7,7 +7,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// FallbackText says a fixed text when a reply would otherwise finish with neither prose nor a call.
+// FallbackText says a fixed text when a reply would otherwise finish with neither prose nor a call, and when its call
+// was dropped: after "Okay." alone, the caller would think that it was made.
 type FallbackText struct {
 	Text string
 }
@@ -28,18 +29,36 @@ type neverSilent struct {
 }
 
 func (s *neverSilent) Play(emit chat.Emit) error {
-	answered := map[int]bool{}
+	said := map[int]*spoken{}
 	return s.Stream.Play(func(e *chat.Event) error {
-		switch {
-		case answered[e.Choice]:
-		case e.Kind == chat.Call, e.Kind == chat.Text && visible(e.Text) > 0, completions.Answers(e.Extra.Delta):
-			answered[e.Choice] = true
-		case e.Kind == chat.Finish:
-			s.report.Fallback = true
-			if err := emit(&chat.Event{Kind: chat.Text, Choice: e.Choice, Text: []byte(s.text), Heard: e.Heard}); err != nil {
-				return err
-			}
+		choice := said[e.Choice]
+		if choice == nil {
+			choice = &spoken{}
+			said[e.Choice] = choice
 		}
-		return emit(e)
+		choice.note(e)
+		if e.Kind != chat.Finish || choice.called || choice.answered && !e.Outcome.LostCall {
+			return emit(e)
+		}
+		s.report.Fallback = true
+		text := s.text
+		if choice.midLine {
+			text = " " + text
+		}
+		return chat.Events{{Kind: chat.Text, Choice: e.Choice, Text: []byte(text), Heard: e.Heard}, e}.Play(emit)
 	})
+}
+
+// spoken is what one choice has given the client.
+type spoken struct {
+	answered, called bool
+	midLine          bool // the text so far does not end in white space
+}
+
+func (s *spoken) note(e *chat.Event) {
+	s.called = s.called || e.Kind == chat.Call
+	s.answered = s.answered || completions.Answers(e.Extra.Delta)
+	if e.Kind == chat.Text && len(e.Text) > 0 {
+		s.answered, s.midLine = s.answered || visible(e.Text) > 0, e.Text[len(e.Text)-1] > ' '
+	}
 }

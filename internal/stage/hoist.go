@@ -20,7 +20,7 @@ type Hoist struct {
 
 // Complete implements Stage.
 func (h *Hoist) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
-	s := &hoisted{ctx: ctx, request: r, strict: h.Strict, options: scanOptions(r)}
+	s := &hoisted{ctx: ctx, request: r, strict: h.Strict, thinkingOff: r.ThinkingIsOff(), options: scanOptions(r)}
 	s.options.ThinkOpen = h.ThinkOpen
 	s.options.MarkedOnly = h.Strict && !r.Constrained
 	if h.Profiles != nil && !h.ThinkOpen {
@@ -53,11 +53,12 @@ func scanOptions(r *chat.Request) parsers.Options {
 
 type hoisted struct {
 	chat.Stream
-	ctx     context.Context
-	request *chat.Request
-	strict  bool
-	options parsers.Options
-	opening *backend.Opening
+	ctx         context.Context
+	request     *chat.Request
+	strict      bool
+	thinkingOff bool
+	options     parsers.Options
+	opening     *backend.Opening
 
 	emit     chat.Emit
 	err      error // emit's first; the scanner's callback has no way to return it
@@ -94,6 +95,14 @@ func (s *hoisted) Play(emit chat.Emit) error {
 	return s.err
 }
 
+// brokenOff is the error of a reply's stream, with the tools whose calls had begun.
+type brokenOff struct {
+	error
+	attempted []string
+}
+
+func (b *brokenOff) Unwrap() error { return b.error }
+
 // broke ends a reply whose stream failed. Whole calls stand, because a client runs none after an error.
 func (s *hoisted) broke(cause error) error {
 	complete := len(s.choices) > 0
@@ -102,7 +111,7 @@ func (s *hoisted) broke(cause error) error {
 		complete = complete && (c.finished || c.calls > 0)
 	}
 	if !complete {
-		return cause
+		return &brokenOff{cause, s.choice(0).outcome.Attempted}
 	}
 	for _, c := range s.choices {
 		c.finishAs(chat.Length)
@@ -135,7 +144,7 @@ func (s *hoisted) send(e *chat.Event) {
 
 func (s *hoisted) choice(index int) *choice {
 	for len(s.choices) <= index {
-		s.choices = append(s.choices, &choice{reply: s, index: len(s.choices)})
+		s.choices = append(s.choices, &choice{reply: s, index: len(s.choices), structured: assembler{request: s.request}})
 	}
 	return s.choices[index]
 }
@@ -158,7 +167,7 @@ func (s *hoisted) take(e *chat.Event) error {
 			s.heard = time.Now()
 		}
 		c.take(e)
-		if c.invented && !s.head.Whole {
+		if c.abandoned() && !s.head.Whole {
 			c.finishAs(chat.Stop)
 			if s.err == nil && s.finished >= max(s.request.Choices, len(s.choices)) {
 				return chat.ErrEnough

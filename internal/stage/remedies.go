@@ -35,15 +35,15 @@ func remedyFor(r *chat.Request, finish *chat.Event, sent delivered, misfit bool)
 	// Another try would meet the same limit. Only the backend's own is worth it, and only if a call is demanded.
 	limited := cut && (r.TokenLimit || !r.ToolChoice.Required)
 	filtered := !cut && endOf(finish.Reason) == parsers.Cut // such as content_filter
-	brokenCall := misfit || outcome.DroppedFor(parsers.Unreadable, parsers.CutOff, parsers.Declaration, chat.Misfit)
+	forbidden := r.ToolChoice.None || outcome.DroppedFor(chat.NotChosen, chat.InventedTurns)
 	switch {
 	case sent.called, limited, filtered:
 		return nil
-	case r.WantsCalls() && (r.ToolChoice.Required || brokenCall):
+	case r.WantsCalls() && (r.ToolChoice.Required || misfit || outcome.BrokenCall):
 		return Constrain{}
 	case sent.spoke, outcome.Declined, outcome.DroppedFor(parsers.TooLarge, chat.NotMarked, chat.NotOffered):
 		return nil
-	case len(r.Tools) > 0 && (r.ToolChoice.None || outcome.DroppedFor(chat.InventedTurns)):
+	case len(r.Tools) > 0 && forbidden:
 		return WithoutTools{} // the model wrote only a call that it was told not to make, or a result that it invented
 	}
 	return RawText{} // nothing came at all, so the backend's parser may have taken it

@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
@@ -85,6 +86,9 @@ func (s *retried) playFirst() {
 	switch {
 	case backend.ParserFailed(s.held.failure) && somethingToGain:
 		s.remedy = RawText{}
+		if broken, ok := errors.AsType[*brokenOff](s.held.failure); ok {
+			s.attempts.allowOnly(broken.attempted...)
+		}
 	case s.held.failure != nil:
 		s.remedy, s.held.finish = nil, nil
 	case s.remedy == nil && s.held.finish != nil && tokensAreMissing(s.held.usage, s.held.finish.Outcome):
@@ -118,8 +122,9 @@ func (s *retried) takeFirst(e *chat.Event) error {
 
 func (s *retried) takeFirstCall(e *chat.Event) error {
 	isFirst := !s.sent.called && s.held.misfit == nil
-	if isFirst && !fits(s.attempts.request, e.Call) {
+	if isFirst && e.Call.Misfit {
 		s.held.misfit = e.Clone()
+		s.attempts.allowOnly(e.Call.Name)
 		return nil
 	}
 	s.sent.called = true
@@ -132,6 +137,7 @@ func (s *retried) takeFirstFinish(e *chat.Event) error {
 		return s.emitAfterMisfit(e)
 	}
 	s.held.finish, s.held.usage = e.Clone(), e.Usage
+	s.attempts.allowOnly(e.Outcome.Attempted...)
 	return nil
 }
 
@@ -179,9 +185,14 @@ func (s *retried) playRetry(a *attempt) error {
 		if s.held.misfit != nil {
 			r.Report.Drop(0, chat.Misfit, s.held.misfit.Call.Dialect)
 		}
+		hadACall := s.held.misfit != nil || s.held.finish != nil && s.held.finish.Outcome.LostCall
+		if hadACall && !a.answered { // the client has heard "Okay.", and not the words with which the model declined
+			a.finish.Outcome.LostCall = true
+		}
 		s.held.misfit, s.held.finish, s.remedy = nil, a.finish, nil
 	case remedyFor(r, a.finish, s.sent, false) == Constrain{}: // the raw text showed a broken call
 		s.remedy = Constrain{}
+		s.attempts.allowOnly(a.finish.Outcome.Attempted...)
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/schema"
 )
 
 // Stage is one link. It may change the request, ask next any number of times, and change the events of the replies.
@@ -54,12 +53,6 @@ func (t tapped) Play(emit chat.Emit) error {
 		t.see(e)
 		return emit(e)
 	})
-}
-
-// fits reports whether a call's arguments fit its tool's schema. A tool that was not offered has none to miss.
-func fits(r *chat.Request, call *chat.ToolCall) bool {
-	tool, offered := r.Tool(call.Name)
-	return !offered || schema.Check(tool.Parameters, call.Arguments) == nil
 }
 
 // visible counts the bytes that are not white space.

@@ -1,6 +1,7 @@
 package completions
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -298,7 +299,13 @@ func (d *decoder) emitMessage() (err error) {
 func ReadFragment(entry string) *chat.CallFragment {
 	fragment := &chat.CallFragment{Index: -1}
 	var extra []byte
+	// Later pieces of a custom call leave its type out.
+	kind := cmp.Or(text(member(entry, "type")), "custom")
 	for m := members(entry); m.nextMember(); {
+		if m.key == kind && kind != "function" && isObject(m.value) {
+			fragment.Type, fragment.Arguments = kind, Compact(m.value)
+			continue
+		}
 		switch m.key {
 		case "index":
 			if isNumber(m.value) {

@@ -45,6 +45,10 @@ func appendThought(b []byte, field chat.ReasoningField, text []byte) []byte {
 // appendCall writes the members of a call.
 func appendCall(b []byte, call *chat.ToolCall) []byte {
 	b = gjson.AppendJSONString(append(b, `"id":`...), call.ID)
+	if call.Type != "" {
+		b = gjson.AppendJSONString(append(b, `,"type":`...), call.Type)
+		return append(appendMember(b, call.Type, call.Arguments), call.Extra...)
+	}
 	b = gjson.AppendJSONString(append(b, `,"type":"function","function":{"name":`...), call.Name)
 	b = gjson.AppendJSONString(append(b, `,"arguments":`...), call.Arguments)
 	return append(append(b, '}'), call.Extra...)

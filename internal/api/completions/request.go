@@ -53,15 +53,15 @@ func ParseRequest(body []byte) (*chat.Request, error) {
 		r.ToolChoice = chat.ToolChoice{None: r.ToolChoice.None}
 		return r, nil
 	}
-	if name := r.ToolChoice.Name; name != "" {
-		if _, offered := r.Tool(name); !offered {
+	for _, name := range append([]string{r.ToolChoice.Name}, r.ToolChoice.Allowed...) {
+		if _, offered := r.Tool(name); !offered && name != "" {
 			return nil, chat.BadRequest(`"tool_choice" names %.80q, which is not among "tools"`, name)
 		}
 	}
 	return r, nil
 }
 
-func readField(r *chat.Request, key, value string) (err error) {
+func readField(r *chat.Request, key, value string) error {
 	switch key {
 	case "model":
 		r.Model = text(value)
@@ -86,10 +86,13 @@ func readField(r *chat.Request, key, value string) (err error) {
 			return chat.BadRequest(`"n" must be a number from 1 to %d`, maxChoices)
 		}
 	case "tools":
-		r.Tools, r.Toolset, err = cachedTools(value)
+		known, err := cachedTools(value)
+		if err != nil {
+			return err
+		}
+		r.Tools, r.StrictTools, r.Toolset = known.tools, known.strict, known.set
 	case "tool_choice":
-		name := text(member(member(value, "function"), "name"))
-		r.ToolChoice = chat.ToolChoice{None: text(value) == "none", Required: text(value) == "required" || name != "", Name: name}
+		r.ToolChoice = readToolChoice(value)
 	case "parallel_tool_calls":
 		r.SingleCall = value == "false"
 	case "response_format":
@@ -102,7 +105,7 @@ func readField(r *chat.Request, key, value string) (err error) {
 			r.ThinkingFields += `,"` + key + `":` + value
 		}
 	}
-	return err
+	return nil
 }
 
 func syntaxError(body []byte) error {

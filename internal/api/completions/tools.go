@@ -1,6 +1,7 @@
 package completions
 
 import (
+	"cmp"
 	"hash/maphash"
 	"strings"
 	"sync/atomic"
@@ -18,36 +19,37 @@ var (
 const maxCachedTools = 256 << 10 // bytes of JSON
 
 type knownTools struct {
-	list  string
-	tools []parsers.Tool
-	set   *parsers.Toolset // nil if there are none
+	list   string
+	tools  []parsers.Tool
+	strict []string
+	set    *parsers.Toolset // nil if there are none
 }
 
-func cachedTools(list string) ([]parsers.Tool, *parsers.Toolset, error) {
+func cachedTools(list string) (*knownTools, error) {
 	slot := &toolCache[maphash.String(toolSeed, list)%uint64(len(toolCache))]
 	if known := slot.Load(); known != nil && known.list == list {
-		return known.tools, known.set, nil
+		return known, nil
 	}
 	keep := len(list) <= maxCachedTools
 	if keep {
 		list = strings.Clone(list) // or the cache would hold on to the whole conversation
 	}
-	tools, err := readTools(list)
-	if err != nil || len(tools) == 0 {
-		return nil, nil, err
+	known, err := readTools(list)
+	if err != nil || len(known.tools) == 0 {
+		return known, err
 	}
-	known := &knownTools{list, tools, parsers.NewToolset(tools)}
+	known.set = parsers.NewToolset(known.tools)
 	if keep {
 		slot.Store(known)
 	}
-	return known.tools, known.set, nil
+	return known, nil
 }
 
-func readTools(list string) ([]parsers.Tool, error) {
+func readTools(list string) (*knownTools, error) {
 	if !isArray(list) {
 		return nil, chat.BadRequest(`"tools" must be an array`)
 	}
-	var tools []parsers.Tool
+	known := &knownTools{list: list}
 	for index, entry := 0, items(list); entry.nextItem(); index++ {
 		var tool parsers.Tool
 		function := member(entry.value, "function")
@@ -63,10 +65,31 @@ func readTools(list string) ([]parsers.Tool, error) {
 			}
 		}
 		if tool.Name != "" {
-			tools = append(tools, tool)
+			known.tools = append(known.tools, tool)
+			if member(function, "strict") == "true" {
+				known.strict = append(known.strict, tool.Name)
+			}
 		} else if kind := text(member(entry.value, "type")); kind == "" || kind == "function" { // others are the backend's affair
 			return nil, chat.BadRequest(`"tools[%d]" has no "function.name"`, index)
 		}
 	}
-	return tools, nil
+	return known, nil
+}
+
+func readToolChoice(value string) chat.ToolChoice {
+	if text(member(value, "type")) != "allowed_tools" {
+		name := text(member(member(value, "function"), "name"))
+		return chat.ToolChoice{None: text(value) == "none", Required: text(value) == "required" || name != "", Name: name}
+	}
+	allowed := cmp.Or(member(value, "allowed_tools"), value) // nested here, and flat as Responses has it
+	choice := chat.ToolChoice{Required: text(member(allowed, "mode")) == "required"}
+	for entry := items(member(allowed, "tools")); entry.nextItem(); {
+		if name := text(member(cmp.Or(member(entry.value, "function"), entry.value), "name")); name != "" {
+			choice.Allowed = append(choice.Allowed, name)
+		}
+	}
+	if choice.Allowed == nil {
+		return chat.ToolChoice{None: true}
+	}
+	return choice
 }
