@@ -44,16 +44,44 @@ func (x *exchange) admit() error {
 		}
 		x.header = x.header.Without(func(name string) bool { return name == "Authorization" })
 	}
-	x.admitted = x.server.requests.take(1)
-	if !x.admitted {
-		return x.overloaded("%d requests are open, which is the limit", x.server.requests.limit)
+	if err := x.takePlace(); err != nil {
+		return err
 	}
 	return x.readBody()
 }
 
+// takePlace counts the request among the open ones.
+func (x *exchange) takePlace() error {
+	x.admitted = x.server.requests.take(1)
+	if !x.admitted {
+		return x.overloaded("%d requests are open, which is the limit", x.server.requests.limit)
+	}
+	return nil
+}
+
+// reserve makes the request's share of the budget for bodies at least size.
+func (x *exchange) reserve(size int) error {
+	more := max(int64(size)-x.reserved, 0)
+	if more > 0 && !x.server.bodyBytes.take(more) {
+		return x.overloaded("the open requests would take more than the limit of %d bytes", x.server.bodyBytes.limit)
+	}
+	x.reserved += more
+	return nil
+}
+
+// release gives back the request's share of the limits.
+func (x *exchange) release() {
+	x.server.bodyBytes.give(x.reserved)
+	if x.admitted {
+		x.server.requests.give(1)
+	}
+	x.reserved, x.admitted = 0, false
+}
+
 func (x *exchange) overloaded(format string, limit int64) error {
-	x.http.Response.Header.Set("Retry-After", "1")
-	return chat.Errorf(http.StatusServiceUnavailable, "overloaded", "toolhoist is busy: "+format, limit)
+	busy := chat.Errorf(http.StatusServiceUnavailable, "overloaded", "toolhoist is busy: "+format, limit)
+	busy.Header = chat.Header{{Name: "Retry-After", Value: "1"}}
+	return busy
 }
 
 // maxBody is the size of the largest request that could ever be admitted.
@@ -82,7 +110,11 @@ func (x *exchange) readBody() error {
 	if x.header.Get(oversized) != "" {
 		return x.tooLarge()
 	}
-	source, length := x.http.RequestBodyStream(), x.http.Request.Header.ContentLength()
+	return x.readFrom(x.http.RequestBodyStream(), x.http.Request.Header.ContentLength())
+}
+
+// readFrom reads a body whose length is negative if it is not known.
+func (x *exchange) readFrom(source io.Reader, length int) error {
 	for source != nil && len(x.body) != length {
 		if len(x.body) == cap(x.body) {
 			if err := x.growBody(length); err != nil {
@@ -109,10 +141,9 @@ func (x *exchange) growBody(length int) error {
 	if length < 0 {
 		size = min(max(2*len(x.body), 4<<10), x.server.maxBody())
 	}
-	if !x.server.bodyBytes.take(int64(size) - x.reserved) {
-		return x.overloaded("the open requests would take more than the limit of %d bytes", x.server.bodyBytes.limit)
+	if err := x.reserve(size); err != nil {
+		return err
 	}
-	x.reserved = int64(size)
 	x.body = slices.Grow(x.body, size+1-len(x.body)) // the spare byte shows a body that goes past the limit
 	return nil
 }

@@ -23,6 +23,10 @@ type Config struct {
 	MaxRequests int
 	// MaxRequestBytes is how many bytes the bodies of all open requests may take together; 256 MiB if zero.
 	MaxRequestBytes int64
+	// StoreBytes is how much memory the Responses API may keep conversations in; 128 MiB if zero, and none if negative.
+	StoreBytes int64
+	// StoreLifetime is how long a stored response is kept after its last use; 24 hours if zero.
+	StoreLifetime time.Duration
 	// DrainDelay is how long Shutdown goes on accepting requests, with /readyz failing, so that balancers can react.
 	DrainDelay time.Duration
 	// Record, if set, receives each chat request and the backend's raw reply as a line of JSON.

@@ -47,7 +47,7 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 		return
 	}
 	x := &exchange{server: s, http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
-	if ctx.IsPost() {
+	if ctx.IsPost() || x.opensResponsesSocket(path) {
 		x.protocol = s.protocolOf(path)
 	}
 	if err := stage.Guard(&s.log, x.run); err != nil {
@@ -69,6 +69,9 @@ func (x *exchange) run() error {
 		x.http.SetConnectionClose()
 		return err
 	}
+	if x.protocol != nil && x.http.IsGet() {
+		return x.serveSocket()
+	}
 	x.ctx = x.conn.ctx
 	x.conn.watch()
 	if x.protocol != nil {
@@ -89,10 +92,7 @@ func (x *exchange) end() {
 	if x.ctx != nil {
 		x.conn.unwatch()
 	}
-	x.server.bodyBytes.give(x.reserved)
-	if x.admitted {
-		x.server.requests.give(1)
-	}
+	x.release()
 	x.observe()
 }
 

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -15,17 +16,14 @@ func (x *exchange) relayChat() error {
 	if encoding := x.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return chat.Errorf(http.StatusUnsupportedMediaType, "invalid_request", "a chat request cannot be compressed")
 	}
-	// The reply has to be readable here, and `curl -d` calls its JSON a form.
-	x.header = x.header.Without(func(name string) bool { return name == "Accept-Encoding" || name == "Content-Type" })
-	x.header = append(x.header, chat.HeaderField{Name: "Content-Type", Value: "application/json"})
+	x.header = withJSONBody(x.header)
 	request, encoder, err := x.protocol.Decode(api.Incoming{
 		Body: x.body, Header: x.header, Query: string(x.http.URI().QueryString()),
 	})
 	if err != nil {
 		return err
 	}
-	x.request = request
-	stream, err := x.server.chains.entry.Complete(x.ctx, request)
+	stream, err := x.complete(request, encoder)
 	if err != nil {
 		return err
 	}
@@ -39,6 +37,35 @@ func (x *exchange) relayChat() error {
 	x.stream(func(w io.Writer) error { return x.writeEvents(w, stream, encoder) }, stream.Close)
 	return nil
 }
+
+// withJSONBody changes the headers in place. The reply has to be readable here, and `curl -d` calls its JSON a form.
+func withJSONBody(header chat.Header) chat.Header {
+	header = header.Without(func(name string) bool { return name == "Accept-Encoding" || name == "Content-Type" })
+	return append(header, chat.HeaderField{Name: "Content-Type", Value: "application/json"})
+}
+
+// complete hands a decoded request to the chain.
+func (x *exchange) complete(request *chat.Request, encoder api.Encoder) (chat.Stream, error) {
+	x.request = request
+	if err := x.reserve(len(request.Body)); err != nil { // a stored history makes it larger than what the client sent
+		return nil, err
+	}
+	stream, err := x.server.chains.entry.Complete(x.ctx, request)
+	if failure, ok := errors.AsType[*chat.Error](err); ok {
+		if late, can := encoder.(api.LateFailer); can && late.FailsInStream(failure) {
+			return failedStream{err: err}, nil
+		}
+	}
+	return stream, err
+}
+
+// failedStream is a reply that breaks before its first event.
+type failedStream struct {
+	chat.Events
+	err error
+}
+
+func (f failedStream) Play(chat.Emit) error { return f.err }
 
 func (x *exchange) writeBody(stream chat.Stream, encoder api.Encoder) error {
 	defer stream.Close()
@@ -70,7 +97,7 @@ func (x *exchange) writeEvents(w io.Writer, stream chat.Stream, encoder api.Enco
 		return writer.End(nil)
 	}
 	x.fail(err)
-	if x.failure.Status == statusHungUp {
+	if x.failure.Status == statusHungUp && x.failure != errCancelled {
 		return err
 	}
 	return writer.End(x.failure)

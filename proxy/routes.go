@@ -5,7 +5,10 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/completions"
+	"github.com/toolhoist/toolhoist/internal/api/responses"
 )
+
+var responsesSuffix = []byte("/responses")
 
 type chatRoute struct {
 	suffix   []byte
@@ -17,6 +20,7 @@ type chatRoute struct {
 func (s *Server) chatRoutes() []chatRoute {
 	return []chatRoute{
 		{[]byte("/chat/completions"), completions.Protocol{}},
+		{responsesSuffix, responses.Protocol{Store: s.store}},
 	}
 }
 

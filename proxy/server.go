@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/valyala/fasthttp"
 
+	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -28,6 +29,7 @@ const (
 type Server struct {
 	chains  *chains
 	routes  []chatRoute
+	store   *responses.Store
 	http    *fasthttp.Server
 	log     zerolog.Logger
 	metrics *instruments
@@ -57,8 +59,13 @@ func New(config Config) (*Server, error) {
 	if s.requests.limit < 0 || s.bodyBytes.limit < 0 {
 		return nil, errors.New("the limits on open requests cannot be negative")
 	}
+	if config.StoreLifetime < 0 {
+		return nil, errors.New("the lifetime of stored responses cannot be negative")
+	}
+	s.store = responses.NewStore(cmp.Or(config.StoreBytes, 128<<20), cmp.Or(config.StoreLifetime, 24*time.Hour))
 	s.routes = s.chatRoutes()
 	s.metrics = newInstruments(&s.requests)
+	s.metrics.set.NewGauge("toolhoist_stored_bytes", func() float64 { return float64(s.store.Size()) })
 	if config.APIKey != "" {
 		s.keyHash = new(sha256.Sum256([]byte(config.APIKey)))
 	}
@@ -105,6 +112,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	}
 	err := s.http.ShutdownWithContext(ctx)
 	s.conns.closeAll()
+	s.store.Close()
 	for _, b := range s.chains.backends {
 		b.profiles.Close()
 		b.client.Close()

@@ -41,3 +41,9 @@ type Encoder interface {
 	// unless a stream broke.
 	AppendEnd(out []byte, failure *chat.Error) []byte
 }
+
+// LateFailer is an Encoder whose client understands some failures only as the end of a stream.
+type LateFailer interface {
+	// FailsInStream reports whether a failure that comes before the reply has begun is to go to AppendEnd all the same.
+	FailsInStream(failure *chat.Error) bool
+}

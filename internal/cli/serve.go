@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -39,6 +40,8 @@ type serveCommand struct {
 	Timeout       time.Duration `group:"Operation" default:"10m" placeholder:"TIME" help:"How long a backend may stay silent (default: ${default})."`
 	MaxRequests   int           `group:"Operation" default:"4096" placeholder:"N" help:"How many requests may be open at once (default: ${default})."`
 	MaxBufferedMB int64         `group:"Operation" name:"max-buffered-mb" default:"256" placeholder:"N" help:"How many MiB the bodies of open requests may take together (default: ${default})."`
+	StoreMB       uint32        `group:"Operation" name:"store-mb" default:"128" placeholder:"N" help:"How many MiB of conversations to keep for the Responses API; 0 keeps none (default: ${default})."`
+	StoreLifetime time.Duration `group:"Operation" default:"24h" placeholder:"TIME" help:"How long to keep a response after its last use (default: ${default})."`
 	DrainDelay    time.Duration `group:"Operation" default:"0s" placeholder:"TIME" help:"After SIGTERM, how long to go on accepting requests while /readyz fails (default: ${default})."`
 	DrainTimeout  time.Duration `group:"Operation" default:"30s" placeholder:"TIME" help:"How long then to wait for open requests (default: ${default})."`
 	Record        string        `group:"Operation" placeholder:"FILE" help:"Append each conversation and raw reply to this file, for toolhoist parse."`
@@ -111,6 +114,7 @@ func (c *serveCommand) proxyConfig(logTo io.Writer) (proxy.Config, error) {
 		Backend: backend,
 		APIKey:  strings.TrimSpace(c.APIKey), MaxRequests: c.MaxRequests, MaxRequestBytes: c.MaxBufferedMB << 20,
 		DrainDelay: c.DrainDelay, Log: c.logger(logTo),
+		StoreBytes: cmp.Or(int64(c.StoreMB)<<20, -1), StoreLifetime: c.StoreLifetime,
 	}
 	if err == nil && c.Config != "" {
 		err = configfile.Load(c.Config, &config)

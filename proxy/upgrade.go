@@ -1,0 +1,136 @@
+package proxy
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/toolhoist/toolhoist/internal/api/responses"
+	"github.com/toolhoist/toolhoist/internal/backend/upstream"
+	"github.com/toolhoist/toolhoist/internal/chat"
+)
+
+// opensResponsesSocket reports whether a request asks for a WebSocket on the Responses route.
+func (x *exchange) opensResponsesSocket(path []byte) bool {
+	if !x.http.IsGet() || !bytes.HasSuffix(path, responsesSuffix) {
+		return false
+	}
+	return bytes.EqualFold(x.http.Request.Header.Peek("Upgrade"), []byte("websocket"))
+}
+
+// serveSocket answers a WebSocket's handshake, and then serves it until it closes. It stays within fasthttp's handler,
+// so that the socket counts as a connection and a shutdown waits for it.
+func (x *exchange) serveSocket() error {
+	if err := x.checkOrigin(); err != nil {
+		return err
+	}
+	header := withJSONBody(x.header).Without(func(name string) bool { return strings.HasPrefix(name, "Sec-Websocket-") })
+	x.header = header
+	if to := x.server.chains.backends[""]; to != nil && x.backendKeepsRoute(to) {
+		return notOnSocket()
+	}
+	conn, err := x.acceptSocket()
+	if err != nil {
+		return err
+	}
+	x.http.HijackSetNoResponse(true)
+	x.http.Hijack(func(net.Conn) {}) // fasthttp is to write nothing more, and to close the connection
+	x.release()                      // it is each response that counts against the limits
+
+	s := &socket{opening: x, conn: conn, protocol: responses.Protocol{Store: x.server.store}.Socket(header)}
+	s.serve()
+	x.http.SetStatusCode(http.StatusSwitchingProtocols) // for the log
+	return nil
+}
+
+// notOnSocket has the status at which Codex falls back to HTTP.
+func notOnSocket() error {
+	return chat.Errorf(http.StatusUpgradeRequired, "websocket_not_translated",
+		"this backend's own Responses route is passed through, over HTTP only; --translate always serves the WebSocket")
+}
+
+// backendKeepsRoute reports whether requests over HTTP would go to the backend's own Responses route.
+func (x *exchange) backendKeepsRoute(to *target) bool {
+	route := x.protocol.Name()
+	if x.surelyTranslates(to, route) {
+		return false
+	}
+	if has, _ := to.own.recall(route); has || to.translate == translateNever {
+		return true
+	}
+	empty := upstream.Request{
+		Method: http.MethodPost, Target: to.client.URL.API + "/responses", Header: x.header, Body: []byte("{}"),
+	}
+	response, err := to.client.Do(x.conn.ctx, empty)
+	if err != nil {
+		return false // each response will say what is wrong
+	}
+	defer response.Close()
+	switch response.Status {
+	case http.StatusOK, http.StatusBadRequest, http.StatusUnprocessableEntity:
+		return true
+	}
+	return false
+}
+
+// checkOrigin keeps web pages out, since browsers let any page open a socket to any address, and read from it. A page
+// can point its own site's name at this machine, so a matching name counts only beside a key, which pages cannot send.
+func (x *exchange) checkOrigin() error {
+	origin := x.header.Get("Origin")
+	if origin == "" {
+		return nil
+	}
+	if page, err := url.Parse(origin); err == nil && page.Host != "" && strings.EqualFold(page.Host, string(x.http.Host())) {
+		_, notAddress := netip.ParseAddr(page.Hostname())
+		if notAddress == nil || page.Hostname() == "localhost" || x.server.keyHash != nil {
+			return nil
+		}
+	}
+	return chat.Errorf(http.StatusForbidden, "origin_not_allowed",
+		"a web page cannot open this WebSocket, and the request has the Origin %.80q; other clients should send none", origin)
+}
+
+func (x *exchange) acceptSocket() (*websocket.Conn, error) {
+	request := &http.Request{Method: http.MethodGet, ProtoMajor: 1, Header: http.Header{}}
+	if x.http.Request.Header.IsHTTP11() {
+		request.ProtoMinor = 1
+	}
+	for name, value := range x.http.Request.Header.All() {
+		request.Header.Add(string(name), string(value))
+	}
+	// checkOrigin is stricter than the library's check, which is what this option skips.
+	options := &websocket.AcceptOptions{InsecureSkipVerify: true}
+	conn, err := websocket.Accept(&handshake{conn: x.conn, header: http.Header{}}, request, options)
+	if err != nil {
+		return nil, chat.BadRequest("%.300s", err)
+	}
+	conn.SetReadLimit(-1) // messages are held to the limits of requests as they are read
+	return conn, nil
+}
+
+// handshake is the http.ResponseWriter that the library needs. It sends an acceptance, and leaves a refusal to the caller.
+type handshake struct {
+	conn   net.Conn
+	header http.Header
+}
+
+func (h *handshake) Header() http.Header         { return h.header }
+func (h *handshake) WriteHeader(int)             {}
+func (h *handshake) Write(p []byte) (int, error) { return len(p), nil }
+
+func (h *handshake) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	_ = h.conn.SetReadDeadline(time.Time{}) // fails only on a closed connection, which the write reports
+	buffered := bufio.NewReadWriter(bufio.NewReaderSize(h.conn, 512), bufio.NewWriter(h.conn))
+	fmt.Fprint(buffered, "HTTP/1.1 101 Switching Protocols\r\n")
+	_ = h.header.Write(buffered) // Flush reports the first error
+	fmt.Fprint(buffered, "\r\n")
+	return h.conn, buffered, buffered.Flush()
+}
