@@ -31,7 +31,9 @@ func (fs *fieldScanner) readFence() bool {
 	if len(results) == 0 {
 		return false
 	}
-	fs.park(results)
+	if !fs.keepEchoes(results) {
+		fs.park(results)
+	}
 	return true
 }
 
@@ -39,6 +41,7 @@ func (fs *fieldScanner) readFence() bool {
 func (fs *fieldScanner) readInFence() []result {
 	c := &fs.c
 	marked := &callReader{c: c, tools: fs.s.options.Tools, fenced: true}
+	fs.watchEchoes(marked, c.Pos(), (*echoWatch).gather)
 	namesTool := c.Ahead(func() bool { return marked.tools.skipName(c) })
 	if !namesTool && c.Try(func() bool { return c.WithEscapes(false, marked.readMarkedInFence) }) {
 		return marked.results
@@ -48,7 +51,7 @@ func (fs *fieldScanner) readInFence() []result {
 		return nil
 	}
 	if calls.closedBy != "" {
-		calls.markAsClosed()
+		fs.markAsClosed(&calls)
 	}
 	return calls.results
 }

@@ -142,6 +142,8 @@ func (fs *fieldScanner) loop() {
 		switch {
 		case found.undecided && !c.Ended():
 			return
+		case found.marker.isAny(quoteMark, quotingTag):
+			fs.takeQuoting(found.marker, found.end-fs.start)
 		case found.marker == nil && !found.unmarked && !found.half:
 			fs.takeAsText(1)
 		case c.Ended() || fs.resume != nil:
@@ -250,7 +252,7 @@ func (fs *fieldScanner) handle(m *marker) bool {
 	case stray:
 		fs.dropMarker()
 		return true
-	case plainTag:
+	case plainTag, quoteMark, quotingTag:
 	}
 	return false
 }

@@ -26,6 +26,7 @@ type messageState struct {
 	begun     bool // a header has been read
 	hasTokens bool // one had its tokens, so words that look like a header are only words
 	inResidue bool // this message will end at a header that has lost its tokens
+	toUser    bool // this message is addressed to the user, so call syntax in it is prose
 }
 
 // headerStart says with what a header begins.
@@ -79,14 +80,24 @@ func (fs *fieldScanner) readMessage(m *marker) bool {
 		}
 	case addressed:
 		return fs.readAddressed(name, h.tokens || tools.find(name) != nil)
+	case m.header == startsWithChannel && !h.tokens && fs.mayBeIdentifier():
+		fs.enterProvisionally()
+		fs.messages.inResidue = true
 	case h.channel == "analysis" || h.recipient == "self":
 		fs.enterThought()
 		fs.messages.inResidue = !h.tokens
 	default:
 		fs.leaveMessage()
-		fs.messages.inResidue = !h.tokens
+		fs.messages.inResidue, fs.messages.toUser = !h.tokens, h.channel == "final" || h.recipient == "user"
 	}
 	return true
+}
+
+// mayBeIdentifier reports whether "analysis" and the word stuck to it may begin an answer, as analysisResult may. With
+// the words in which models begin to think, it is reasoning even if no answer comes.
+func (fs *fieldScanner) mayBeIdentifier() bool {
+	beginsThought := fs.c.At("The ", "We ", "I ", "User ", "They ", "Need ", "Let", "Okay")
+	return fs.field == Content && !fs.thinking && !beginsThought
 }
 
 // isResidue reports whether a header without tokens is more than ordinary words: "analysisThe user asks" is one, and
@@ -105,7 +116,7 @@ func (fs *fieldScanner) isResidue(m *marker, h header, cutOff bool) bool {
 		bodyFollows := func() bool { return c.SkipSpace() == '{' || c.Peek() == cursor.EOF }
 		return offered && c.Ahead(bodyFollows) || cutOff && strings.HasPrefix(h.recipient, "functions.")
 	case m.header == startsWithChannel:
-		return capitals.Has(c.Peek())
+		return capitals.Has(c.Peek()) && !(fs.noPhrases && fs.mayBeIdentifier())
 	}
 	return h.channel != "" && hasRole && !lowerCase.Has(c.Peek())
 }
@@ -131,6 +142,14 @@ func (fs *fieldScanner) leaveMessage() {
 	fs.setThinking(false)
 }
 
+// leaveBeforeHeader ends the message before the header that has been read, and keeps the header, which may prove to be text.
+func (fs *fieldScanner) leaveBeforeHeader() {
+	end := fs.c.Pos()
+	fs.c.MoveTo(fs.start)
+	fs.leaveMessage()
+	fs.c.MoveTo(end)
+}
+
 // readAddressed reads the body of a message to a tool.
 func (fs *fieldScanner) readAddressed(name string, isCall bool) bool {
 	c := &fs.c
@@ -144,14 +163,16 @@ func (fs *fieldScanner) readAddressed(name string, isCall bool) bool {
 		fs.inKeptCall = true
 		return true
 	}
-	if fs.field == Content && fs.style == nil {
-		fs.leaveMessage()
+	if fs.field == Content && fs.style == nil && (fs.thinking || fs.messages.toUser) {
+		fs.leaveBeforeHeader()
 	}
 	if c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c).is(callOpener) }) {
+		fs.keepLeadIn()
 		fs.dropMarker() // the call is in a dialect of its own, which names the tool again
 		return true
 	}
-	r := fs.newReader()
+	fs.messages.inResidue = false
+	r, echoes := fs.newReader()
 	r.opening = opening{dialect: &harmony, close: harmony.close}
 	bodyStart := c.Pos()
 	r.lastName, r.callStart, r.inArguments = name, bodyStart, true
@@ -163,5 +184,5 @@ func (fs *fieldScanner) readAddressed(name string, isCall bool) bool {
 	if errors.Is(err, errNoMatch) && c.Ahead(func() bool { return c.SkipSpace() == cursor.EOF }) {
 		err = literal.ErrOpen
 	}
-	return fs.endCalls(r, err, bodyStart)
+	return fs.endCalls(echoes, err, bodyStart)
 }

@@ -23,42 +23,48 @@ func (fs *fieldScanner) openCall(m *marker) bool {
 		fs.endWithForeignTurn()
 		return true
 	}
-	r, bodyStart, around := fs.newReader(), c.Pos(), fs.aroundOpener()
+	r, echoes := fs.newReader()
+	bodyStart, around := c.Pos(), fs.aroundOpener()
 	r.inSentence = around.likeAWord()
 	if fs.afterWord() && fs.isEmptyPair(m) {
 		return false
 	}
 	err := r.readAfterOpener(m, fs.start)
-	if errors.Is(err, errNoMatch) {
-		return fs.endUnmatched(r, around, bodyStart)
+	switch {
+	case echoes.ordinary, err != nil && r.count == 0 && r.inOrdinaryXML() && r.attemptedTool() == "":
+		return false
+	case errors.Is(err, errNoMatch):
+		return fs.endUnmatched(echoes, around, bodyStart)
 	}
-	return fs.endCalls(r, err, bodyStart)
+	return fs.endCalls(echoes, err, bodyStart)
 }
 
 // newReader returns a reader of marked calls. In the answer it delivers each at once, and in reasoning it gathers them.
-func (fs *fieldScanner) newReader() *callReader {
+func (fs *fieldScanner) newReader() (*callReader, *echoWatch) {
 	r := &callReader{c: &fs.c, tools: fs.s.options.Tools}
-	if !fs.thinking {
-		r.deliver = fs.deliver
+	if fs.thinking {
+		return r, fs.watchEchoes(r, fs.start, (*echoWatch).gather)
 	}
-	return r
+	return r, fs.watchEchoes(r, fs.start, (*echoWatch).deliverOwn)
 }
 
 // endUnmatched deals with an opener after which no body begins, and reports whether it is markup all the same.
-func (fs *fieldScanner) endUnmatched(r *callReader, around surroundings, bodyStart int) bool {
+func (fs *fieldScanner) endUnmatched(echoes *echoWatch, around surroundings, bodyStart int) bool {
+	r := echoes.r
 	cutOff := r.cutOff()
 	how, err := notACall, errNoMatch
 	if cutOff {
 		how, err = cutInHead, literal.ErrOpen
 	}
 	switch {
-	case !r.committed(how), around.onlyMention(cutOff):
+	case !r.committed(how), around.onlyMention(cutOff), fs.isTalkedAbout(r, around):
 		return false
 	case r.provenCall() && fs.c.Ahead(fs.sectionFollows):
+		fs.keepLeadIn()
 		fs.keepCalls(r)
 		return true
 	}
-	return fs.endCalls(r, err, bodyStart)
+	return fs.endCalls(echoes, err, bodyStart)
 }
 
 // sectionFollows reports whether the next marker shows that the opener began no call of its own, but a section of
@@ -107,8 +113,8 @@ func (r *callReader) readAfterOpener(m *marker, start int) error {
 }
 
 // endCalls deals with the outcome of reading marked calls, and reports whether the text was markup.
-func (fs *fieldScanner) endCalls(r *callReader, err error, bodyStart int) bool {
-	c := &fs.c
+func (fs *fieldScanner) endCalls(echoes *echoWatch, err error, bodyStart int) bool {
+	c, r := &fs.c, echoes.r
 	if err != nil && fs.thinking {
 		// A half-drafted call must not swallow the answer, so it is read again as thought.
 		if !errors.Is(err, errNoMatch) {
@@ -122,14 +128,22 @@ func (fs *fieldScanner) endCalls(r *callReader, err error, bodyStart int) bool {
 			c.MoveTo(bodyStart) // to learn whether the limit fell inside a string
 		}
 		c.ResetLimit(cursor.NoLimit)
-		fs.dropMarkup()
-		fs.discarding = true
+		if len(echoes.copies) == 0 {
+			fs.dropMarkup()
+			fs.discarding = true
+		}
 		r.skipBroken(!errors.Is(err, errNoMatch))
 		fs.discarding = false
 	}
 	c.ResetLimit(cursor.NoLimit)
 	r.skipTail()
-	fs.keepCalls(r)
+	switch {
+	case fs.thinking && hasEcho(r.results, sureEcho):
+		fs.quote()
+		fs.s.reportEchoes(r.results)
+	case !fs.keepEchoes(echoes.copies):
+		fs.keepCalls(r)
+	}
 	return true
 }
 
@@ -139,9 +153,10 @@ func (fs *fieldScanner) keepCalls(r *callReader) {
 		fs.dropMarkup()
 	} else {
 		fs.hold()
+		fs.leadIn = nil
 		for _, res := range r.results {
 			if res.kind == callResult {
-				fs.s.provisional.addDraft(res.call, fs.field)
+				fs.s.provisional.addDraft(res, fs.field)
 			}
 		}
 	}
@@ -157,8 +172,9 @@ func (fs *fieldScanner) dropArguments(m *marker) bool {
 	if fs.s.options.KeepCallMarkup || fs.thinking || mentioned {
 		return false
 	}
-	r := &callReader{c: &fs.c, opening: m.openings[0], deliver: fs.deliver}
-	return fs.endCalls(r, errNoMatch, fs.c.Pos())
+	r, echoes := fs.newReader()
+	r.opening = m.openings[0]
+	return fs.endCalls(echoes, errNoMatch, fs.c.Pos())
 }
 
 // readOpenerless reads a call that lacks its opener, but has an offered tool's name and then a dialect's own marker:
@@ -174,13 +190,13 @@ func (fs *fieldScanner) readOpenerless() bool {
 		if !c.Ahead(func() bool { return tools.skipName(c) && c.TakeAfterSpace(d.afterName...) }) {
 			continue
 		}
-		r := &callReader{c: c, tools: tools, opening: opening{dialect: d, close: d.close}, attempt: attempt}
-		r.deliver = fs.deliver
+		r, echoes := fs.newReader()
+		r.opening, r.attempt = opening{dialect: d, close: d.close}, attempt
 		err := d.body.read(r)
 		if errors.Is(err, errNoMatch) && attempt.Hit() {
 			err = literal.ErrOpen
 		}
-		return !errors.Is(err, errNoMatch) && fs.endCalls(r, err, fs.start)
+		return !errors.Is(err, errNoMatch) && fs.endCalls(echoes, err, fs.start)
 	}
 	return false
 }
@@ -191,7 +207,7 @@ func (fs *fieldScanner) strayCallMarker(m *marker) bool {
 		fs.inKeptCall = fs.inKeptCall && m.kind != callCloser
 		return false
 	}
-	if !fs.afterCall && (fs.mentions[m.tag] || fs.thinking) {
+	if !fs.afterCall && (fs.mentions[m.tag] || fs.thinking || fs.afterWord() && fs.closerIsAWord()) {
 		return false
 	}
 	fs.dropMarker()

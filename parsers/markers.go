@@ -27,6 +27,8 @@ const (
 	roleHeader                       // comes before the name of a role
 	answerFrame                      // stands before or after the answer
 	unknownToken                     // may begin a special token that no table lists
+	quoteMark                        // prose that opens or closes a quotation
+	quotingTag                       // and a tag that does
 	stray                            // means nothing here, and is never prose
 )
 
@@ -39,7 +41,7 @@ type marker struct {
 	openings    []opening        // of a callOpener or argumentOpener, in the order in which they are tried
 	style       *reasoning.Style // of a thinkOpener or thinkCloser
 	frame       *frame           // of an answerFrame
-	close       string           // of a roleHeader
+	close       string           // of a roleHeader, or of a quoteMark that opens
 	closes      string           // the dialect that a callCloser proves even without its opener
 	result      bool             // a foreignTurn that is a tool's
 	afterName   string           // of a foreignTurn that counts only if an offered tool's name and then this follow
@@ -83,6 +85,7 @@ func init() {
 	addStyles()
 	addHarmony()
 	addTurns()
+	addQuotations()
 	add("<|", unknownToken, anywhere)
 	add("<｜", unknownToken, anywhere)
 	for _, b := range "\n`&{" {

@@ -6,8 +6,8 @@ import (
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 )
 
-// quoted reports whether the marker just read stands in code. If that is inline code, the marker is known to be
-// quoted only once the code closes on its line: "Use `<think>` here" quotes it, and "It`s <think>" does not.
+// quoted reports whether the marker just read stands in code or in a quotation. In inline code, the marker is known to
+// be quoted only once the code closes on its line: "Use `<think>` here" quotes it, and "It`s <think>" does not.
 func (fs *fieldScanner) quoted(m *marker) bool {
 	opensFence := fs.ticks >= fenceLength && fs.ticksBeginLine && !fs.thinking
 	switch {
@@ -15,18 +15,11 @@ func (fs *fieldScanner) quoted(m *marker) bool {
 		return m.kind != turnEnd || !fs.c.Ahead(fs.onlyEndFollows)
 	case fs.start < fs.quotedEnd:
 		return true
-	case fs.ticks == 0:
-		return false
+	case fs.ticks > 0 && fs.closesAhead(fs.findCodeEnd):
+		return true
 	}
-	after := fs.c.Pos()
-	closes := !fs.c.MayRewind() || fs.c.WithEscapes(false, fs.findCodeEnd)
-	if closes {
-		fs.quotedEnd = fs.c.Pos()
-	} else {
-		fs.ticks = 0
-	}
-	fs.c.MoveTo(after)
-	return closes
+	fs.ticks = 0
+	return fs.inQuotation(m) && (m.kind != turnEnd || !fs.c.Ahead(fs.onlyEndFollows))
 }
 
 var backtickOrNewline = cursor.NewSet("`\n")
@@ -40,7 +33,7 @@ func (fs *fieldScanner) findCodeEnd() bool {
 			return true
 		}
 	}
-	return c.Peek() == cursor.EOF && !c.Stopped()
+	return fs.mightHaveCome()
 }
 
 // wordsFollow reports whether the marker just read stands in mid-line with ordinary text after it.
@@ -69,9 +62,30 @@ func (fs *fieldScanner) sentenceFollows() bool {
 	return fs.c.Ahead(func() bool { return fs.c.Take(" ") && lowerCase.Has(fs.c.Peek()) })
 }
 
+// closerIsAWord reports whether the closing tag just read is a word of a sentence. It asks for more than inSentence does,
+// as the answer may follow a real one in any way: "It ends with </think> and goes on", but not "so yes </think> Yes."
+func (fs *fieldScanner) closerIsAWord() bool {
+	c := &fs.c
+	switch {
+	case fs.atStart:
+		return fs.sentenceFollows()
+	case fs.prev == ' ' && c.Ahead(func() bool { return c.Take(" ") && capitals.Has(c.Peek()) }):
+		return false
+	case fs.prev == '*':
+		return c.Ahead(func() bool { return c.Skip(asterisk) && !cursor.Alnums.Has(c.Peek()) })
+	}
+	return fs.prev != '"' && fs.prev != '\'' && fs.inSentence()
+}
+
+// endsSentence reports whether the marker just read is the last word of the reply: "The tag is <tool_call>".
+func (fs *fieldScanner) endsSentence() bool {
+	afterWord := fs.prev == ' ' && cursor.Letters[fs.lastNonBlank]
+	return afterWord && fs.c.Ahead(fs.onlyEndFollows) && fs.c.Stopped()
+}
+
 // noteMention remembers an opening tag that went out as prose, so that its closer does too: "Use <think> and </think>."
 func (fs *fieldScanner) noteMention(m *marker) {
-	closes, inCode := m.isAny(callCloser, callPart, thinkCloser), fs.verbatim() || fs.ticks > 0
+	closes, inCode := m.isAny(callCloser, callPart, thinkCloser), fs.verbatim() || fs.ticks > 0 || fs.start < fs.quotedEnd
 	if m.tag == "" || closes || inCode {
 		return
 	}
@@ -83,6 +97,7 @@ func (fs *fieldScanner) noteMention(m *marker) {
 
 var (
 	punctuation   = cursor.NewSet(`.,;:!?)"'*`)
+	asterisk      = cursor.NewSet("*")
 	beforeMention = cursor.NewSet(" \t(\"'*")
 )
 
@@ -119,4 +134,88 @@ func (s surroundings) likeAWord() bool { return s.wordsFollow && (s.spaceAfter |
 // is cut off, as in "Okay.<tool_call>get_wea", it takes the space to show that.
 func (s surroundings) onlyMention(cutOff bool) bool {
 	return s.wordsFollow && (s.spaceAfter || !cutOff)
+}
+
+var (
+	// afterSubject is what may follow a tag that is talked about, and begins no call: "<tool_call> ::= <name>".
+	afterSubject = cursor.NewSet(".,;:!?()*|=-+/&#")
+	plainWord    = cursor.LettersAnd("'")
+	afterPlain   = cursor.NewSet(" ,.;!?\r\n")
+)
+
+// isTalkedAbout reports whether the opener just read, after which no call begins, is a part of ordinary text:
+//
+//	<tool_call> is the tag that Qwen uses.      is
+//	<term> ::= <function_call> <rest>           is
+//	<tool_call> look it up </tool_call>         is not, as its closer ends the line
+//	<tool_call> get_weather Oslo                is not
+func (fs *fieldScanner) isTalkedAbout(r *callReader, around surroundings) bool {
+	c := &fs.c
+	if r.closedByFence() || fs.afterCall && !c.At(" ") {
+		return false
+	}
+	if fs.endsSentence() {
+		return true
+	}
+	start := c.Pos()
+	defer c.MoveTo(start)
+	c.Skip(cursor.Blanks)
+	ownLine := c.Peek() == '\n'
+	b := c.SkipSpace()
+	var ordinary bool
+	switch {
+	case b == '<':
+		m := peekMarker(c)
+		ordinary = around.midSentence && !c.At("</", "<|", "<｜") && (m == nil || !ownLine && m.opensCall() && c.Pos() > start)
+	case cursor.Letters.Has(b):
+		ordinary = (c.Pos() > start || b >= 0x80) && fs.sentenceBegins()
+	default:
+		ordinary = !ownLine && (afterSubject.Has(b) || c.At("'s "))
+	}
+	return ordinary && !fs.closerEndsPassage(r)
+}
+
+// sentenceBegins reports whether ordinary words come next, and not the name of a tool or a line of code.
+func (fs *fieldScanner) sentenceBegins() bool {
+	c := &fs.c
+	defer c.MoveTo(c.Pos())
+	if c.Peek() >= 0x80 {
+		return true // such a language may have no spaces
+	}
+	word := c.Span(plainWord, longestName)
+	if fs.s.options.Tools.find(word) != nil || word == "import" || !afterPlain.Has(c.Peek()) {
+		return false
+	}
+	c.Take(",")
+	return c.Take(" ") && (cursor.Alnums.Has(c.Peek()) || c.At("<", "`", `"`))
+}
+
+// closerEndsPassage reports whether the reader's closer ends this line or the next, as it would after a broken call.
+func (fs *fieldScanner) closerEndsPassage(r *callReader) bool {
+	const longest = 400
+	c, start := &fs.c, fs.c.Pos()
+	for lines := 0; r.close != "" && lines < 2 && c.Pos()-start < longest && c.Peek() != cursor.EOF; {
+		if c.Take(r.close) {
+			c.Skip(cursor.Blanks)
+			return c.Peek() == cursor.EOF || c.At("\n") || peekMarker(c) != nil
+		}
+		if c.Next() == '\n' {
+			lines++
+		}
+	}
+	return false
+}
+
+// inOrdinaryXML reports whether the opener is an element that any document may have, as <function name="main"> is, and
+// so marks a call only of an offered tool.
+func (r *callReader) inOrdinaryXML() bool {
+	if r.trust != ambiguous || !strings.HasPrefix(r.close, "</") || r.close == r.dialect.listClose {
+		return false
+	}
+	name := tagName(r.close)
+	return !strings.ContainsAny(name, "_-") && !strings.Contains(name, "call")
+}
+
+func (res result) namesOfferedTool() bool {
+	return res.kind == callResult && res.call.Offered || res.kind == faultResult && res.fault.Tool != ""
 }

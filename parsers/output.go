@@ -22,6 +22,7 @@ type output struct {
 
 	answer, thought emitted
 	parked          []parked
+	leadIn          []byte // dropped markup that leads up to a call
 }
 
 // flow says whether pending text may go out.
@@ -96,6 +97,7 @@ func (fs *fieldScanner) takeAsText(n int) {
 		fs.pending += fs.joinText(fs.c.Bytes(fs.pending, at+1))
 	}
 	fs.flow, fs.atStart, fs.afterCall, fs.turnEnded = flowing, false, false, false
+	fs.leadIn = nil
 	beginsProseLine := !fs.thinking && fs.lastNonBlank == 0 && fs.jsonDepth == 0 && fs.fence == 0
 	opensJSON := beginsProseLine && (text[0] == '{' || text[0] == '[')
 	fs.emitted().begun = true
@@ -133,6 +135,7 @@ func (fs *fieldScanner) hold() {
 	}
 	fs.atStart, fs.turnEnded = false, false
 	fs.prev, fs.lastNonBlank, fs.indent, fs.ticks, fs.wordAfterTicks = '\n', 0, 0, 0, false
+	fs.setMark("")
 }
 
 // dropMarkup removes what has been read, with anything that waited before it.

@@ -17,6 +17,8 @@ type Options struct {
 	MarkedOnly bool
 	// ThinkOpen says that the prompt opened a reasoning block. Text written to the Reasoning field cancels it.
 	ThinkOpen bool
+	// History, if set, keeps a call that copies a tool's result or a pasted document as prose, and reports it as Echoed.
+	History *History
 }
 
 // Field says in which field of its message the backend sent some text.
@@ -42,7 +44,7 @@ type Kind uint8
 
 // The kinds of event.
 const (
-	Prose    Kind = iota // Text is part of the answer
+	Prose    Kind = iota // Text is part of the answer. If Call is set, Text ends the answer and spells that call
 	Thought              // Text is part of the reasoning, and Field says where it stood
 	Called               // Call is a whole call
 	Dropped              // Fault says what was neither delivered nor spoken
@@ -89,6 +91,7 @@ const (
 	Declaration Reason = "declaration" // a tool's declaration, echoed
 	TooLarge    Reason = "too_large"   // past the limit of length or of nesting
 	Draft       Reason = "draft"       // the model wrote on after it, in text that may have been reasoning
+	Echoed      Reason = "echoed"      // it copies text that the model was given; unlike the others, it stays in the text
 )
 
 // Fault describes markup that was dropped. It holds none of the model's text.

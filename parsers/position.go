@@ -25,10 +25,13 @@ type position struct {
 	fence          byte // the character of the open code fence, or 0
 	fenceLength    int
 	fenceInMidLine bool
+	tildes         int // the length of the run that begins this line, if a space follows it
 
 	// JSON that begins a line of the answer quotes whatever its strings hold.
 	jsonDepth         int
 	inString, escaped bool
+
+	quotations
 }
 
 const (
@@ -38,24 +41,27 @@ const (
 
 // The places in which a marker can count, as bits.
 const (
-	anywhere      uint16 = 1 << iota
-	wordStart            // not after a letter or digit
-	afterBoundary        // at the start of a line, directly after punctuation, or between sentences
-	afterStop            // directly after the end of a sentence
-	inResidue            // in a harmony message that has lost its tokens
-	inPhrases            // in reasoning that a phrase ends
-	inJSON               // in JSON that is a part of the answer
-	lineStart            // after nothing but blanks on the line
-	answerStart          // before any prose
-	replyStart           // before anything
-	afterCall            // before any prose since a call
-	inFence              // even in a code fence or a JSON string
+	anywhere        uint16 = 1 << iota
+	wordStart              // not after a letter or digit
+	afterBoundary          // at the start of a line, directly after punctuation, or between sentences
+	afterStop              // directly after the end of a sentence
+	inResidue              // in a harmony message that has lost its tokens
+	inPhrases              // in reasoning that a phrase ends
+	inJSON                 // in JSON that is a part of the answer
+	lineStart              // after nothing but blanks on the line
+	answerStart            // before any prose
+	replyStart             // before anything
+	afterCall              // before any prose since a call
+	inFence                // even in a code fence or a JSON string
+	inProse                // anywhere outside a call
+	inQuotes               // after a quotation mark that has not closed
+	afterApostrophe        // directly after a mark that may have closed it
 )
 
 // after holds the places that follow each byte in mid-line.
 var after = func() (places [256]uint16) {
 	for b := range places {
-		places[b] = anywhere
+		places[b] = anywhere | inProse
 		if b >= 0x80 || !cursor.Alnums[b] && b != '_' {
 			places[b] |= wordStart
 		}
@@ -102,13 +108,13 @@ func (fs *fieldScanner) places(b byte) uint16 {
 func (fs *fieldScanner) regionPlaces() uint16 {
 	switch {
 	case fs.jsonDepth > 0:
-		return inJSON
+		return inJSON | fs.openPlaces
 	case fs.messages.inResidue:
-		return inResidue
+		return inResidue | fs.openPlaces
 	case fs.style != nil && fs.style.Phrases:
-		return inPhrases
+		return inPhrases | fs.openPlaces
 	}
-	return 0
+	return fs.openPlaces
 }
 
 // inWords reports whether the cursor is in the ordinary middle of a line, where most bytes need no closer look.
@@ -135,7 +141,7 @@ func (p *position) plainPrefix(text []byte, region uint16) int {
 		places := begins[b] & (after[prev] | region)
 		if places != 0 {
 			// Most words that start like a marker soon differ from it.
-			if places&^(wordStart|afterBoundary) != 0 || markers.Begins(text[n:]) {
+			if places&^(wordStart|afterBoundary|inProse|inQuotes) != 0 || markers.Begins(text[n:]) {
 				return n
 			}
 		}
@@ -160,6 +166,12 @@ func (p *position) observePlain(text []byte) {
 // observe takes note of one byte of text.
 func (p *position) observe(b byte) {
 	p.endRun(b)
+	if p.apostrophe != "" {
+		p.observeAfterApostrophe(b)
+	}
+	if p.lastNonBlank == 0 && !cursor.Spaces[b] {
+		p.beginLine(b)
+	}
 	if p.jsonDepth > 0 {
 		p.observeJSON(b)
 	}
@@ -218,8 +230,10 @@ func (p *position) endRun(next byte) {
 			p.fence = 0
 		}
 	case p.prev == '~':
-		likeAFence := run >= fenceLength && next != ' ' // and not "~~~ a heading ~~~"
-		if likeAFence && p.ticks == 0 && !p.noFences {
+		likeAFence := run >= fenceLength && p.ticks == 0 && !p.noFences
+		if likeAFence && next == ' ' {
+			p.tildes, p.lastNonBlank = run, '-' // a later tilde shows a heading
+		} else if likeAFence {
 			p.fence, p.fenceLength, p.fenceInMidLine = '~', run, false
 		}
 	case p.ticks == 0:
@@ -235,5 +249,9 @@ func (p *position) endLine() {
 	if likeAFence && !p.noFences {
 		p.fence, p.fenceLength, p.fenceInMidLine = '`', p.ticks, !p.ticksBeginLine
 	}
-	p.lastNonBlank, p.indent, p.ticks, p.wordAfterTicks = 0, 0, 0, false
+	if p.tildes > 0 && p.lastNonBlank != '~' { // "~~~ xml", and not "~~~ a heading ~~~"
+		p.fence, p.fenceLength, p.fenceInMidLine = '~', p.tildes, false
+	}
+	p.endQuotedLine()
+	p.lastNonBlank, p.indent, p.ticks, p.tildes, p.wordAfterTicks = 0, 0, 0, 0, false
 }

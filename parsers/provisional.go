@@ -17,8 +17,9 @@ type provisionalReasoning struct {
 	textStart int    // the position of text[0] in the content
 
 	drafts    []*Call
-	hadDraft  bool // the content has had a draft, even if the model wrote on
-	wasAnswer bool // the block was never closed, and has been emitted again as the answer
+	copies    []result // the drafts that count only if the answer has no prose
+	hadDraft  bool     // the content has had a draft, even if the model wrote on
+	wasAnswer bool     // the block was never closed, and has been emitted again as the answer
 }
 
 // begin opens a block at a position in the content, from which text has already been fed.
@@ -42,18 +43,21 @@ func (p *provisionalReasoning) endAt(pos int) { p.text = p.text[:min(len(p.text)
 // confirm notes that the block was reasoning after all.
 func (p *provisionalReasoning) confirm() { p.open, p.text = false, nil }
 
-func (p *provisionalReasoning) addDraft(call *Call, in Field) {
-	p.drafts = append(p.drafts, call)
+func (p *provisionalReasoning) addDraft(res result, in Field) {
+	p.drafts = append(p.drafts, res.call)
+	if res.echo != noEcho {
+		p.copies = append(p.copies, res)
+	}
 	p.hadDraft = p.hadDraft || in == Content
 }
 
 func (p *provisionalReasoning) endsInDraft() bool { return len(p.drafts) > 0 }
 
 // dropDrafts notes that the thought has gone on.
-func (p *provisionalReasoning) dropDrafts() { p.drafts = nil }
+func (p *provisionalReasoning) dropDrafts() { p.drafts, p.copies = nil, nil }
 
 // release frees what the end of the turn has settled.
-func (p *provisionalReasoning) release() { p.drafts, p.text = nil, nil }
+func (p *provisionalReasoning) release() { p.drafts, p.copies, p.text = nil, nil, nil }
 
 // inOpenBlock reports whether the text at the cursor is reasoning only provided that a closer comes.
 func (fs *fieldScanner) inOpenBlock() bool { return fs.field == Content && fs.s.provisional.open }
@@ -61,6 +65,11 @@ func (fs *fieldScanner) inOpenBlock() bool { return fs.field == Content && fs.s.
 // settleReasoning emits what the reasoning holds for a reply whose answer has had no call.
 func (s *Scanner) settleReasoning(end End) {
 	p := &s.provisional
+	mayHaveProse := s.content.answer.begun || p.open && s.content.thought.begun
+	if len(p.copies) > 0 && mayHaveProse {
+		s.reportEchoes(p.copies)
+		p.dropDrafts()
+	}
 	switch {
 	case p.endsInDraft() && end == Cut:
 		s.emit(Event{Kind: Dropped, Fault: p.drafts[0].fault(CutOff)})

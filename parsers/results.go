@@ -1,7 +1,6 @@
 package parsers
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/toolhoist/toolhoist/internal/canonical"
@@ -12,6 +11,9 @@ type result struct {
 	kind  resultKind
 	call  *Call  // of a callResult
 	fault *Fault // of a faultResult
+
+	echo   echo
+	marked bool // it was read after an opener
 }
 
 type resultKind uint8
@@ -43,6 +45,7 @@ type parked struct {
 	results     []result
 	text        []byte // nil if the one result is certain, and only waits its turn
 	afterMarkup bool
+	spelt       bool // it ends a line of prose, so it is prose whatever follows
 }
 
 func (p parked) undecided() bool { return p.text != nil }
@@ -50,9 +53,10 @@ func (p parked) undecided() bool { return p.text != nil }
 // park sets what has been read aside.
 func (fs *fieldScanner) park(results []result) {
 	fs.hold()
-	text := bytes.Clone(fs.c.Bytes(fs.pending, fs.c.Pos()))
-	fs.parked = append(fs.parked, parked{results, text, fs.flow == heldAfterMarkup})
-	fs.pending, fs.flow = fs.c.Pos(), held
+	text := slices.Concat(fs.leadIn, fs.c.Bytes(fs.pending, fs.c.Pos()))
+	afterMarkup := fs.flow == heldAfterMarkup && fs.leadIn == nil
+	fs.parked = append(fs.parked, parked{results: results, text: text, afterMarkup: afterMarkup})
+	fs.pending, fs.flow, fs.leadIn = fs.c.Pos(), held, nil
 }
 
 // deliver reports a result that is certain, after any that are parked.
@@ -60,6 +64,7 @@ func (fs *fieldScanner) deliver(res result) {
 	if !fs.holding() {
 		fs.flush(fs.start)
 	}
+	fs.leadIn = nil
 	fs.s.attempted = fs.s.attempted || res.kind != emptyListResult
 	if len(fs.parked) == 1 && fs.parked[0].announces(res) {
 		fs.parked, fs.flow = nil, heldAfterMarkup
@@ -106,17 +111,23 @@ func (fs *fieldScanner) releaseParked() {
 		switch {
 		case !p.undecided():
 			fs.s.report(p.results[0])
+		case len(p.text) == 0:
 		case p.afterMarkup:
 			fs.emit(p.text[fs.joinText(p.text):])
 		default:
 			fs.emit(p.text)
 		}
+		fs.s.reportEchoes(p.results)
 	}
 }
 
 // settleParked reports what is parked, as it has ended the answer. If the reply was cut off, nobody knows that.
 func (fs *fieldScanner) settleParked(end End) {
 	for _, p := range fs.takeParked() {
+		if p.spelt {
+			fs.s.emit(Event{Kind: Prose, Field: fs.field, Text: p.text, Call: p.results[0].call})
+			continue
+		}
 		for _, res := range p.results {
 			if end == Cut && p.undecided() && res.kind == callResult {
 				res = result{kind: faultResult, fault: res.call.fault(CutOff)}

@@ -148,5 +148,5 @@ func mayHoldStyle(text string) bool {
 			return true
 		}
 	}
-	return strings.Contains(text, "&lt;") || strings.Contains(text, "&#")
+	return strings.HasPrefix(strings.TrimSpace(text), "analysis") || strings.Contains(text, "&lt;") || strings.Contains(text, "&#")
 }

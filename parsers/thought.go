@@ -14,6 +14,7 @@ func (fs *fieldScanner) setThinking(thinking bool) {
 	fs.thinking = thinking || fs.field == Reasoning
 	fs.position = position{prev: '\n', noFences: fs.thinking}
 	fs.style, fs.mentions, fs.brokenDraftEnd = nil, nil, 0
+	fs.messages.toUser = false
 	fs.messages.inResidue, fs.afterCall, fs.thought.begun = false, false, false
 	if fs.field == Content {
 		fs.s.provisional.confirm()
@@ -30,7 +31,7 @@ func (fs *fieldScanner) enterThought() {
 
 // leaveThought removes the closer that has been read and ends the block.
 func (fs *fieldScanner) leaveThought() {
-	fs.s.summary.Preopened = fs.s.summary.Preopened || fs.inOpenBlock() && fs.style == nil
+	fs.s.summary.Preopened = fs.s.summary.Preopened || fs.inOpenBlock() && fs.style == nil && !fs.messages.inResidue
 	fs.s.reasoned = true
 	fs.dropMarkup()
 	fs.setThinking(false)
@@ -81,12 +82,17 @@ func (fs *fieldScanner) openPhrase(m *marker) bool {
 	if fs.noPhrases || fs.thinking || fs.s.reasoned {
 		return false
 	}
+	fs.enterProvisionally()
+	fs.style = m.style
+	return true
+}
+
+// enterProvisionally removes the words that have been read and begins a block, which is the answer if it never closes.
+func (fs *fieldScanner) enterProvisionally() {
 	start, text := fs.pending, slices.Concat(fs.c.Bytes(fs.pending, fs.c.Pos()), fs.c.Rest())
 	fs.dropMarkup()
 	fs.setThinking(true)
-	fs.style = m.style
 	fs.s.provisional.begin(start, text)
-	return true
 }
 
 // closeThought acts on a closer of reasoning, and reports whether it was markup. The block's own always ends it. Another
@@ -99,9 +105,11 @@ func (fs *fieldScanner) closeThought(m *marker) bool {
 			return false
 		}
 		fs.dropMarker()
-	case fs.thinking && (own || !fs.inSentence()):
+	case fs.thinking && (own && !fs.mentionsOwnCloser(m) || !own && !fs.inSentence()):
 		fs.leaveThought()
-	case fs.thinking, fs.mentions[m.tag] && fs.lastNonBlank != 0:
+	case fs.thinking, fs.mentions[m.tag] && fs.lastNonBlank != 0, !fs.afterCall && fs.closerIsAWord():
+		return false
+	case !m.style.LoneClose && fs.endsSentence():
 		return false
 	case fs.s.reasoned, m.style.LoneClose && (fs.atStart || fs.c.Ahead(fs.onlyEndFollows)):
 		fs.dropMarkup()
@@ -109,6 +117,13 @@ func (fs *fieldScanner) closeThought(m *marker) bool {
 		fs.closeUnopened()
 	}
 	return true
+}
+
+// mentionsOwnCloser reports whether the open block's closer is a word of a sentence. Some models set the real one off by
+// spaces, as in "<think> a sum </think> four", so in a block that the reply opened it takes a mention of the opener too.
+func (fs *fieldScanner) mentionsOwnCloser(m *marker) bool {
+	mayBeWord := fs.afterWord() && !isStop(fs.lastNonBlank) && (fs.style == nil || fs.mentions[m.tag])
+	return mayBeWord && !m.style.Phrases && fs.closerIsAWord()
 }
 
 // closeUnopened acts on the news that the text so far was reasoning. What has been emitted cannot be taken back, but

@@ -3,6 +3,7 @@ package parsers
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
@@ -12,7 +13,7 @@ import (
 // mayBeginUnmarked reports whether an unmarked call could begin with the byte b at the cursor, which it may move.
 func (fs *fieldScanner) mayBeginUnmarked(b byte) bool {
 	c, o := &fs.c, &fs.s.options
-	if fs.inCodeOrJSON() || fs.thinking || !o.allowUnmarked() {
+	if fs.inCodeOrJSON() || fs.thinking || fs.messages.toUser || !o.allowUnmarked() {
 		return false
 	}
 	beginsLine := fs.lastNonBlank == 0
@@ -21,6 +22,8 @@ func (fs *fieldScanner) mayBeginUnmarked(b byte) bool {
 		return false // an indented block of code
 	case b == '`' || b == '~':
 		return beginsLine && !fs.answer.begun && c.At(codeFence, "~~~")
+	case fs.betweenSentences() && cursor.Letters[b]:
+		return o.Tools.skipName(c) && c.At("(")
 	case !beginsLine && !isStop(fs.prev):
 		// In mid-line, only JSON that a closer follows is a call: Sure {"name": "stop"}</tool_call>.
 		return b == '{' && c.At(`{"name"`, `{'name'`, `{"function"`)
@@ -63,6 +66,7 @@ func (d *dialect) skipID(c *cursor.Cursor) bool {
 // unmarkedCalls is the unmarked calls that stand together on a line.
 type unmarkedCalls struct {
 	*callReader
+	start         int
 	closedBy      string // the dialect whose closer follows, so that only the opener is missing
 	endsText      bool   // the calls reach the end of the text, so more of their line may have been lost
 	proseAdjacent bool   // prose follows a list at once, as where a closer was stripped: [stop()]Done.
@@ -71,7 +75,8 @@ type unmarkedCalls struct {
 // readUnmarked reads the calls that may begin at the cursor, and reports whether it has taken them out of the prose.
 func (fs *fieldScanner) readUnmarked() bool {
 	c := &fs.c
-	return c.MayRewind() && c.WithLimit(maxCall, func() bool {
+	quoted := fs.start < fs.quotedEnd || fs.inQuotation(nil)
+	return !quoted && c.MayRewind() && c.WithLimit(maxCall, func() bool {
 		if c.At(codeFence, "~~~") {
 			return c.Try(fs.readFence)
 		}
@@ -87,16 +92,26 @@ func (fs *fieldScanner) takeLine() bool {
 	calls, ok := fs.readLine(!fs.answer.begun, false)
 	opensAnswer := beginsLine && !fs.answer.begun && len(fs.parked) == 0
 	midSentence := !beginsLine && !isStop(fs.prev)
-	if !ok || calls.proseAdjacent && !opensAnswer || midSentence && calls.closedBy == "" {
+	switch {
+	case !ok, calls.proseAdjacent && !opensAnswer:
+		return false
+	case midSentence && calls.closedBy == "":
+		return fs.parkSpelt(calls)
+	case fs.answer.begun && calls.closedBy == "" && slices.ContainsFunc(calls.results, result.mayBeCode):
 		return false
 	}
 	emptyList := calls.results[0].kind == emptyListResult
+	closed := calls.closedBy != "" && !emptyList
+	if closed {
+		fs.markAsClosed(&calls)
+	}
+	if fs.keepEchoes(calls.results) {
+		return true
+	}
 	// Had the reply gone on, `stop()` might have become `stop() halts the robot`.
 	mayHaveGoneOn := !calls.bracketed && calls.endsText && !c.Stopped()
-	switch {
-	case calls.closedBy != "" && !emptyList:
-		calls.markAsClosed()
-	case calls.nameOnly, emptyList, !opensAnswer, mayHaveGoneOn:
+	undecided := calls.nameOnly || emptyList || !opensAnswer || mayHaveGoneOn
+	if undecided && !closed || hasEcho(calls.results, earlierEcho) {
 		fs.park(calls.results)
 		return true
 	}
@@ -111,6 +126,26 @@ func (fs *fieldScanner) takeLine() bool {
 	return true
 }
 
+// parkSpelt sets aside a call that ends a line of prose: "Of course! stop()". It is no call, but if it ends the answer,
+// the receiver is told what it spells, since the backend may have structured the same.
+func (fs *fieldScanner) parkSpelt(calls unmarkedCalls) bool {
+	if len(calls.results) != 1 || calls.results[0].kind != callResult || calls.dialect != &barePython {
+		return false
+	}
+	endsAnswer := fs.c.Try(func() bool { return fs.c.SkipSpace() == cursor.EOF })
+	if endsAnswer {
+		fs.park(calls.results)
+		fs.parked[len(fs.parked)-1].spelt = true
+	}
+	return endsAnswer
+}
+
+// mayBeCode reports whether an unmarked call has a bare word for an argument, which may be a variable: run_command(cmd).
+func (res result) mayBeCode() bool {
+	return res.kind == callResult && res.call.Dialect == barePython.name &&
+		slices.Contains(res.call.Repairs, literal.BareWords.Names()[0])
+}
+
 // skipOversized moves past JSON that is too long to hold.
 func (fs *fieldScanner) skipOversized(r *callReader) {
 	fs.c.ResetLimit(cursor.NoLimit)
@@ -122,7 +157,7 @@ func (fs *fieldScanner) skipOversized(r *callReader) {
 }
 
 // markAsClosed makes the calls marked ones of the dialect whose closer follows: {"name": "stop"}</tool_call>.
-func (u *unmarkedCalls) markAsClosed() {
+func (fs *fieldScanner) markAsClosed(u *unmarkedCalls) {
 	for _, res := range u.results {
 		if res.kind == callResult {
 			res.call.Origin, res.call.Dialect = Marked, u.closedBy
@@ -130,15 +165,23 @@ func (u *unmarkedCalls) markAsClosed() {
 		}
 	}
 	u.skipTail()
+	if fs.s.options.History != nil && !fs.c.OverLimit() {
+		withCloser := fs.echoOf(result{marked: true}, fs.c.Text(u.start, fs.c.Pos()))
+		for i := range u.results {
+			u.results[i].echo = max(u.results[i].echo, withCloser)
+		}
+	}
 }
 
 // readLine reads calls up to the end of their line. A name alone and an empty list count only if first is set.
 func (fs *fieldScanner) readLine(first, fenced bool) (unmarkedCalls, bool) {
 	c := &fs.c
 	u := unmarkedCalls{callReader: &callReader{c: c, tools: fs.s.options.Tools, origin: Unmarked, fenced: fenced}}
-	u.trust, u.bracketed = onlyOffered, c.At("{", "[")
+	u.start, u.trust, u.bracketed = c.Pos(), onlyOffered, c.At("{", "[")
+	echoes := fs.watchEchoes(u.callReader, u.start, (*echoWatch).gather)
 	for {
 		start, list := c.Pos(), c.At("[")
+		echoes.from = start
 		u.attempt, u.inArguments, u.named = c.WatchEnd(), false, false
 		if err := u.statement(first && u.count == 0); err != nil {
 			return u, u.dropFailed(err, start)
