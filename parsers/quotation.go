@@ -123,7 +123,8 @@ func (fs *fieldScanner) inQuotation(m *marker) bool {
 	case mayEndBlock:
 		return false
 	case fs.quotedLine, fs.lastNonBlank == '|' && fs.prev == ' ':
-		fs.inQuotedCall = m.opensCall() || fs.inQuotedCall && !m.is(callCloser)
+		awaitsCloser := m.opensCall() && m.openings[0].close != "" && !fs.c.At(" ")
+		fs.quotedLine, fs.inQuotedCall = true, awaitsCloser || fs.inQuotedCall && !m.is(callCloser)
 		return true
 	}
 	indented := fs.indented && fs.lastNonBlank != 0 || fs.lastNonBlank == 0 && fs.indent >= codeIndent
