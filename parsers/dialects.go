@@ -72,7 +72,7 @@ var dialects = []dialect{
 	},
 	{
 		name: "seed-oss", models: "Seed-OSS",
-		open: "<seed:tool_call>", close: "</seed:tool_call>", body: tagged{function("<function=")},
+		open: "<seed:tool_call>", close: "</seed:tool_call>", body: tagged{function("<function=").seldomOnOwnLines()},
 		example: "<seed:tool_call>\n" + exampleFunction + "\n</seed:tool_call>",
 	},
 	{

@@ -90,6 +90,7 @@ type callObject struct {
 	others      []literal.Value // members that may be arguments written beside the name
 	unclosed    bool            // the arguments lack their closing brackets
 	hasMetadata bool            // it has an id or the like, as a record may
+	inOwnMember bool            // an argument of the tool is being read beside the others
 	delegated   bool            // the calls were in a list within it
 }
 
@@ -101,8 +102,11 @@ func (e envelope) call(r *callReader, values *literal.Reader) error {
 	var o callObject
 	err := e.members(r, values, &o)
 	o.repairs |= values.Repairs
+	if values.Unclosed {
+		o.repairs |= literal.MissingCloser
+	}
 	// In {"name": "stop", "arguments": {} only the last brace is missing.
-	endsAfterArguments := errors.Is(err, literal.ErrOpen) && o.whole() && !r.c.OverLimit()
+	endsAfterArguments := errors.Is(err, literal.ErrOpen) && o.whole() && !r.c.OverLimit() && !o.inOwnMember
 	ordinaryJSON := o.name == "" && !o.delegated && !r.provenCall()
 	switch {
 	case endsAfterArguments && !o.mayDeclare():
@@ -114,7 +118,30 @@ func (e envelope) call(r *callReader, values *literal.Reader) error {
 	if err := e.complete(r, &o, values.Unclosed); err != nil {
 		return err
 	}
-	r.found(o.rawCall)
+	if err := o.takeOthers(r.tools.find(o.name).schema()); err != nil {
+		return err
+	}
+	return r.finish(o.rawCall, '}')
+}
+
+// takeOthers moves into the arguments those of the tool that stand beside them, so that none is lost:
+// {"name": "get_weather", "arguments": {"location": "Oslo"}, "unit": "celsius"}.
+func (o *callObject) takeOthers(schema literal.Schema) error {
+	if o.arguments.Key == "" {
+		return nil // they are the arguments
+	}
+	for _, other := range o.others {
+		switch {
+		case other.Key == o.arguments.Key:
+		case !schema.Declares(other.Key):
+			o.strayMembers = true
+		case o.arguments.Kind != literal.Object:
+			return literal.ErrSyntax
+		default:
+			o.arguments.Items = append(o.arguments.Items, other)
+			o.repairs |= literal.Wrapper
+		}
+	}
 	return nil
 }
 
@@ -139,7 +166,9 @@ func (e envelope) complete(r *callReader, o *callObject, unclosed bool) error {
 	}
 	tool := r.tools.find(o.name)
 	if !o.hasArguments() {
-		r.gatherArguments(o, unclosed)
+		if !r.gatherArguments(o, tool.schema(), unclosed) {
+			return r.mismatch(notACall)
+		}
 		if !unclosed && !r.provenCall() && o.isRecord(tool) {
 			return errNoMatch
 		}
@@ -168,13 +197,25 @@ func (e envelope) inferName(r *callReader, o *callObject) {
 }
 
 // gatherArguments takes the members beside the name as the arguments: {"name": "get_weather", "location": "Oslo"}.
-func (r *callReader) gatherArguments(o *callObject, unclosed bool) {
+// An object under a key that the tool lacks may be the arguments themselves, and is if nothing else can be.
+func (r *callReader) gatherArguments(o *callObject, schema literal.Schema, unclosed bool) bool {
 	o.arguments, o.unclosed = literal.Value{Kind: literal.Object, Items: o.others}, unclosed
+	for _, other := range o.others {
+		mayBeAll := other.Kind == literal.Object || strings.HasPrefix(other.Text, "{")
+		if mayBeAll && len(schema.Keys()) > 0 && !schema.Declares(other.Key) {
+			if len(o.others) > 1 || !declaresAll(schema, other) || !r.provenCall() {
+				return false
+			}
+			o.arguments = other
+			o.arguments.Key = ""
+		}
+	}
 	if len(o.others) > 0 {
 		o.repairs |= literal.Wrapper
 	} else if !o.described && !unclosed {
 		r.nameOnly = true
 	}
+	return true
 }
 
 // isRecord reports whether an object with no key for its arguments is data: {"id": 7, "name": "stop"}.

@@ -104,7 +104,8 @@ func (e envelope) member(r *callReader, values *literal.Reader, o *callObject) e
 		o.repairs |= literal.Wrapper
 		return e.members(r, values, o)
 	case wraps && next == '[':
-		o.delegated = true
+		o.delegated, r.inObject = true, true
+		defer func() { r.inObject = false }()
 		return e.list(r, values)
 	case o.name == "" && slices.Contains(nameKeys, key):
 		return r.readName(values, o)
@@ -112,8 +113,22 @@ func (e envelope) member(r *callReader, values *literal.Reader, o *callObject) e
 		return r.readArguments(values, o, key)
 	case !own && r.showsOrdinaryJSON(o, key):
 		return errNoMatch
+	case o.hasArguments() && (key == o.arguments.Key || key == "name" && o.name != ""):
+		return r.readRepeatedMember(values, o, key)
 	}
-	return r.readOtherMember(values, o, key, own)
+	o.inOwnMember = r.tools.find(o.name).schema().Declares(key)
+	err = r.readOtherMember(values, o, key, own)
+	o.inOwnMember = o.inOwnMember && err != nil
+	return err
+}
+
+// readRepeatedMember reads the name or the arguments a second time, when they must be the same.
+func (r *callReader) readRepeatedMember(values *literal.Reader, o *callObject, key string) error {
+	v, err := values.Value(nil)
+	if err != nil || v.Text != o.arguments.Text && (key != "name" || v.Text != o.name) {
+		return literal.ErrSyntax
+	}
+	return nil
 }
 
 // holdsArguments reports whether the value that begins with next is all the arguments. If the tool has one of its own
@@ -137,6 +152,7 @@ func (r *callReader) showsOrdinaryJSON(o *callObject, key string) bool {
 func (r *callReader) readOtherMember(values *literal.Reader, o *callObject, key string, own bool) error {
 	v, err := values.Value(r.tools.find(o.name).schema().Member(key))
 	v.Key = key
+	o.strayMembers = o.strayMembers || o.hasArguments() && o.inOwnMember && slices.Contains(callKeys, key)
 	switch {
 	case err != nil:
 		return err

@@ -11,12 +11,13 @@ import (
 
 // attributes is the layout whose opening tags hold the name and the keys: <call=NAME> or <call name="NAME">.
 type attributes struct {
-	before    []string // what may come before a call's tag
-	call      pair
-	arguments []argumentTags // the first is the layout's own
-	tagEnd    string         // what ends an opening tag
-	printed   bool           // an argument is <parameter=KEY>, and Python prints its value on a line of its own
-	ordinary  bool           // a call's tag is also ordinary XML, unless a call follows
+	before       []string // what may come before a call's tag
+	call         pair
+	arguments    []argumentTags // the first is the layout's own
+	tagEnd       string         // what ends an opening tag
+	printed      bool           // an argument is <parameter=KEY>, and Python prints its value on a line of its own
+	mostlyInline bool           // but its template writes no newlines around one
+	ordinary     bool           // a call's tag is also ordinary XML, unless a call follows
 }
 
 // argumentTags are the tags around one argument.
@@ -50,6 +51,12 @@ func function(open string) attributes {
 // inline returns the layout with values that touch their tags, so that a newline at either end is a part of one.
 func (a attributes) inline() attributes {
 	a.printed = false
+	return a
+}
+
+// seldomOnOwnLines returns the layout in which a value keeps its final newline, unless it begins with one too.
+func (a attributes) seldomOnOwnLines() attributes {
+	a.mostlyInline = true
 	return a
 }
 
@@ -93,7 +100,7 @@ func (a attributes) key(c *cursor.Cursor) (argumentTag, bool) {
 		}
 		tag := argumentTag{argumentTags: tags, kind: literal.Raw}
 		if a.printed {
-			tag.kind = literal.Printed
+			tag.kind, tag.mostlyInline = literal.Printed, a.mostlyInline
 		}
 		if c.Take("=") {
 			tag.key = attributeValue(c)

@@ -105,7 +105,7 @@ func (r *callReader) parentheses(name string) error {
 	}
 	switch {
 	case err == nil:
-		r.found(w)
+		return r.finish(w, ')')
 	case r.origin == Unmarked:
 		return errNoMatch
 	default:

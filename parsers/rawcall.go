@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
@@ -18,11 +19,11 @@ var (
 
 // rawCall is a call as the model wrote it.
 type rawCall struct {
-	name        string
-	arguments   literal.Value
-	described   bool // it came with a description, as a declaration does
-	undelimited bool // its strings may have had no delimiters, so a repeated key may be a part of one
-	repairs     literal.Repairs
+	name         string
+	arguments    literal.Value
+	described    bool // it came with a description, as a declaration does
+	strayMembers bool // keys stand beside its arguments, of which a brace too many would show them to be a part
+	repairs      literal.Repairs
 }
 
 func reasonFor(err error) Reason {
@@ -56,13 +57,32 @@ func (t *Toolset) build(w rawCall) (*Call, error) {
 	if w.isDeclaration(tool) {
 		return nil, errDeclaration
 	}
-	arguments, repairs, err := literal.Encode(w.arguments, tool.schema())
-	if w.undelimited && w.repairs&literal.BareKeys != 0 && repairs&literal.RepeatedKey != 0 {
+	if w.isAmbiguous(tool) {
 		return nil, literal.ErrSyntax
 	}
+	arguments, repairs, err := literal.Encode(w.arguments, tool.schema())
 	call.Name = strings.ToValidUTF8(call.Name, "\uFFFD")
 	call.Arguments, call.Repairs = arguments, (w.repairs | repairs).Names()
 	return call, err
+}
+
+// isAmbiguous reports whether the text has a second reading, or has a part that this reading leaves out.
+func (w *rawCall) isAmbiguous(tool *tool) bool {
+	closedEarly := w.strayMembers && w.repairs&literal.SurplusCloser != 0
+	return closedEarly || holdsArgumentMarkup(w.name) || literal.Ambiguous(w.arguments, tool.schema(), w.repairs)
+}
+
+// holdsArgumentMarkup reports whether a server has taken arguments for a part of the name: stop<arg_key>at</arg_key>.
+func holdsArgumentMarkup(name string) bool {
+	if !strings.ContainsAny(name, "<[") {
+		return false
+	}
+	for c := cursor.Over(name); c.Peek() != cursor.EOF; c.Next() {
+		if peekMarker(c).is(argumentOpener) || c.At("{") && !c.At("{}") {
+			return true
+		}
+	}
+	return false
 }
 
 // unwrap leaves the arguments as an object that holds only the values.
@@ -140,13 +160,22 @@ func wrappedArguments(v literal.Value, tools *Toolset, tool *tool) (inner litera
 	for _, member := range v.Items {
 		switch {
 		case member.Key == "name" && tools.find(member.Text) == tool:
-		case slices.Contains(argumentKeys, member.Key) && !schema.Declares(member.Key) && member.Kind == literal.Object:
+		case slices.Contains(argumentKeys, member.Key) && !schema.Declares(member.Key) && holdsObject(member, schema):
 			inner, wrapped = member, true
 		default:
 			return inner, false
 		}
 	}
 	return inner, wrapped
+}
+
+// holdsObject reports whether a value is an object, or the text of one with the tool's own keys.
+func holdsObject(v literal.Value, schema literal.Schema) bool {
+	if !v.IsScalar() {
+		return v.Kind == literal.Object
+	}
+	inner, _, err := literal.Parse(v.Text)
+	return err == nil && inner.Kind == literal.Object && declaresAll(schema, inner)
 }
 
 // isDeclaration reports whether the call holds no values, but a description or the schemas of its arguments:

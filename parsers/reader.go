@@ -32,6 +32,7 @@ type callReader struct {
 
 	fenced     bool // the calls stand in a code fence, whose end closes them
 	inSentence bool // the opener stands like a word, so a name alone after it may be one too
+	inObject   bool // the calls are a list within an object, which goes on after them
 	nameOnly   bool // a call has had nothing but its name
 	valueTags  pair // what stands around the raw values of the call that is being read
 }
@@ -201,9 +202,8 @@ func (r *callReader) object(w rawCall, undelimited bool) error {
 	if r.origin == Unmarked && values.Repairs&literal.BareKeys != 0 && !declaresAll(tool.schema(), arguments) {
 		return errNoMatch // a rule of CSS, say: stop {color: red}
 	}
-	w.arguments, w.repairs, w.undelimited = arguments, w.repairs|values.Repairs, undelimited
-	r.found(w)
-	return nil
+	w.arguments, w.repairs = arguments, w.repairs|values.Repairs
+	return r.finish(w, '}')
 }
 
 // mayClose reports whether arguments that the model left unclosed look finished, as {"location": "Oslo" does. Without

@@ -66,6 +66,10 @@ func (t *Toolset) readStructured(w *rawCall, arguments string, end End) error {
 		c.SkipSpace()
 	}
 	w.repairs = values.Repairs
+	r.dialect, r.origin, r.lastName = &bareJSON, Structured, w.name
+	if err := r.checkRest(w, '}'); err != nil {
+		return err
+	}
 	if fenced {
 		c.Take(codeFence)
 	}

@@ -27,8 +27,9 @@ type layout interface {
 // argumentTag is what the start of an argument says.
 type argumentTag struct {
 	argumentTags
-	key  string
-	kind literal.Kind
+	key          string
+	kind         literal.Kind
+	mostlyInline bool // a newline at the end is layout only if there is one at the start
 }
 
 func (t tagged) read(r *callReader) error {
@@ -48,6 +49,9 @@ func (t tagged) read(r *callReader) error {
 	if err := call.readArguments(); err != nil {
 		return err
 	}
+	if err := call.checkRest(); err != nil {
+		return err
+	}
 	r.found(call.rawCall)
 	return nil
 }
@@ -59,7 +63,7 @@ type taggedCall struct {
 	rawCall
 	tool         *tool
 	seen         map[string]bool
-	endedAtKey   bool // a value was ended at what looked like the next key
+	endGuessed   bool // a value was ended at a guess, so a later key may be a part of it
 	proseFollows bool // prose follows the value that has been read
 	prefixed     bool // the element that is being read has a token before each tag
 }
@@ -72,7 +76,8 @@ func (t *taggedCall) readArguments() error {
 		var v literal.Value
 		var err error
 		if tag, ok := tryKey(t.layout, c); ok {
-			if t.seen[tag.key] && t.endedAtKey {
+			foreign := len(t.tool.schema().Keys()) > 0 && !t.tool.schema().Declares(tag.key)
+			if t.endGuessed && (t.seen[tag.key] || foreign) {
 				return literal.ErrSyntax
 			}
 			t.inArguments, t.valueTags, t.seen[tag.key] = true, tag.pair, true
@@ -139,6 +144,7 @@ func (t *taggedCall) endWithoutCloser() error {
 	if m.is(callCloser) || c.Ahead(t.closingTag) && !watch.Hit() && !m.is(callPart) {
 		return nil
 	}
+	c.Ahead(func() bool { _, isKey := tryKey(t.layout, c); return isKey || t.openingTag() != "" })
 	textEnds := watch.Hit()
 	textFollows := !textEnds && !m.endsTurn() && !m.is(callOpener)
 	inOpeningTag := textEnds && c.Peek() != cursor.EOF && !c.At("</")

@@ -2,28 +2,27 @@ package parsers
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
-// value reads raw text, which may hold any tag. It ends at an end tag that more of the call's markup follows, so the
-// first </parameter> in "a</parameter>b</parameter></function>" is text. If that tag is missing, it ends at the next key
-// or, when nothing better has come by the end, at the call's closer or at an end tag that ends a line.
+// value reads raw text, which may hold any tag. It ends at an end tag that closes none of the value's own tags and that
+// more of the call's markup follows, so the first </parameter> in "a</parameter>b</parameter></function>" is text. If no
+// such tag has come by the end, the value ends at the first place where it may have been meant to.
 func (t *taggedCall) value(tag argumentTag) (literal.Value, error) {
 	c := t.c
 	start := c.Pos()
 	if text, ok := t.characterData(tag); ok {
-		return literal.Value{Kind: literal.String, Key: tag.key, Text: text}, nil
+		return literal.Value{Kind: literal.String, Key: tag.key, Text: text, Guessed: strings.Contains(text, "<![CDATA[")}, nil
 	}
 	onOwnLines := c.At("\n", "\r\n")
 	var fallback valueEnd
-	quotedCalls, holdsMarkup := 0, false
+	quotedCalls, openTags, holdsMarkup, holdsEndTag := 0, 0, false, false
 	for c.Until(tagStart) != cursor.EOF {
 		end := c.Pos()
-		mayGuess := !holdsMarkup && !fallback.found
-		wellPlaced := !onOwnLines || c.Bytes(end-1, end)[0] == '\n'
 		switch {
 		case c.Try(t.nestedHead):
 			quotedCalls, holdsMarkup = quotedCalls+1, true
@@ -33,52 +32,117 @@ func (t *taggedCall) value(tag argumentTag) (literal.Value, error) {
 				quotedCalls--
 				continue
 			}
-		case c.Try(func() bool { return c.Take(tag.close) && c.Ahead(t.markupFollows) }):
-			return t.text(tag, start, end), nil
-		case mayGuess && t.nextKey() && wellPlaced:
-			t.endedAtKey = true
-			return t.unclosedText(tag, start, end), nil
-		case mayGuess && c.Ahead(t.closerEndsLine):
-			fallback = valueEnd{found: true, end: end, resume: end}
-		case mayGuess && wellPlaced && c.Take(tag.close+"\n"):
-			fallback = valueEnd{found: true, end: end, resume: c.Pos()}
+		case c.Take(tag.close):
+			mayEnd := c.Ahead(t.markupFollows)
+			switch {
+			case mayEnd && (openTags == 0 || holdsEndTag):
+				v := t.text(tag, start, end)
+				v.Guessed = holdsEndTag
+				return v, nil
+			case openTags == 0 && c.Ahead(func() bool { return c.TakeAfterSpace(tag.open, t.argumentOpen()) }):
+				return literal.Value{}, literal.ErrSyntax // the next key cannot be read
+			case fallback.kind != noEnd:
+			case mayEnd:
+				fallback = valueEnd{atEndTag, end, c.Pos()}
+			case !holdsMarkup && openTags == 0 && t.wellPlaced(end, onOwnLines) && c.Take("\n"):
+				fallback = valueEnd{beforeProse, end, c.Pos()}
+			}
+			holdsEndTag, openTags = holdsEndTag || openTags == 0, max(openTags-1, 0)
 			continue
+		case fallback.kind == noEnd && !holdsMarkup &&
+			(t.nextKey() && t.wellPlaced(end, onOwnLines) || c.Ahead(t.closerEndsLine)):
+			fallback = valueEnd{withoutEndTag, end, end}
 		case t.Boundary() == literal.Other:
 			holdsMarkup = true
+		}
+		if quotedCalls == 0 && c.Ahead(func() bool { return opensLike(c, tag) }) {
+			openTags++
 		}
 		c.Next()
 	}
 	return t.valueUpTo(tag, start, fallback)
 }
 
+// wellPlaced reports whether a tag at this position stands as the value's first tag does.
+func (t *taggedCall) wellPlaced(at int, onOwnLines bool) bool {
+	return !onOwnLines || t.c.Bytes(at-1, at)[0] == '\n'
+}
+
+// opensLike reads a tag that the same end tag would close, which <parameter name="a"/> is not.
+func opensLike(c *cursor.Cursor, tag argumentTag) bool {
+	if !c.Take(tag.open) {
+		return false
+	}
+	if strings.HasSuffix(tag.open, ">") {
+		return true
+	}
+	if !c.At(" ", "=", ">", "\n") {
+		return false
+	}
+	for n := 0; n < 8*longestName && c.Peek() != cursor.EOF && !c.At("/>", tag.close); n++ {
+		if c.Next() == '>' {
+			return true
+		}
+	}
+	return false
+}
+
 // valueEnd is a place where a value may have been meant to end.
 type valueEnd struct {
-	found       bool
+	kind        endKind
 	end, resume int // where its text ends, and where reading goes on
 }
+
+type endKind uint8
+
+const (
+	noEnd         endKind = iota
+	withoutEndTag         // at the next key or the call's closer
+	atEndTag              // at an end tag that was taken to close a tag within the value
+	beforeProse           // at an end tag that ends a line, with no more markup after it
+)
 
 // valueUpTo goes back to the best end of a value that has run to the end of the text.
 func (t *taggedCall) valueUpTo(tag argumentTag, start int, at valueEnd) (literal.Value, error) {
 	c := t.c
-	if !at.found || !c.Stopped() || !c.MayRewind() {
+	if at.kind == noEnd || !c.Stopped() || !c.MayRewind() {
 		return literal.Value{}, literal.ErrOpen
 	}
 	c.MoveTo(at.resume)
-	t.proseFollows = at.resume > at.end
-	return t.unclosedText(tag, start, at.end), nil
+	t.endGuessed, t.proseFollows = true, at.kind == beforeProse
+	if at.kind != atEndTag {
+		t.repairs |= literal.MissingCloser
+	}
+	if at.kind == withoutEndTag {
+		return t.unclosedText(tag, start, at.end)
+	}
+	return t.text(tag, start, at.end), nil
 }
 
-// unclosedText returns a value that lacks its end tag, without any tag that was written for it: Oslo</location>.
-func (t *taggedCall) unclosedText(tag argumentTag, start, end int) literal.Value {
-	t.repairs |= literal.MissingCloser
+// unclosedText returns a value that lacks its end tag, without any tag that was written for it: Oslo</location>. Any
+// other tag that closes nothing may as well be a part of the value.
+func (t *taggedCall) unclosedText(tag argumentTag, start, end int) (literal.Value, error) {
 	text := bytes.TrimRight(t.c.Bytes(start, end), " \r\n")
-	for _, name := range []string{tag.key, "parameter", "param", "value", "arg_key"} {
-		before, ok := bytes.CutSuffix(text, []byte("</"+name+">"))
-		if ok && !bytes.Contains(before, []byte("<"+name)) {
-			end = start + len(before)
-		}
+	before, last, found := cutLast(string(text), "</")
+	name, whole := strings.CutSuffix(last, ">")
+	closesNothing := found && !strings.ContainsAny(last, " \n") && !strings.Contains(before, "<"+name)
+	switch {
+	case closesNothing && whole && slices.Contains([]string{tag.key, "parameter", "param", "value", "arg_key"}, name):
+		end = start + len(before)
+	case closesNothing, literal.HoldsPartOf(string(text[max(0, len(text)-2*len(tag.close)):]), tag.close):
+		return literal.Value{}, literal.ErrSyntax
 	}
-	return t.text(tag, start, end)
+	v := t.text(tag, start, end)
+	v.Guessed = true
+	return v, nil
+}
+
+func cutLast(s, separator string) (before, after string, found bool) {
+	i := strings.LastIndex(s, separator)
+	if i < 0 {
+		return s, "", false
+	}
+	return s[:i], s[i+len(separator):], true
 }
 
 // text returns a value without the newline at each end that a printed layout adds.
@@ -89,7 +153,10 @@ func (t *taggedCall) text(tag argumentTag, start, end int) literal.Value {
 		if strings.HasPrefix(text, "\r\n") {
 			newline = "\r\n"
 		}
-		text = strings.TrimSuffix(strings.TrimPrefix(text, newline), newline)
+		inner, onOwnLine := strings.CutPrefix(text, newline)
+		if onOwnLine || !tag.mostlyInline {
+			text = strings.TrimSuffix(inner, newline)
+		}
 	}
 	return literal.Value{Kind: tag.kind, Key: tag.key, Text: text}
 }

@@ -1,6 +1,7 @@
 package literal
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
@@ -47,7 +48,7 @@ func (r *Reader) delimited(delimiter string, at slot) (Value, error) {
 	if r.findCallEnd(start, end) || err == nil && r.findLastKey(start, end, delimiter) {
 		r.Repairs |= MissingDelimiter
 		r.findFirstComma(start, c.Pos(), at)
-		return withoutStrayQuote(c.Text(start, c.Pos()), strings.TrimSuffix), nil
+		return withoutStrayQuote(c.Text(start, c.Pos()), strings.TrimSuffix)
 	}
 	c.MoveTo(end)
 	if err == nil {
@@ -130,12 +131,33 @@ func (r *Reader) undelimited(at slot) (Value, error) {
 			depth++
 		case depth > 0 && (b == '}' || b == ']' && r.closer() == ']'):
 			depth--
-		case b == '<' && r.boundary() == Other:
+		case b == '<' && (r.boundary() == Other || depth > 0 && r.boundary() == Closer):
 			return Value{}, ErrSyntax
 		case b == int(r.closer()), b == '<' && r.boundary() == Closer, b == ',' && depth == 0 && r.commaEnds(at):
-			return Value{Kind: Word, Text: strings.TrimSpace(c.Text(start, end))}, nil
+			return r.undelimitedValue(c.Text(start, end), at)
 		}
 	}
+}
+
+// undelimitedValue returns the value of text that has no delimiters. White space around a string is its own, unless
+// the call is laid out with some.
+func (r *Reader) undelimitedValue(text string, at slot) (Value, error) {
+	v := Value{Kind: Word, Text: strings.TrimSpace(text), Guessed: true}
+	if holdsBrokenDelimiter(text) {
+		return Value{}, ErrSyntax
+	}
+	if !at.schema.OnlyString() {
+		v.Guessed = typeOf(v) == stringType
+		return v, nil
+	}
+	if !r.spaced && at.indent != " " {
+		v.Text = at.indent + text
+	}
+	mayBeNull := at.schema.types()&nullType != 0 || v.Text == "null" && !slices.Contains(at.parent.Required(), at.key)
+	if v.IsNull() && !mayBeNull {
+		v.Kind = Raw
+	}
+	return v, nil
 }
 
 // quotedThroughout reads a string in ordinary quotes, unless more text follows them.
@@ -162,11 +184,18 @@ func (r *Reader) keyAfterComma() bool {
 }
 
 // withoutStrayQuote removes the quote that was written for a string's missing delimiter.
-func withoutStrayQuote(text string, trim func(s, quote string) string) Value {
+func withoutStrayQuote(text string, trim func(s, quote string) string) (Value, error) {
+	if holdsBrokenDelimiter(text) {
+		return Value{}, ErrSyntax
+	}
 	if strings.Count(text, `"`) == 1 {
 		text = trim(text, `"`)
 	}
-	return Value{Kind: String, Text: text}
+	return Value{Kind: String, Text: text, Guessed: true}, nil
+}
+
+func holdsBrokenDelimiter(text string) bool {
+	return slices.ContainsFunc(Delimiters, func(delimiter string) bool { return HoldsPartOf(text, delimiter) })
 }
 
 // closedOnly finishes a value in which a delimiter was met at end: a string that lacks its opening one, or a container
@@ -176,7 +205,7 @@ func (r *Reader) closedOnly(start, end int, at slot) (Value, error) {
 	text := c.Text(start, end)
 	if c.Ahead(r.delimitedEnds) {
 		r.Repairs |= MissingDelimiter
-		return withoutStrayQuote(text, strings.TrimPrefix), nil
+		return withoutStrayQuote(text, strings.TrimPrefix)
 	}
 	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
 		return Value{}, ErrSyntax
@@ -203,7 +232,7 @@ func (r *Reader) commaEnds(at slot) bool {
 }
 
 // word reads a number, a constant or bare words, which end with their line.
-func (r *Reader) word() (Value, error) {
+func (r *Reader) word(at slot) (Value, error) {
 	c := r.Cursor
 	start, spaced := c.Pos(), false
 	for {
@@ -229,13 +258,24 @@ func (r *Reader) word() (Value, error) {
 			}
 			r.Repairs |= MissingDelimiter
 		}
-		if constant, ok := constants[text]; ok && constant != text {
-			r.Repairs |= PythonLiterals
-		} else if !ok && !isNumber(text) {
-			r.Repairs |= BareWords
-		}
-		return Value{Kind: Word, Text: text}, nil
+		return r.wordValue(text, at)
 	}
+}
+
+func (r *Reader) wordValue(text string, at slot) (Value, error) {
+	v := Value{Kind: Word, Text: text}
+	constant, isConstant := constants[text]
+	switch {
+	case isConstant && constant != text:
+		r.Repairs |= PythonLiterals
+	case isConstant, isNumber(text):
+	case isExpression(text, at.schema, r.inPython()):
+		return Value{}, ErrSyntax
+	default:
+		r.Repairs |= BareWords
+		v.Guessed = !isNumber(tidyNumber(text))
+	}
+	return v, nil
 }
 
 // spaceEndsWord reports whether the word that began at start is followed by a comment or, with no comma, by a key.

@@ -3,10 +3,7 @@ package literal
 import (
 	"bytes"
 	"errors"
-	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 )
@@ -17,7 +14,6 @@ var (
 	doubleStops = cursor.NewSet("\"\n")
 	singleStops = cursor.NewSet("'\n")
 	mendedStops = cursor.NewSet("\"'\n<")
-	hexDigits   = cursor.NewSet("0123456789abcdefABCDEF")
 )
 
 // quotedKey reads a key in quotes, of which the closing one may be missing.
@@ -57,9 +53,9 @@ func (r *Reader) closedKey() (string, error) {
 		case '\\':
 			c.Next()
 		default:
-			key := unquote(c.Text(start, c.Pos()), false)
+			source := c.Text(start, c.Pos())
 			c.Next()
-			return key, nil
+			return unquote(source, false)
 		}
 	}
 }
@@ -67,9 +63,12 @@ func (r *Reader) closedKey() (string, error) {
 // quoted reads a string in JSON's or Python's quotes. In a raw string a backslash is itself.
 func (r *Reader) quoted(raw bool) (Value, error) {
 	c := r.Cursor
+	python := c.Peek() == '\'' || r.inPython() || r.Repairs&SingleQuotes != 0
 	if c.Peek() == '\'' {
 		r.Repairs |= SingleQuotes
 	}
+	earlier := r.Repairs & guesses
+	r.Repairs &^= guesses
 	var text string
 	var err error
 	triple := c.TakeAny(`"""`, "'''")
@@ -78,20 +77,25 @@ func (r *Reader) quoted(raw bool) (Value, error) {
 	} else {
 		text, err = r.singlyQuoted(c.Next())
 	}
-	if !raw {
-		text = unquote(text, r.Repairs&SingleQuotes != 0 || r.inPython())
+	if !raw && err == nil {
+		text, err = unquote(text, python)
 	}
-	return Value{Kind: String, Text: text}, err
+	guessed := r.Repairs&guesses != 0
+	r.Repairs |= earlier
+	return Value{Kind: String, Text: text, Guessed: guessed}, err
 }
 
 // typographic reads the rest of a string in typographic quotes.
 func (r *Reader) typographic() (string, error) {
 	r.Repairs |= TypographicQuotes
 	text, err := r.upTo(closingQuote)
-	if err == nil && strings.ContainsAny(text, "\n\""+openingQuote) {
-		err = ErrSyntax // they may be a part of a string whose own quotes are missing
+	if err != nil {
+		return "", err
 	}
-	return unquote(text, false), err
+	if strings.ContainsAny(text, "\n\""+openingQuote) {
+		return "", ErrSyntax // they may be a part of a string whose own quotes are missing
+	}
+	return unquote(text, false)
 }
 
 func (r *Reader) inPython() bool { return strings.IndexByte(string(r.open), ')') >= 0 }
@@ -146,7 +150,7 @@ func (r *Reader) singlyQuoted(quote int) (string, error) {
 				return c.Text(start, c.Pos()), nil
 			}
 			afterWord := end > start && cursor.Alnums[c.Bytes(end-1, end)[0]]
-			if r.misplacedQuote(quote, afterWord) {
+			if r.misplacedQuote(quote, afterWord) || !unpaired && c.Ahead(r.operatorFollows) {
 				return "", ErrSyntax
 			}
 			inWord := afterWord && quote == '\'' && cursor.Letters.Has(c.Peek()) // it's
@@ -179,10 +183,21 @@ func (r *Reader) stringEnds() bool {
 	case c.At("// ", "# "), b == '<' && r.boundary() != NoMarker && r.boundary() != Other:
 		return true
 	case r.closer() == ']':
-		return spaced && (b == '"' || b == '\'')
+		return spaced && (b == '"' || b == '\'') && !r.inPython()
 	}
-	key, _ := r.keyAhead()
-	return key != "" && (spaced || c.At(`"`))
+	key, separator := r.keyAhead()
+	return key != "" && (spaced || c.At(`"`) || separator == '=' && r.closer() == ')' && r.siblings.Declares(key))
+}
+
+// operatorFollows reports whether the quote just read may end the first string of an expression: "a/" "b", "a/"+name.
+func (r *Reader) operatorFollows() bool {
+	c := r.Cursor
+	spaced := c.Skip(cursor.Spaces)
+	if c.At("+") || c.At(`"`, "'") && spaced {
+		return true
+	}
+	method := func() bool { return c.Take(".") && c.Skip(cursor.Letters) && c.At("(") }
+	return r.inPython() && (c.At(`"`, "'", "*", "%", `f"`, "f'") || spaced && c.At("if ", "or ") || method())
 }
 
 // beforeNextKey mends {"a": "text, "b": 1}, where the quote at end opens the next key. It moves to the comma.
@@ -209,56 +224,4 @@ func (r *Reader) misplacedQuote(quote int, afterWord bool) bool {
 	c := r.Cursor
 	return c.At(" + ", " % ", ".format(", ".join(") || c.Peek() == ':' && !r.inPython() ||
 		afterWord && c.Peek() == quote
-}
-
-// unquote decodes the escapes in the source of a string. One that means nothing stays as it was written.
-func unquote(source string, python bool) string {
-	if !strings.Contains(source, `\`) {
-		return source
-	}
-	var out strings.Builder
-	out.Grow(len(source))
-	for {
-		before, after, found := strings.Cut(source, `\`)
-		out.WriteString(before)
-		if !found {
-			return out.String()
-		}
-		r, width := escape(after, python)
-		out.WriteRune(r)
-		source = after[width:]
-	}
-}
-
-// escape decodes what follows a backslash.
-func escape(s string, python bool) (r rune, width int) {
-	if s == "" {
-		return '\\', 0
-	}
-	i := strings.IndexByte(`"'\/bfnrt`, s[0])
-	if i >= 0 {
-		return rune("\"'\\/\b\f\n\r\t"[i]), 1
-	}
-	if r, ok := hexEscape(s, "u", 4); ok {
-		if low, ok := hexEscape(s[5:], `\u`, 4); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-			return utf16.DecodeRune(r, low), 11
-		}
-		return r, 5
-	}
-	if r, ok := hexEscape(s, "x", 2); ok && python {
-		return r, 3
-	}
-	if r, ok := hexEscape(s, "U", 8); ok && python {
-		return r, 9
-	}
-	return '\\', 0
-}
-
-func hexEscape(s, prefix string, digits int) (rune, bool) {
-	s, ok := strings.CutPrefix(s, prefix)
-	if !ok || len(s) < digits || !hexDigits[s[0]] {
-		return 0, false
-	}
-	n, err := strconv.ParseInt(s[:digits], 16, 32)
-	return rune(n), err == nil
 }

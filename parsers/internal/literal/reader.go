@@ -1,7 +1,10 @@
 package literal
 
 import (
+	"bytes"
+	"cmp"
 	"strings"
+	"unicode"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 )
@@ -37,7 +40,10 @@ type Reader struct {
 	// Unclosed is set when closing brackets were supplied at the end of the text or of the turn.
 	Unclosed bool
 
-	open []byte // the closers that are awaited, outermost first
+	open       []byte // the closers that are awaited, outermost first
+	siblings   Schema // of the object that holds the value being read
+	lacksComma bool   // none stands before the item that comes next
+	spaced     bool   // white space has come before an item, so it is layout after one too
 }
 
 const longestKey = 256
@@ -82,10 +88,13 @@ type slot struct {
 	schema, parent Schema
 	top            bool // no container that this reader is reading holds it
 	undelimited    bool
+	key            string
+	indent         string // the white space between the colon and the value
 }
 
 func (r *Reader) value(at slot) (Value, error) {
 	c := r.Cursor
+	r.siblings = at.parent
 	delimiter := c.TakeAny(Delimiters...)
 	if delimiter != "" {
 		return r.delimited(delimiter, at)
@@ -102,8 +111,7 @@ func (r *Reader) value(at slot) (Value, error) {
 	case '[':
 		return r.container(Array, ']', at)
 	case '(':
-		r.Repairs |= PythonLiterals
-		return r.container(Array, ')', at)
+		return r.tuple(at)
 	case '"', '\'':
 		return r.quoted(false)
 	}
@@ -122,7 +130,20 @@ func (r *Reader) value(at slot) (Value, error) {
 	if at.undelimited && !at.schema.Typed() {
 		return r.undelimited(at)
 	}
-	return r.word()
+	return r.word(at)
+}
+
+// tuple reads round brackets, which make no list of one value without a comma.
+func (r *Reader) tuple(at slot) (Value, error) {
+	r.Repairs |= PythonLiterals
+	v, err := r.container(Array, ')', at)
+	if err != nil || len(v.Items) != 1 || at.schema.types() == arrayType {
+		return v, err
+	}
+	if bytes.HasSuffix(bytes.TrimRight(r.Cursor.Bytes(v.from, v.to), ") \r\n"), []byte(",")) {
+		return v, nil
+	}
+	return v.Items[0], nil
 }
 
 func (r *Reader) object(at slot) (Value, error) {
@@ -167,8 +188,10 @@ func (r *Reader) container(kind Kind, closer byte, at slot) (Value, error) {
 		switch {
 		case kind == Array:
 			item, err = r.value(slot{schema: at.schema.Item(len(v.Items)), undelimited: at.undelimited})
+		case closer == ')' && r.lacksComma && !r.keywordFollows():
+			err = ErrSyntax
 		case closer == ')':
-			item, err = r.argument(at.schema)
+			item, err = r.argument(at.schema, len(v.Items))
 		default:
 			item, err = r.member(at.schema)
 		}
@@ -198,9 +221,13 @@ func (r *Reader) Leave() { r.open = r.open[:len(r.open)-1] }
 func (r *Reader) More(first bool) (bool, error) {
 	c := r.Cursor
 	end := c.Pos()
-	r.skipComments()
+	err := r.skipComments()
 	comma := !first && c.Take(",")
-	b := r.skipComments()
+	if err := cmp.Or(err, r.skipComments()); err != nil {
+		return false, err
+	}
+	b := c.Peek()
+	r.spaced = r.spaced || c.Pos() > end+1 || c.Pos() > end && !comma
 	if closers.Has(b) && r.boundary() == NoMarker {
 		r.close(byte(b))
 		if comma {
@@ -215,7 +242,8 @@ func (r *Reader) More(first bool) (bool, error) {
 	case b == cursor.EOF, boundary == TurnEnd:
 		r.Unclosed = true
 	case boundary == NoMarker:
-		if !first && !comma {
+		r.lacksComma = !first && !comma
+		if r.lacksComma {
 			r.Repairs |= MissingDelimiter
 		}
 		return true, nil
@@ -252,16 +280,24 @@ func (r *Reader) boundary() Boundary {
 	return r.Markers.Boundary()
 }
 
-// skipComments moves past white space and comments, and returns the next byte.
-func (r *Reader) skipComments() int {
+// skipComments moves past white space and comments. It fails at one that may be a division, as in 90 // 2, or the
+// rest of a string.
+func (r *Reader) skipComments() error {
 	c := r.Cursor
 	for {
 		b := c.SkipSpace()
 		if b != '/' && b != '#' || c.TakeAny("// ", "# ") == "" {
-			return b
+			return nil
 		}
 		r.Repairs |= Comments
+		start := c.Pos()
 		c.Until(cursor.Newline)
+		text := c.Text(start, c.Pos())
+		operand := !strings.ContainsFunc(text, unicode.IsLetter) || r.inPython()
+		if b == '/' && operand || strings.Count(text, `"`)%2 == 1 || strings.Contains(text, `":`) {
+			c.MoveTo(start)
+			return ErrSyntax
+		}
 	}
 }
 
@@ -310,13 +346,18 @@ func (r *Reader) member(parent Schema) (Value, error) {
 		}
 		r.Repairs |= MissingDelimiter
 	}
+	at := slot{schema: parent.Member(key), parent: parent, undelimited: bare && r.Undelimited, key: key}
+	start := r.Cursor.Pos()
 	r.Cursor.SkipSpace()
-	v, err := r.value(slot{schema: parent.Member(key), parent: parent, undelimited: bare && r.Undelimited})
+	if at.undelimited {
+		at.indent = r.Cursor.Text(start, r.Cursor.Pos())
+	}
+	v, err := r.value(at)
 	v.Key = key
 	return v, err
 }
 
-func (r *Reader) argument(parent Schema) (Value, error) {
+func (r *Reader) argument(parent Schema, position int) (Value, error) {
 	c := r.Cursor
 	c.Take("**")
 	// A colon is taken for an equals sign only after a known name, because of positional words such as 12:30.
@@ -324,7 +365,11 @@ func (r *Reader) argument(parent Schema) (Value, error) {
 	if separator == '=' || separator == ':' && parent.Declares(key) {
 		return r.member(parent)
 	}
-	return r.value(slot{})
+	at := slot{parent: parent}
+	if keys := parent.Keys(); position < len(keys) && c.Peek() != '{' {
+		at.schema = parent.Member(keys[position])
+	}
+	return r.value(at)
 }
 
 // keyAhead returns the key that comes next and the sign after it, or zero values.
@@ -342,6 +387,11 @@ func (r *Reader) keyAhead() (key string, separator int) {
 		return key, b
 	}
 	return "", 0
+}
+
+func (r *Reader) keywordFollows() bool {
+	_, separator := r.keyAhead()
+	return separator != 0
 }
 
 // KeyFollows reports whether a key and its colon come next.

@@ -39,6 +39,8 @@ type Value struct {
 	Key   string  // its name in the object that holds it; empty for a positional argument
 	Text  string  // the text of a scalar, or the source of a container
 	Items []Value // the elements or members of a container
+	// Guessed says that no delimiter showed beyond doubt where a scalar ends.
+	Guessed bool
 
 	from, to int // where a container stands in its text
 }
