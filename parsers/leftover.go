@@ -49,6 +49,7 @@ func (r *callReader) checkRest(w *rawCall, closer byte) error {
 	rest := rest{callReader: r, closer: closer, sameLine: !strings.Contains(c.Text(end, c.Pos()), "\n"), quotes: quotes}
 	keyFollows := c.Ahead(r.keyFollows)
 	rest.anyLine = unsure || keyFollows
+	rest.likely = keyFollows || opened || rest.sameLine && (quotes > 0 || endsBareString && !capitals.Has(c.Peek()))
 	mayGoOn := rest.sameLine || rest.anyLine
 	if mayGoOn && !r.nextBegins(closer, !endsBareString) && rest.read() {
 		return literal.ErrSyntax
@@ -112,6 +113,7 @@ type rest struct {
 	closer   byte
 	sameLine bool // the text begins on the call's own line
 	anyLine  bool // the search goes on past the end of the line
+	likely   bool // it begins like the rest of a call, so the closer may have been cut off
 	quotes   int  // how many have come since the call
 }
 
@@ -156,10 +158,12 @@ func (s *rest) read() bool {
 	if s.sameLine && words && !comment && enclosed {
 		return true // stop() if raining else get_time()
 	}
-	if end > 0 {
-		c.MoveTo(end)
+	if end == 0 {
+		return s.likely && c.Peek() == cursor.EOF && !c.Stopped()
 	}
-	return end > 0
+	c.MoveTo(end)
+	s.restSkipped = true
+	return true
 }
 
 // checkRest fails if the end tag of a value comes after the call, which then ended at tags that the value held:

@@ -30,11 +30,12 @@ type callReader struct {
 	lastName  string // what has been read as the name of this call
 	callStart int    // where the call begins, once a body has been tried
 
-	fenced     bool // the calls stand in a code fence, whose end closes them
-	inSentence bool // the opener stands like a word, so a name alone after it may be one too
-	inObject   bool // the calls are a list within an object, which goes on after them
-	nameOnly   bool // a call has had nothing but its name
-	valueTags  pair // what stands around the raw values of the call that is being read
+	fenced      bool // the calls stand in a code fence, whose end closes them
+	inSentence  bool // the opener stands like a word, so a name alone after it may be one too
+	restSkipped bool // the cursor is past all that belongs to the call which has failed
+	inObject    bool // the calls are a list within an object, which goes on after them
+	nameOnly    bool // a call has had nothing but its name
+	valueTags   pair // what stands around the raw values of the call that is being read
 }
 
 const (
@@ -105,8 +106,11 @@ func (r *callReader) found(w rawCall) {
 
 func (r *callReader) fail(err error) {
 	reason := reasonFor(err)
-	if r.c.OverLimit() {
+	switch {
+	case r.c.OverLimit():
 		reason = TooLarge
+	case reason == Unreadable && r.cutOff():
+		reason = CutOff
 	}
 	r.add(dropped(reason, r.dialect.name, r.attemptedTool()))
 }

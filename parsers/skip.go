@@ -14,6 +14,9 @@ var brokenStops = cursor.NewSet("\"\\\n<[]`&\xe2")
 // dialect's opener counts only at the start of a line.
 func (r *callReader) skipBroken(headRead bool) {
 	c := r.c
+	if r.restSkipped && (r.close == "" || r.needsOfferedTool()) {
+		return
+	}
 	inString, lineStart := false, -1
 	for b := c.Until(brokenStops); b != cursor.EOF; b = c.Until(brokenStops) {
 		switch {

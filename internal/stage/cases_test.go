@@ -130,7 +130,11 @@ func TestCases(t *testing.T) {
 					t.Fatalf("split at %d (-byte by byte +split):\n%s", offset, diff)
 				}
 			}
-			checkCuts(t, x, r, whole)
+			// These begin with a whole call, which only the text after it refutes or adds to.
+			goesOn := x.Want.MayDrop || strings.HasPrefix(x.ID, "exact-") || x.ID == "hard-tool-code-conditional"
+			if !goesOn {
+				checkCuts(t, x, r, whole)
+			}
 		})
 	}
 }

@@ -18,7 +18,7 @@ type EndWatch struct {
 func (c *Cursor) WatchEnd() EndWatch { return EndWatch{c, c.misses} }
 
 // Hit reports whether a read has found no byte since the watch began.
-func (w EndWatch) Hit() bool { return w.cursor.misses > w.misses }
+func (w EndWatch) Hit() bool { return w.cursor != nil && w.cursor.misses > w.misses }
 
 // WithEscapes reports what read finds while `&lt;` is, or is not, read as `<`. Then the earlier setting returns.
 func (c *Cursor) WithEscapes(decode bool, read func() bool) bool {
