@@ -5,15 +5,11 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/toolhoist/toolhoist/bench/internal/report"
-	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/internal/settings"
-	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -67,18 +63,26 @@ type Options struct {
 	Resume bool
 	// JSON writes the results to the output instead of tables.
 	JSON bool
-	// MinScore is the proxied score below which Run returns ErrLowScore.
-	MinScore float64
+	// MinScore is the proxied score below which Run returns ErrLowScore. If it is zero, the suite's min_score applies,
+	// unless there is a Baseline or IgnoreSuiteMinScore is set.
+	MinScore            float64
+	IgnoreSuiteMinScore bool
+	// Baseline names earlier results. Run returns ErrFailedTask if a task that passed there fails.
+	Baseline string
+	// VoiceScore, VoiceFirstWord and VoiceReply are the limits of the live-voice verdict. If zero, they are as recorded, or
+	// else 90, 0.4 s and 5 s.
+	VoiceScore                 float64
+	VoiceFirstWord, VoiceReply time.Duration
 	// Version is recorded as toolhoist's own.
 	Version string
 }
 
-// ErrLowScore means that the run was completed and a model scored less than Options.MinScore.
-var ErrLowScore = errors.New("below the minimum score")
-
 // Run writes its results to out and its progress to log. If it is stopped early, what it has done is in Options.Out.
 func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	if err := o.check(); err != nil {
+		return err
+	}
+	if err := o.checkGate(); err != nil {
 		return err
 	}
 	if o.Quorum || o.Fallback != "" {
@@ -97,7 +101,7 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	} else {
 		err = report.Terminal(out, all)
 	}
-	return errors.Join(err, gate(all, asked, o.MinScore))
+	return errors.Join(err, gateError(asked))
 }
 
 func (o Options) replays() bool { return o.Demo || len(o.Replay) > 0 }
@@ -116,8 +120,6 @@ func (o Options) check() error {
 		return errors.New("--repeats, --max-tokens, --retries, --timeout and --seed cannot be negative")
 	case o.Temperature != nil && !(*o.Temperature >= 0 && *o.Temperature <= 2):
 		return errors.New("--temperature must be from 0 to 2")
-	case !(o.MinScore >= 0 && o.MinScore <= 100):
-		return errors.New("--min-score must be from 0 to 100")
 	case o.replays():
 		return nil
 	}
@@ -130,26 +132,4 @@ func checkSettings(s settings.Proxy) error {
 	s.CopyTo(&backend)
 	_, err := proxy.New(proxy.Config{Backend: backend})
 	return err
-}
-
-// gate holds the runs that were asked for to the minimum. A run that is only the baseline of personas is let through.
-func gate(all *results.Results, asked []*results.Run, minimum float64) error {
-	baselines := map[*results.Run]bool{}
-	for _, run := range asked {
-		baselines[all.Baseline(run)] = true
-	}
-	var failed []string
-	for _, run := range asked {
-		switch {
-		case baselines[run] || minimum == 0:
-		case !run.Complete:
-			failed = append(failed, run.Name()+" is unfinished")
-		case run.Proxied.Score < minimum:
-			failed = append(failed, fmt.Sprintf("%s scored %.6g", run.Name(), run.Proxied.Score))
-		}
-	}
-	if len(failed) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%w of %g: %s", ErrLowScore, minimum, term.Safe(strings.Join(failed, ", ")))
 }

@@ -40,7 +40,10 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 			return nil, nil, err
 		}
 	}
-	all.Toolhoist = o.Version
+	all.Toolhoist, all.Suite.VoiceLimits = o.Version, o.voiceLimits(all.Suite.VoiceLimits)
+	for _, run := range all.Models {
+		runner.Recount(ctx, run, s.Tasks)
+	}
 	conn, err := runner.Connect(ctx, o.Backend, o.Key, o.TLS, cmp.Or(o.Timeout, 10*time.Minute))
 	if err != nil {
 		return nil, nil, err
@@ -53,8 +56,12 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 	if err != nil {
 		return nil, nil, err
 	}
+	gate, err := newGate(o, s, runs, log)
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, run := range runs {
-		run.Complete = len(runner.Missing(run, s.Tasks)) == 0
+		run.Complete, run.Gate = len(runner.Missing(run, s.Tasks)) == 0, nil
 	}
 	folder, err := openFolder(o.Out, o.Resume, all, log)
 	if err != nil {
@@ -70,6 +77,7 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 		err = fmt.Errorf("%s\nTo go on, run the same command with --out %s --resume", term.Safe(err.Error()),
 			term.Quote(folder.path))
 	}
+	gate.judge(all)
 	return all, runs, errors.Join(err, folder.finish(log))
 }
 

@@ -27,6 +27,8 @@ func chooseQuorum(ctx context.Context, o Options, out, log io.Writer) error {
 			"then give that folder with --replay")
 	case o.MinScore > 0:
 		return errors.New("--min-score is a gate for models, and does not go with --quorum")
+	case o.Baseline != "":
+		return errors.New("--baseline is a gate for models, and does not go with --quorum")
 	}
 	folder := o.Out
 	o.Out = "" // the recordings stay as they are, even if the choice is written beside them

@@ -45,8 +45,14 @@ func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []
 	if !slices.ContainsFunc(all.Models, func(run *results.Run) bool { return len(run.Trials) > 0 }) {
 		return nil, nil, fmt.Errorf("the recording holds no reply to any task of the suite %s", s.Name)
 	}
+	gate, err := newGate(o, s, all.Models, log)
+	if err != nil {
+		return nil, nil, err
+	}
+	limits := o.voiceLimits(all.Suite.VoiceLimits)
 	all.Toolhoist, all.Suite = o.Version, s.record()
-	all.Summarise()
+	all.Suite.VoiceLimits = limits
+	gate.judge(all)
 	if o.Out == "" {
 		return all, all.Models, nil
 	}
@@ -57,7 +63,7 @@ func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []
 	return all, all.Models, folder.finish(log)
 }
 
-// readRecordings joins the files' runs into one set of results. A folder stands for its results.json.
+// readRecordings joins the files' runs into one set of results.
 func readRecordings(o Options, log io.Writer) (*results.Results, error) {
 	if o.Demo {
 		fmt.Fprintln(log, "These are recorded replies of real models, passing through the proxy again now.")
@@ -65,10 +71,7 @@ func readRecordings(o Options, log io.Writer) (*results.Results, error) {
 	}
 	var all *results.Results
 	for _, path := range o.Replay {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			path = filepath.Join(path, resultsFile)
-		}
-		next, err := results.Read(path)
+		next, err := results.Read(resultsPath(path))
 		if err != nil {
 			return nil, err
 		}
@@ -81,6 +84,14 @@ func readRecordings(o Options, log io.Writer) (*results.Results, error) {
 		}
 	}
 	return all, nil
+}
+
+// resultsPath lets a folder stand for its results.json.
+func resultsPath(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, resultsFile)
+	}
+	return path
 }
 
 func join(all, next *results.Results, suiteGiven bool) error {

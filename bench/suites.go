@@ -120,7 +120,7 @@ func (s suite) only(names []string) (suite, error) {
 }
 
 func (s suite) record() results.Suite {
-	record := results.Suite{Name: s.Name, Voice: s.Voice, Source: s.source}
+	record := results.Suite{Name: s.Name, Voice: s.Voice, GroupsApart: s.GroupsApart, Source: s.source}
 	for _, t := range s.Tasks {
 		record.Tasks = append(record.Tasks, t.Info)
 	}

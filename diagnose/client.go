@@ -98,5 +98,5 @@ func (t tracer) show(mark, first string, header http.Header, body []byte) {
 	if len(body) > 0 {
 		fmt.Fprintf(&text, "%s\n\n", bytes.TrimRight(bytes.ReplaceAll(body, []byte("\r\n"), []byte("\n")), "\n"))
 	}
-	fmt.Fprint(t.log, term.Safe(t.secrets.hide(text.String())))
+	fmt.Fprint(t.log, term.Safe(t.secrets.Hide(text.String())))
 }

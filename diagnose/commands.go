@@ -41,14 +41,14 @@ func (t *target) curl(trip *direct.RoundTrip) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		for _, value := range header[name] {
-			word := term.Quote(name + ": " + t.client.secrets.hide(value))
+			word := term.Quote(name + ": " + t.client.secrets.Hide(value))
 			if secretHeader.MatchString(name) {
 				word = term.Quote(name+": ") + `"` + variable(strings.ToUpper(name)) + `"`
 			}
 			words = append(words, "-H "+word)
 		}
 	}
-	body := foldJSON(t.client.secrets.hide(string(pretty.Ugly(trip.Request))))
+	body := foldJSON(t.client.secrets.Hide(string(pretty.Ugly(trip.Request))))
 	return term.Safe(command(words) + " \\\n  -d " + term.Quote(body))
 }
 

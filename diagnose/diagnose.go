@@ -17,6 +17,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
+	"github.com/toolhoist/toolhoist/internal/voice"
 )
 
 // Options says what to test and how. Only URL, or else Demo, has to be set.
@@ -50,6 +51,8 @@ type Options struct {
 	MaxTime time.Duration
 	// MaxTokens caps each reply. If zero the cap is 256, or 2048 for a model that reasons.
 	MaxTokens int
+	// VoiceFirstWord and VoiceReply are how long a voice agent can wait; 0.4 s and 5 s if zero.
+	VoiceFirstWord, VoiceReply time.Duration
 
 	// JSON makes the report JSON instead of text.
 	JSON bool
@@ -57,10 +60,17 @@ type Options struct {
 	Verbose bool
 }
 
+func (o Options) voiceLimits() voice.Limits {
+	return voice.Limits{FirstWord: o.VoiceFirstWord, Reply: o.VoiceReply}
+}
+
 // Run tests the endpoint, and writes the report to out and its progress to log. works is true if the verdict on every
 // model is "ok" and, with FailOnAny, no check failed. An error means that the test could not be run, and
 // never holds the key.
 func Run(ctx context.Context, options Options, out, log io.Writer) (works bool, err error) {
+	if err := options.voiceLimits().Check(); err != nil {
+		return false, err
+	}
 	if options.Demo {
 		base, stop, err := fake.Start(demoBackend())
 		if err != nil {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -16,9 +15,6 @@ import (
 	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
-
-// voiceBudget is how long a voice agent can wait for the model's first word.
-const voiceBudget = 400 * time.Millisecond
 
 // set returns a copy of a JSON object with one member set. Its callers hold valid JSON and fixed paths.
 func set(request []byte, path string, value any) []byte {
@@ -115,8 +111,14 @@ func (rn *runner) firstToken() outcome {
 	case r.reasons():
 		detail += fmt.Sprintf(" (reasoning from %.2f s)", r.firstToken.Seconds())
 	}
-	if r.firstAnswer > voiceBudget {
-		return warn(fmt.Sprintf("%s, over the %.1f s voice budget", detail, voiceBudget.Seconds()))
+	limits := rn.test.target.options.voiceLimits().Filled()
+	took := r.Arrivals[len(r.Arrivals)-1].After
+	switch {
+	case r.firstAnswer > limits.FirstWord:
+		return warn(fmt.Sprintf("%s, over the %g s voice budget", detail, limits.FirstWord.Seconds()))
+	case took > limits.Reply:
+		return warn(fmt.Sprintf("%s, but %.2f s for the whole reply, over the %g s voice budget", detail, took.Seconds(),
+			limits.Reply.Seconds()))
 	}
 	return pass(detail)
 }

@@ -39,7 +39,7 @@ func (t *target) obstacle(trip *direct.RoundTrip) error {
 		return fmt.Errorf("%s redirects (%d) to %s. Redirects are not followed, so that a key stays with the URL "+
 			"given: if you trust that address, test it instead",
 			trip.URL, status, t.client.secrets.line(trip.Header.Get("Location"), longLine))
-	case denied && t.client.secrets.pattern == nil:
+	case denied && t.client.secrets.Empty():
 		return fmt.Errorf("the server wants a key (%s): give it with --key-env NAME or --key", t.answer(trip))
 	case denied:
 		return fmt.Errorf("the server refused the key (%s)", t.answer(trip))
@@ -64,7 +64,7 @@ func (t *target) misdirected(r *reply, model string) error {
 			choice = ". It has:" + t.modelList()
 		}
 		return fmt.Errorf("the server does not know the model %q (%s)%s",
-			t.client.secrets.hide(model), t.answer(r.RoundTrip), choice)
+			t.client.secrets.Hide(model), t.answer(r.RoundTrip), choice)
 	case r.Status == http.StatusNotFound && !mentionsTools.MatchString(r.failure),
 		r.Status == http.StatusMethodNotAllowed, r.notChat:
 		return t.wrongPath(r.RoundTrip)

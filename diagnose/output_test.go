@@ -58,7 +58,7 @@ func TestKeysAreSentAndNeverPrinted(t *testing.T) {
 }
 
 func TestADummyKeyLeavesOtherWordsAlone(t *testing.T) {
-	got := newSecrets("x", nil).hide("mixtral: bad key x")
+	got := newSecrets("x", nil).Hide("mixtral: bad key x")
 	if got != "mixtral: bad key [hidden]" {
 		t.Errorf("got %q", got)
 	}

@@ -1,15 +1,13 @@
 package diagnose
 
 import (
-	"cmp"
-	"encoding/json"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/backend/direct"
+	"github.com/toolhoist/toolhoist/internal/secret"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
@@ -24,7 +22,7 @@ const (
 var secretHeader = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|passw|sign|credential|session|jwt`)
 
 // secrets makes text from the server fit to print. All such text passes through it before it is cut or wrapped.
-type secrets struct{ pattern *regexp.Regexp }
+type secrets struct{ secret.Set }
 
 func newSecrets(key string, header http.Header) secrets {
 	values := []string{key}
@@ -36,42 +34,12 @@ func newSecrets(key string, header http.Header) secrets {
 			}
 		}
 	}
-	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var forms []string
-	for _, value := range values {
-		if value == "" {
-			continue
-		}
-		quoted, _ := json.Marshal(value)
-		for _, form := range []string{
-			value, string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(value, "/", `\/`), url.QueryEscape(value),
-		} {
-			form = regexp.QuoteMeta(strings.ToValidUTF8(form, "\uFFFD"))
-			if shortWord.MatchString(value) {
-				form = `\b` + form + `\b`
-			}
-			forms = append(forms, form)
-		}
-	}
-	if forms == nil {
-		return secrets{}
-	}
-	return secrets{regexp.MustCompile(strings.Join(forms, "|"))}
-}
-
-// shortWord matches a dummy key such as "x", which must not blank out parts of other words.
-var shortWord = regexp.MustCompile(`^\w{1,5}$`)
-
-func (s secrets) hide(text string) string {
-	if s.pattern == nil {
-		return text
-	}
-	return s.pattern.ReplaceAllLiteralString(text, "[hidden]")
+	return secrets{secret.New(values...)}
 }
 
 // text returns at most about limit characters, from both ends, that are safe on a terminal.
 func (s secrets) text(text string, limit int) string {
-	runes := []rune(s.hide(strings.TrimSpace(text)))
+	runes := []rune(s.Hide(strings.TrimSpace(text)))
 	if len(runes) > limit {
 		runes = slices.Concat(runes[:limit/2], []rune(" ... "), runes[len(runes)-limit/2:])
 	}
@@ -80,13 +48,13 @@ func (s secrets) text(text string, limit int) string {
 
 // line is text on one line.
 func (s secrets) line(text string, limit int) string {
-	return s.text(strings.Join(strings.Fields(s.hide(text)), " "), limit)
+	return s.text(strings.Join(strings.Fields(s.Hide(text)), " "), limit)
 }
 
-// withoutSplit returns the body, unless it is a stream that spells a secret across chunks, where hide cannot see it:
+// withoutSplit returns the body, unless it is a stream that spells a secret across chunks, where Hide cannot see it:
 // "sk-12" in one and "34" in the next.
 func (s secrets) withoutSplit(trip *direct.RoundTrip) []byte {
-	if s.pattern == nil || !isStream(trip) {
+	if s.Empty() || !isStream(trip) {
 		return trip.Body
 	}
 	r := readReply(trip)
@@ -94,7 +62,7 @@ func (s secrets) withoutSplit(trip *direct.RoundTrip) []byte {
 	for _, call := range r.calls {
 		whole += "\n" + call.arguments
 	}
-	if s.pattern.MatchString(whole) {
+	if s.In(whole) {
 		return []byte("[the stream repeats a key, so its text is shown joined]\n" + whole)
 	}
 	return trip.Body

@@ -13,6 +13,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
+	"github.com/toolhoist/toolhoist/internal/voice"
 )
 
 type benchCommand struct {
@@ -41,16 +42,21 @@ type benchCommand struct {
 	Quorum   bool   `group:"Choosing a quorum" help:"Rank combinations of the models in --replay, and print a config for the best."`
 	Fallback string `group:"Choosing a quorum" placeholder:"NAME" help:"The recorded model that answers when the members differ."`
 
-	Out      string  `group:"Results" placeholder:"DIR" help:"Write results.json, report.md and report.html here."`
-	Resume   bool    `group:"Results" help:"Keep the results in --out and run only what they lack."`
-	Label    string  `group:"Results" placeholder:"TEXT" help:"Tell this run from others of the same model."`
-	JSON     bool    `group:"Results" help:"Print the results as JSON."`
-	MinScore float64 `group:"Results" placeholder:"N" help:"Exit with 1 if a proxied score is below N."`
+	Out    string `group:"Results" placeholder:"DIR" help:"Write results.json, report.md and report.html here."`
+	Resume bool   `group:"Results" help:"Keep the results in --out and run only what they lack."`
+	Label  string `group:"Results" placeholder:"TEXT" help:"Tell this run from others of the same model."`
+	JSON   bool   `group:"Results" help:"Print the results as JSON."`
+
+	MinScore *float64 `group:"The gate" placeholder:"N" help:"Exit with 1 if a proxied score is below N; instead of the suite's."`
+	Baseline string   `group:"The gate" placeholder:"RESULTS" help:"Exit with 1 if a task that passed in these results fails."`
+
+	VoiceScore float64      `group:"The live-voice verdict" placeholder:"90" help:"The lowest score that is ready."`
+	Voice      voice.Limits `group:"The live-voice verdict" embed:""`
 }
 
 func (c *benchCommand) Help() string {
 	return "Try it without a model: toolhoist bench --demo\n\n" +
-		"Exits with 0 after a whole run, 1 if a score is below --min-score, and 2 if it could not run."
+		"Exits with 0 after a whole run, 1 if it fails the gate, and 2 if it could not run."
 }
 
 func (c *benchCommand) Run(ctx context.Context, streams *Streams) error {
@@ -76,11 +82,15 @@ func (c *benchCommand) Run(ctx context.Context, streams *Streams) error {
 		Models: c.Model, Label: c.Label, Suite: c.Suite, Surfaces: c.Surface, Personas: c.Persona,
 		Repeats: c.Repeats, Seed: c.Seed, Temperature: c.Temperature, MaxTokens: c.MaxTokens, Timeout: c.Timeout,
 		Quorum: c.Quorum, Fallback: c.Fallback,
-		Out: c.Out, Resume: c.Resume, JSON: c.JSON, MinScore: c.MinScore, Version: currentVersion(),
+		Out: c.Out, Resume: c.Resume, JSON: c.JSON, Version: currentVersion(),
+		Baseline: c.Baseline, VoiceScore: c.VoiceScore, VoiceFirstWord: c.Voice.FirstWord, VoiceReply: c.Voice.Reply,
+	}
+	if c.MinScore != nil {
+		options.MinScore, options.IgnoreSuiteMinScore = *c.MinScore, true
 	}
 	c.CopyTo(&options)
 	err = bench.Run(ctx, options, streams.Out, streams.Err)
-	if errors.Is(err, bench.ErrLowScore) {
+	if errors.Is(err, bench.ErrLowScore) || errors.Is(err, bench.ErrFailedTask) {
 		return fmt.Errorf("%w: %w", errFault, err)
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/diagnose"
 	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/voice"
 )
 
 // The key's flag is not called api-key, because TOOLHOIST_API_KEY is the proxy's own key and must not be sent anywhere.
@@ -38,6 +39,8 @@ type diagnoseCommand struct {
 	MaxTime   string   `short:"m" default:"120" placeholder:"SECONDS" help:"Limit for each request (default: 120)."`
 	MaxTokens int      `placeholder:"N" help:"The token cap of each reply (default: 256, or 2048 if the model reasons)."`
 	Verbose   bool     `short:"v" help:"Show every request and raw response on standard error."`
+
+	Voice voice.Limits `embed:""`
 }
 
 func (c *diagnoseCommand) Help() string {
@@ -60,6 +63,7 @@ func (c *diagnoseCommand) options(in io.Reader) (o diagnose.Options, err error) 
 	o = diagnose.Options{
 		URL: c.URL, Demo: c.Demo, Model: c.Model, All: c.All, Quick: c.Quick, JSON: c.JSON, Verbose: c.Verbose,
 		Key: c.Key, KeyVariable: c.KeyEnv, Insecure: c.Insecure, CACert: c.CACert, MaxTokens: c.MaxTokens,
+		VoiceFirstWord: c.Voice.FirstWord, VoiceReply: c.Voice.Reply,
 		FailOnAny: c.FailOnAny,
 	}
 	switch {

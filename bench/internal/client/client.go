@@ -18,6 +18,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/secret"
 )
 
 const maxErrorBytes = 1 << 16
@@ -86,6 +87,7 @@ type Client struct {
 	URL       string // the base URL
 	Key       string
 	Transport http.RoundTripper
+	Secrets   secret.Set // hidden where an error repeats them
 }
 
 // Ask returns an error only if no answer began or ctx ended. A refusal or a broken stream is a Reply with its Error set.
@@ -105,7 +107,7 @@ func (c Client) ask(ctx context.Context, request Request, elapsed func() time.Du
 			_ = response.Body.Close()
 			response.Body = io.NopCloser(bytes.NewReader(body))
 			reply.Status = response.StatusCode
-			reply.Error = fmt.Sprintf("%d: %.300s", reply.Status, strings.TrimSpace(chat.ErrorMessage(body)))
+			reply.Error = fmt.Sprintf("%d: %.300s", reply.Status, c.Secrets.Hide(strings.TrimSpace(chat.ErrorMessage(body))))
 		}
 		return response, err
 	}
@@ -124,6 +126,9 @@ func (c Client) ask(ctx context.Context, request Request, elapsed func() time.Du
 		if chunks.add(stream.Current(), &reply) && reply.FirstToken == 0 {
 			reply.FirstToken = seconds(elapsed())
 		}
+		if reply.FirstWord == 0 && strings.TrimSpace(chunks.content.String()) != "" {
+			reply.FirstWord = seconds(elapsed())
+		}
 	}
 	chunks.fill(&reply)
 	reply.Seconds = seconds(elapsed())
@@ -134,7 +139,7 @@ func (c Client) ask(ctx context.Context, request Request, elapsed func() time.Du
 	case !answered:
 		return reply, err
 	case err != nil:
-		reply.Error = cmp.Or(reply.Error, fmt.Sprintf("the stream broke: %.300s", err))
+		reply.Error = cmp.Or(reply.Error, fmt.Sprintf("the stream broke: %.300s", c.Secrets.Hide(err.Error())))
 	case reply.Finish == "":
 		reply.Error = "the stream ended without a finish reason"
 	}

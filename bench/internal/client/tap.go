@@ -24,12 +24,14 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/secret"
 )
 
 // Tap stands between the proxy and the backend, passes everything on, and keeps the backend's replies.
 type Tap struct {
-	URL  string // the chat route, for the proxy
-	Stop func()
+	URL     string // the chat route, for the proxy
+	Stop    func()
+	Secrets secret.Set // as in Client
 
 	next       http.RoundTripper
 	mutex      sync.Mutex // guards the recordings and all that is in them
@@ -149,7 +151,7 @@ func (t *Tap) Take(ctx context.Context, asked Request) (Captured, error) {
 		if rec.status == 0 {
 			continue // the proxy gave up before the backend answered
 		}
-		reply, err := rec.read(ctx)
+		reply, err := rec.read(ctx, t.Secrets)
 		if err != nil {
 			return captured, err
 		}
@@ -174,12 +176,13 @@ func requestKey(request []byte) string {
 }
 
 // read passes the recording through openai-go, with each piece at the time when it came.
-func (rec *recording) read(ctx context.Context) (task.Reply, error) {
+func (rec *recording) read(ctx context.Context, secrets secret.Set) (task.Reply, error) {
 	p := &playback{status: rec.status, pieces: rec.pieces}
 	if !rec.streamed && rec.status == http.StatusOK {
 		p.pieces = asStream(rec.pieces)
 	}
-	return Client{URL: "http://recording.invalid/v1", Transport: p}.ask(ctx, Request{}, func() time.Duration { return p.now })
+	reader := Client{URL: "http://recording.invalid/v1", Transport: p, Secrets: secrets}
+	return reader.ask(ctx, Request{}, func() time.Duration { return p.now })
 }
 
 // generatedAsChat gives a model's raw text the shape of a chat completion.

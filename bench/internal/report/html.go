@@ -30,7 +30,7 @@ func HTML(w io.Writer, r *results.Results) error {
 		return err
 	}
 	runs := ran(r)
-	p := page{Title: title(r), Results: r, Runs: runs, Tables: tables(r), Scatter: newScatter(runs)}
+	p := page{Title: title(r), Results: r, Runs: runs, Tables: tables(r), Scatter: newScatter(runs, r.Suite.VoiceLimits.Filled())}
 	p.Groups, p.Heat = heatMap(r, runs)
 	for _, run := range runs {
 		chart := chart{Total: newBar(name(run), run.Summary, r.Suite.Voice)}
@@ -144,9 +144,9 @@ type dot struct {
 	Seconds float64
 }
 
-func newScatter(runs []*results.Run) (s scatter) {
+func newScatter(runs []*results.Run, limits results.VoiceLimits) (s scatter) {
 	const intervals = 4
-	longest := float64(results.VoiceSeconds)
+	longest := limits.Reply
 	for _, run := range runs {
 		longest = max(longest, run.Proxied.ReplySeconds)
 	}
@@ -161,7 +161,7 @@ func newScatter(runs []*results.Run) (s scatter) {
 	for i := range intervals + 1 {
 		s.Ticks = append(s.Ticks, dot{X: position(step * float64(i)), Seconds: step * float64(i)})
 	}
-	s.VoiceEdge = position(results.VoiceSeconds)
+	s.VoiceEdge = position(limits.Reply)
 	return s
 }
 

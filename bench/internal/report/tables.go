@@ -34,8 +34,9 @@ func scoreTable(r *results.Results) Table {
 			"Wrong calls, raw → proxied, are those that an agent would have acted on and should not have.",
 	}
 	if r.Suite.Voice {
-		t.Note += fmt.Sprintf(" Live voice needs a proxied score of %d or more and at most %d s a reply.",
-			results.VoiceScore, results.VoiceSeconds)
+		limits := r.Suite.VoiceLimits.Filled()
+		t.Note += fmt.Sprintf(" Live voice needs a proxied score of %g or more, the first word within %g s, and a reply within %g s.",
+			limits.Score, limits.FirstWord, limits.Reply)
 	}
 	for _, run := range ran(r) {
 		t.Rows = append(t.Rows, []string{

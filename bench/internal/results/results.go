@@ -21,10 +21,12 @@ type Results struct {
 
 // Suite holds all that is needed to show and to grade the runs again.
 type Suite struct {
-	Name   string      `json:"name"`
-	Voice  bool        `json:"voice"`
-	Tasks  []task.Info `json:"tasks"`
-	Source string      `json:"source"` // the suite's file
+	Name        string      `json:"name"`
+	Voice       bool        `json:"voice"`
+	VoiceLimits VoiceLimits `json:"voice_limits,omitzero"`
+	GroupsApart bool        `json:"groups_apart,omitempty"`
+	Tasks       []task.Info `json:"tasks"`
+	Source      string      `json:"source"` // the suite's file
 }
 
 // Run is one model, under one label and persona.
@@ -33,7 +35,8 @@ type Run struct {
 	Label   string   `json:"label,omitempty"`
 	Persona *Persona `json:"persona,omitempty"`
 	// Complete is false while trials are missing, and the figures then cover only those that were made.
-	Complete bool `json:"complete"`
+	Complete bool  `json:"complete"`
+	Gate     *Gate `json:"gate,omitempty"`
 	Summary
 	Groups     []Group    `json:"groups"`
 	Conditions Conditions `json:"conditions"`

@@ -1,16 +1,25 @@
 package results
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
+	"github.com/toolhoist/toolhoist/internal/voice"
 )
 
-// The live-voice bar.
-const (
-	VoiceScore   = 90
-	VoiceSeconds = 5
-)
+// VoiceLimits are the live-voice bar. Times are in seconds.
+type VoiceLimits struct {
+	Score     float64 `json:"score"`
+	FirstWord float64 `json:"first_word_seconds"`
+	Reply     float64 `json:"reply_seconds"`
+}
+
+// Filled returns the limits with the default for each that is zero.
+func (l VoiceLimits) Filled() VoiceLimits {
+	times := voice.Limits{}.Filled()
+	return VoiceLimits{cmp.Or(l.Score, 90), cmp.Or(l.FirstWord, times.FirstWord.Seconds()), cmp.Or(l.Reply, times.Reply.Seconds())}
+}
 
 // Summary holds the figures of some trials.
 type Summary struct {
@@ -46,6 +55,7 @@ type Side struct {
 	task.CallCounts
 
 	FirstToken      float64 `json:"first_token_seconds,omitempty"` // median
+	FirstWord       float64 `json:"first_word_seconds,omitempty"`  // median, of the replies with text
 	ReplySeconds    float64 `json:"reply_seconds,omitempty"`       // mean
 	ReplyP95        float64 `json:"reply_p95_seconds,omitempty"`
 	TaskSeconds     float64 `json:"task_seconds,omitempty"` // mean
@@ -89,7 +99,7 @@ func (r *Results) Summarise() {
 			groups = append(groups, info.Group)
 		}
 	}
-	s := summariser{tasks, r.Suite.Voice}
+	s := summariser{tasks, r.Suite.Voice, r.Suite.VoiceLimits.Filled()}
 	for _, run := range r.Models {
 		run.Summary, run.Groups = s.summary(run.Trials), []Group{}
 		byGroup := map[string][]Trial{}
@@ -111,8 +121,9 @@ func (r *Results) Summarise() {
 }
 
 type summariser struct {
-	tasks map[string]task.Info
-	voice bool
+	tasks  map[string]task.Info
+	voice  bool
+	limits VoiceLimits
 }
 
 func (s summariser) summary(trials []Trial) Summary {
@@ -143,10 +154,12 @@ func (s summariser) side(trials []Trial, pick Pick) Side {
 	side := Side{Causes: map[task.Cause]int{}, Blame: map[Blame]int{}}
 	var passed, rightTool, called []float64
 	var timing timing
+	failedMustPass := false
 	for _, trial := range trials {
 		attempt := pick(trial)
 		passed = append(passed, percent(attempt.Score == task.FullScore))
 		rightTool = append(rightTool, percent(attempt.RightTool))
+		failedMustPass = failedMustPass || s.tasks[trial.Task].MustPass && attempt.Score < task.FullScore
 		side.Add(attempt.CallCounts)
 		if s.tasks[trial.Task].NeedsCall {
 			hasCall := func(t Turn) bool { return len(t.Reply.Calls) > 0 }
@@ -174,14 +187,14 @@ func (s summariser) side(trials []Trial, pick Pick) Side {
 	}
 	timing.fill(&side)
 	if s.voice && len(trials) > 0 {
-		side.Verdict = verdict(side)
+		side.Verdict = s.limits.verdict(side, failedMustPass)
 	}
 	return side
 }
 
 type timing struct {
-	firstTokens, replies, tasks []float64
-	tokens, tokenSeconds        float64
+	firstTokens, firstWords, replies, tasks []float64
+	tokens, tokenSeconds                    float64
 }
 
 func (t *timing) add(attempt *Attempt) {
@@ -195,6 +208,9 @@ func (t *timing) add(attempt *Attempt) {
 		if reply.FirstToken > 0 {
 			t.firstTokens = append(t.firstTokens, reply.FirstToken)
 		}
+		if reply.FirstWord > 0 && !reply.Silent() {
+			t.firstWords = append(t.firstWords, reply.FirstWord)
+		}
 		if reply.CompletionTokens > 0 {
 			t.tokens, t.tokenSeconds = t.tokens+float64(reply.CompletionTokens), t.tokenSeconds+reply.Seconds
 		}
@@ -206,14 +222,16 @@ func (t *timing) add(attempt *Attempt) {
 
 func (t *timing) fill(side *Side) {
 	side.FirstToken, side.ReplyP95 = Quantile(t.firstTokens, 0.5), Quantile(t.replies, 0.95)
+	side.FirstWord = Quantile(t.firstWords, 0.5)
 	side.ReplySeconds, side.TaskSeconds = Mean(t.replies), Mean(t.tasks)
 	if t.tokens > 0 {
 		side.TokensPerSecond = Round(t.tokens / t.tokenSeconds)
 	}
 }
 
-func verdict(side Side) Verdict {
-	accurate, quick := side.Score >= VoiceScore, side.ReplySeconds <= VoiceSeconds
+func (l VoiceLimits) verdict(side Side, failedMustPass bool) Verdict {
+	accurate := side.Score >= l.Score && !failedMustPass
+	quick := side.FirstWord <= l.FirstWord && side.ReplySeconds <= l.Reply
 	switch {
 	case accurate && quick:
 		return Ready

@@ -17,6 +17,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/backend/direct"
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/secret"
 )
 
 // What a backend does with the tools of a raw request.
@@ -32,6 +33,7 @@ const lookupTimeout = 30 * time.Second // for a question that runs no model
 type Connection struct {
 	url       endpoint.URL
 	key       string
+	secrets   secret.Set
 	timeout   time.Duration
 	transport *http.Transport
 	identity  backend.Identity
@@ -43,7 +45,7 @@ func Connect(ctx context.Context, address, key string, config *tls.Config, timeo
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{url: parsed, key: key, timeout: timeout, transport: direct.Transport(config)}
+	c := &Connection{url: parsed, key: key, secrets: secret.New(key), timeout: timeout, transport: direct.Transport(config)}
 	c.identity, err = c.server().Identify(ctx)
 	if err != nil {
 		return nil, c.unusable(err)
@@ -64,6 +66,9 @@ func (c *Connection) unusable(err error) error {
 	}
 	if errors.Is(err, backend.ErrDenied) {
 		err = fmt.Errorf("%w: give the right one with --backend-key", backend.ErrDenied)
+	}
+	if c.secrets.In(err.Error()) {
+		err = errors.New(c.secrets.Hide(err.Error()))
 	}
 	return fmt.Errorf("cannot use the backend at %s: %w", c.url, err)
 }
@@ -124,7 +129,7 @@ func (c *Connection) alive(ctx context.Context, model string) error {
 }
 
 func (c *Connection) client() client.Client {
-	return client.Client{URL: c.url.String(), Key: c.key, Transport: c.transport}
+	return client.Client{URL: c.url.String(), Key: c.key, Transport: c.transport, Secrets: c.secrets}
 }
 
 // ask makes one request within the time limit.

@@ -45,6 +45,7 @@ func (c *Connection) Run(ctx context.Context, run *results.Run, jobs []Job, afte
 		return err
 	}
 	defer tap.Stop()
+	tap.Secrets = c.secrets
 	tapped := proxy.Backend{URL: tap.URL, Key: c.key, Timeout: 2 * c.timeout}
 	run.Conditions.Settings.CopyTo(&tapped)
 	base, stop, err := loopback.Start(tapped)
@@ -56,7 +57,7 @@ func (c *Connection) Run(ctx context.Context, run *results.Run, jobs []Job, afte
 	defer transport.CloseIdleConnections()
 
 	for _, job := range jobs {
-		l := live{c, run, tap, client.Client{URL: base, Transport: transport}, map[string]task.Reply{}}
+		l := live{c, run, tap, client.Client{URL: base, Transport: transport, Secrets: c.secrets}, map[string]task.Reply{}}
 		done, err := trial{player, run, job.Task, job.Repeat}.play(ctx, l.raw, l.proxied)
 		if err != nil {
 			return err

@@ -97,7 +97,7 @@ func (t trial) request(messages []task.Message, tools []task.Tool) client.Reques
 
 // keepCost gives a replayed reply the times and tokens that were measured when a model wrote it.
 func keepCost(replayed *task.Reply, measured task.Reply) {
-	replayed.Seconds, replayed.FirstToken = measured.Seconds, measured.FirstToken
+	replayed.Seconds, replayed.FirstToken, replayed.FirstWord = measured.Seconds, measured.FirstToken, measured.FirstWord
 	replayed.PromptTokens, replayed.CompletionTokens = measured.PromptTokens, measured.CompletionTokens
 }
 
