@@ -3,7 +3,6 @@ package scenario
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -219,7 +218,7 @@ func (t *tool) expectedValue(property gjson.Result, node *yaml.Node) (gjson.Resu
 		}
 	}
 	if err := schema.Check(alone, string(text)); err != nil {
-		return gjson.Result{}, fmt.Errorf("%s", strings.TrimPrefix(err.Error(), "validating root: "))
+		return gjson.Result{}, err
 	}
 	return gjson.ParseBytes(text), nil
 }
