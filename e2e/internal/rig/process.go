@@ -24,6 +24,9 @@ import (
 // Patience bounds every wait. It is generous because the tests must pass on a loaded machine.
 const Patience = 2 * time.Minute
 
+// startPatience is for vLLM, whose first start compiles all the Python that it imports.
+const startPatience = 8 * time.Minute
+
 const logLinesShown = 40
 
 var howToInstall = map[string]string{
@@ -120,7 +123,7 @@ func Start(t *testing.T, cmd *exec.Cmd, addr, readyPath string) *Server {
 			t.Logf("%s's log ends:\n%s", name, strings.Join(lines[max(0, len(lines)-logLinesShown):], "\n"))
 		}
 	})
-	Eventually(t, name+" to be ready", func() bool {
+	within(t, startPatience, name+" to be ready", func() bool {
 		select {
 		case <-s.exited:
 			t.Fatalf("%s: ended before it was ready: %v", cmd, cmd.ProcessState)
@@ -163,9 +166,14 @@ func (s *Server) Wait(t *testing.T) int {
 // Eventually waits until done reports true. The test fails if that takes longer than Patience.
 func Eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !done(); time.Sleep(20 * time.Millisecond) {
+	within(t, Patience, what, done)
+}
+
+func within(t *testing.T, limit time.Duration, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(limit); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %v for %s", Patience, what)
+			t.Fatalf("waited %v for %s", limit, what)
 		}
 	}
 }
