@@ -34,7 +34,7 @@ func (b *budget) give(amount int64) { b.used.Add(-amount) }
 
 // admit checks the key and the limits, and only then reads the body.
 func (x *exchange) admit() error {
-	if want := x.server.keyHash; want != nil {
+	if want := x.server.keyHash; want != nil && !x.isPreflight() {
 		scheme, key, _ := bytes.Cut(x.http.Request.Header.Peek("Authorization"), []byte(" "))
 		got := sha256.Sum256(bytes.TrimSpace(key)) // hashes hide the key's length
 		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 || !bytes.EqualFold(scheme, []byte("Bearer")) {

@@ -12,9 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
-	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/stage"
@@ -26,7 +24,10 @@ type chains struct {
 	routes   stage.Route        // nil with a single backend
 	backends map[string]*target // by the model's name, which is empty for a single backend
 
+	users atomic.Int64 // open requests, and the server while these are its current chains
+
 	config   *Config
+	earlier  map[string]*target // while building: the backends before a reload
 	recorder *record.Writer
 	building []string        // the names that are being built, outermost first
 	referred map[string]bool // the names that are another's fallback or member
@@ -34,21 +35,25 @@ type chains struct {
 
 // target is the backend behind one model's name.
 type target struct {
-	client   *upstream.Client
-	profiles *backend.Profiles
-	model    string // the name on the backend; empty if it is the client's
+	*connection
+	model string // the name on the backend; empty if it is the client's
 
 	translate string
 	own       ownRoutes
 	warned    atomic.Bool // of tools that passed through
 }
 
-func buildChains(config *Config) (*chains, error) {
+// buildChains takes over from old, if that is not nil, the connections that have not changed.
+func buildChains(config *Config, old *chains) (*chains, error) {
 	c := &chains{config: config, backends: map[string]*target{}, referred: map[string]bool{}}
 	if config.Record != nil {
 		c.recorder = &record.Writer{To: config.Record}
 	}
+	if old != nil {
+		c.earlier = old.backends
+	}
 	entry, err := c.buildEntry()
+	c.earlier = nil
 	c.entry = stage.Chain(entry, stage.Account{})
 	return c, err
 }
@@ -110,10 +115,10 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := upstream.New(url, b.Key, b.TLS, cmp.Or(b.Timeout, 10*time.Minute))
-	profiles := backend.NewProfiles(client.Server)
+	connected := c.connect(name, url, b)
+	client, profiles := connected.client, connected.profiles
 	model, log := cmp.Or(b.Model, name), c.logFor(name)
-	c.backends[name] = &target{client: client, profiles: profiles, model: model, translate: cmp.Or(b.Translate, translateAuto)}
+	c.backends[name] = &target{connection: connected, model: model, translate: cmp.Or(b.Translate, translateAuto)}
 	var thinking chat.Thinking
 	if b.Thinking == "off" {
 		thinking = chat.ThinkingOff

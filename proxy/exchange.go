@@ -22,6 +22,7 @@ const statusHungUp = 499
 // exchange is one request to a backend's route, from its admission to the end of its reply.
 type exchange struct {
 	server *Server
+	chains *chains // as they were when the request began
 	http   *fasthttp.RequestCtx
 	conn   *clientConn
 	began  time.Time
@@ -46,7 +47,7 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	if s.answerOwnRoute(ctx, string(path)) {
 		return
 	}
-	x := &exchange{server: s, http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
+	x := &exchange{server: s, chains: s.live.acquire(), http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
 	if ctx.IsPost() || x.opensResponsesSocket(path) {
 		x.protocol = s.protocolOf(path)
 	}
@@ -57,8 +58,11 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	if id := x.header.Get("X-Request-Id"); id != "" && ctx.Response.Header.Peek("X-Request-Id") == nil {
 		ctx.Response.Header.Set("X-Request-Id", id)
 	}
-	if !x.streaming {
+	switch {
+	case !x.streaming:
 		x.end()
+	case !ctx.Request.Header.IsHTTP11():
+		x.streamUnchunked()
 	}
 }
 
@@ -74,6 +78,9 @@ func (x *exchange) run() error {
 	}
 	x.ctx = x.conn.ctx
 	x.conn.watch()
+	if x.isPreflight() {
+		return x.answerPreflight()
+	}
 	if x.protocol != nil {
 		return x.serveChat()
 	}
@@ -94,6 +101,7 @@ func (x *exchange) end() {
 	}
 	x.release()
 	x.observe()
+	x.chains.release()
 }
 
 // writeError answers in the protocol's shape, or in OpenAI's if there is none.

@@ -240,7 +240,7 @@ func (e explosive) Play(emit chat.Emit) error {
 func TestPanicFailsOneRequest(t *testing.T) {
 	p := proxyFor(t, responding(func(request gjson.Result) fake.Reply { return fake.Reply{Content: request.Get("model").Str} }),
 		Backend{}, func(s *running) {
-			s.chains.entry = stage.Chain(explosive{next: s.chains.backends[""].client}, &stage.Hoist{})
+			s.live.current.entry = stage.Chain(explosive{next: s.live.current.backends[""].client}, &stage.Hoist{})
 		})
 	bothWays(t, question, func(t *testing.T, body string) {
 		p.ask(with(body, "model", `"boom"`)).is(t, outcome{Error: "internal_error"})
@@ -279,7 +279,7 @@ func testManyHangUps(t *testing.T, system func(*running)) {
 		})
 	}
 	clients.Wait()
-	p.chains.backends[""].client.Close()
+	p.live.current.backends[""].client.Close()
 	p.eventually("every connection to the backend to close", func() bool { return open.Load() == 0 })
 }
 

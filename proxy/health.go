@@ -72,12 +72,14 @@ func (s *Server) answerReady(ctx *fasthttp.RequestCtx) {
 func (s *Server) checkBackends() status {
 	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
 	defer cancel()
+	chains := s.live.acquire()
+	defer chains.release()
 	var (
 		checks sync.WaitGroup
 		mu     sync.Mutex
 	)
 	var down []string
-	for name, b := range s.chains.backends {
+	for name, b := range chains.backends {
 		checks.Go(func() {
 			code, _, err := b.client.Server(nil).Fetch(ctx, b.client.URL.API+"/models", nil)
 			if err == nil && code < http.StatusInternalServerError {
@@ -90,10 +92,10 @@ func (s *Server) checkBackends() status {
 	}
 	checks.Wait()
 	answer := status{Status: "ok"}
-	if !s.chains.ready(down) {
+	if !chains.ready(down) {
 		answer.Status = "backend_down"
 	}
-	if s.chains.routes != nil {
+	if chains.routes != nil {
 		answer.Down = slices.Sorted(slices.Values(down))
 	}
 	return answer

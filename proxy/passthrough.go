@@ -28,7 +28,7 @@ func (x *exchange) passThrough() error {
 	if x.http.IsConnect() {
 		return chat.Errorf(http.StatusMethodNotAllowed, "invalid_request", "toolhoist is not a forward proxy")
 	}
-	to := x.server.chains.backends[""]
+	to := x.chains.backends[""]
 	if to == nil {
 		var err error
 		to, err = x.chooseBackend()
@@ -101,13 +101,13 @@ func (x *exchange) targetOn(base endpoint.URL) (string, error) {
 // chooseBackend finds the backend of the model that the body names. It answers the list of models itself, and then
 // returns neither a backend nor an error.
 func (x *exchange) chooseBackend() (*target, error) {
-	routes := x.server.chains.routes
+	routes := x.chains.routes
 	path := strings.TrimPrefix(strings.TrimSuffix(string(x.http.Path()), "/"), "/v1")
 	if name, one := strings.CutPrefix(path, "/models/"); x.http.IsGet() && (one || path == "/models") {
 		return nil, x.listModels(name, one)
 	}
 	name, rename := x.namedModel()
-	to := x.server.chains.backends[name]
+	to := x.chains.backends[name]
 	switch {
 	case name == "":
 		return nil, chat.Errorf(http.StatusNotFound, "model_not_found",
@@ -146,7 +146,7 @@ func (x *exchange) namedModel() (name string, rename func(string) []byte) {
 }
 
 func (x *exchange) listModels(name string, one bool) error {
-	routes := x.server.chains.routes
+	routes := x.chains.routes
 	describe := func(name string) any {
 		return map[string]any{"id": name, "object": "model", "created": 0, "owned_by": "toolhoist"}
 	}

@@ -50,7 +50,7 @@ func (x *exchange) complete(request *chat.Request, encoder api.Encoder) (chat.St
 	if err := x.reserve(len(request.Body)); err != nil { // a stored history makes it larger than what the client sent
 		return nil, err
 	}
-	stream, err := x.server.chains.entry.Complete(x.ctx, request)
+	stream, err := x.chains.entry.Complete(x.ctx, request)
 	if failure, ok := errors.AsType[*chat.Error](err); ok {
 		if late, can := encoder.(api.LateFailer); can && late.FailsInStream(failure) {
 			return failedStream{err: err}, nil

@@ -27,7 +27,7 @@ const (
 
 // Server is a proxy. Make one with New.
 type Server struct {
-	chains  *chains
+	live    liveChains
 	routes  []chatRoute
 	store   *responses.Store
 	http    *fasthttp.Server
@@ -46,14 +46,16 @@ type Server struct {
 
 // New checks a configuration and returns its server. It makes no connection.
 func New(config Config) (*Server, error) {
-	built, err := buildChains(&config)
+	built, err := buildChains(&config, nil)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{
-		chains: built, log: config.Log, drainDelay: config.DrainDelay,
+		log: config.Log, drainDelay: config.DrainDelay,
 		writeTimeout: time.Minute, keepAlive: 2 * time.Second,
 	}
+	built.retain()
+	s.live.current = built
 	s.requests.limit = int64(cmp.Or(config.MaxRequests, 4096))
 	s.bodyBytes.limit = cmp.Or(config.MaxRequestBytes, 256<<20)
 	if s.requests.limit < 0 || s.bodyBytes.limit < 0 {
@@ -97,9 +99,7 @@ func (s *Server) Serve(listener net.Listener) error {
 		watched.stop()
 		return nil
 	}
-	for _, b := range s.chains.backends {
-		b.profiles.Warm(b.model)
-	}
+	s.live.start()
 	return s.http.Serve(watched)
 }
 
@@ -113,10 +113,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	err := s.http.ShutdownWithContext(ctx)
 	s.conns.closeAll()
 	s.store.Close()
-	for _, b := range s.chains.backends {
-		b.profiles.Close()
-		b.client.Close()
-	}
+	s.live.stop()
 	return err
 }
 

@@ -179,7 +179,9 @@ func (s *socket) answer(t *socketTurn) error {
 	if err != nil {
 		return err
 	}
-	if to := t.server.chains.backends[creation.Request.Model]; to != nil && to.translate == translateNever {
+	t.chains = t.server.live.acquire() // for each response, so that an open socket follows a reload
+	defer t.chains.release()
+	if to := t.chains.backends[creation.Request.Model]; to != nil && to.translate == translateNever {
 		return notOnSocket()
 	}
 	s.markRunning(t, creation)

@@ -59,11 +59,11 @@ func (x *exchange) serveChat() error {
 
 // backendOfBody returns the one backend, or else that of the body's model. It is nil for a quorum or an unknown name.
 func (x *exchange) backendOfBody() *target {
-	if only := x.server.chains.backends[""]; only != nil {
+	if only := x.chains.backends[""]; only != nil {
 		return only
 	}
 	name, _ := x.namedModel()
-	return x.server.chains.backends[name]
+	return x.chains.backends[name]
 }
 
 func (x *exchange) needsBackendsRoute() bool {
@@ -81,7 +81,7 @@ func (x *exchange) translateOrPass(to *target, route string, translate func() er
 		return translate()
 	}
 	body := x.body
-	if name, rename := x.namedModel(); x.server.chains.routes != nil && name != "" && name != to.model {
+	if name, rename := x.namedModel(); x.chains.routes != nil && name != "" && name != to.model {
 		body = rename(to.model)
 	}
 	response, err := x.forward(to, body)

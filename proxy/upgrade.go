@@ -34,7 +34,7 @@ func (x *exchange) serveSocket() error {
 	}
 	header := withJSONBody(x.header).Without(func(name string) bool { return strings.HasPrefix(name, "Sec-Websocket-") })
 	x.header = header
-	if to := x.server.chains.backends[""]; to != nil && x.backendKeepsRoute(to) {
+	if to := x.chains.backends[""]; to != nil && x.backendKeepsRoute(to) {
 		return notOnSocket()
 	}
 	conn, err := x.acceptSocket()

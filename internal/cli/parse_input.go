@@ -44,7 +44,7 @@ func (c *parseCommand) read(streams *Streams) ([]inputReply, error) {
 	if err != nil {
 		return nil, err
 	}
-	replies, err := readReplies(text)
+	replies, err := readReplies(text, streams.Err)
 	for i := range replies {
 		r := &replies[i]
 		if offer.Tools != nil {
@@ -101,15 +101,18 @@ func readOffer(text []byte) (offer record.Exchange, err error) {
 
 // readReplies tells a recording and a backend's response from a model's own text by the fields that they must have:
 // {"id": ..., "reply": ...} is a recording, {"choices": [{"message": ...}]} a response, and data: {"choices": ...} a stream.
-func readReplies(text []byte) ([]inputReply, error) {
+func readReplies(text []byte, warnings io.Writer) ([]inputReply, error) {
 	trimmed := bytes.TrimSpace(text)
 	first, _, _ := bytes.Cut(trimmed, []byte("\n"))
 	event, isEvent := bytes.CutPrefix(first, []byte("data:"))
 	switch {
 	case len(trimmed) == 0:
 		return nil, errors.New("the input is empty")
-	case has(first, "id") && has(first, "reply"):
-		exchanges, err := record.Read(text)
+	case has(first, "id") && has(first, "reply"), record.IsRecording(text):
+		exchanges, torn, err := record.Salvage(text)
+		for _, line := range torn {
+			fmt.Fprintf(warnings, "Skipped an exchange in line %d that was cut short, as by a full disk.\n", line)
+		}
 		replies := make([]inputReply, len(exchanges))
 		for i, x := range exchanges {
 			replies[i].Exchange = x

@@ -4,19 +4,21 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
-	"github.com/rs/zerolog"
+	"github.com/alecthomas/kong"
 
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/cli/configfile"
+	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
@@ -27,6 +29,7 @@ type serveCommand struct {
 	Config  string `placeholder:"FILE" help:"A YAML file of several models and quorums, in place of --backend."`
 	Demo    bool   `help:"Use a built-in scripted backend that leaks a call, and print a curl for each side."`
 	Listen  string `default:"127.0.0.1:8484" placeholder:"ADDRESS" help:"Where to listen (default: ${default})."`
+	Check   bool   `env:"-" help:"Validate the flags and the files that they name, and exit."`
 
 	settings.Proxy `group:"Replies"`
 
@@ -49,10 +52,16 @@ type serveCommand struct {
 	LogFormat     string        `group:"Operation" enum:"auto,text,json" default:"auto" placeholder:"FORMAT" help:"text, json, or auto for text on a terminal (default: ${default})."`
 }
 
-func (c *serveCommand) Run(ctx context.Context, streams *Streams) error {
-	if err := c.checkSource(); err != nil {
+func (c *serveCommand) Run(ctx context.Context, streams *Streams, parsed *kong.Context) error {
+	if err := cmp.Or(c.checkSource(), c.checkKey(parsed)); err != nil {
 		return err
 	}
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+	signal.Ignore(syscall.SIGPIPE) // or a closed log would end the process
+	log, flush := c.logger(streams.Err)
+	defer flush()
 	if c.Demo {
 		base, stop, err := fake.Start(fake.Demo())
 		if err != nil {
@@ -61,59 +70,58 @@ func (c *serveCommand) Run(ctx context.Context, streams *Streams) error {
 		defer stop()
 		c.Backend = base
 	}
-	config, err := c.proxyConfig(streams.Err)
+	s := &service{serveCommand: c, log: log}
+	config, err := s.prepare()
+	if s.recording != nil {
+		defer s.recording.Close()
+	}
 	if err != nil {
 		return err
 	}
-	if c.Record != "" {
-		file, err := openPrivate(c.Record)
-		if err != nil {
-			return fmt.Errorf("cannot open the file of --record: %w", err)
-		}
-		defer file.Close()
-		config.Record = file
+	if c.Check {
+		return s.check(config, streams.Out)
 	}
-	server, err := proxy.New(config)
+	listener, base, err := s.listen()
 	if err != nil {
 		return err
 	}
-	listener, base, err := c.listen()
-	if err != nil {
-		return err
-	}
-	c.announce(&config, listener.Addr(), base)
+	s.announce(config, listener.Addr(), base)
 	if c.Demo {
-		printDemo(streams.Out, c.Backend, base, c.APIKey != "")
+		flush()
+		printDemo(streams.Out, c.Backend, base, config.APIKey != "")
 	}
-	return c.serveUntilStopped(ctx, server, listener, &config.Log)
+	return s.serveUntilStopped(ctx, listener, hangUps)
 }
 
-func (c *serveCommand) checkSource() error {
-	given := 0
-	for _, set := range []bool{c.Backend != "", c.Config != "", c.Demo} {
-		if set {
-			given++
+// prepare reads every file and makes the server.
+func (s *service) prepare() (*proxy.Config, error) {
+	config, err := s.proxyConfig()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.loadCertificate(); err != nil {
+		return nil, err
+	}
+	if s.Record != "" && !s.Check {
+		s.recording, err = record.Open(s.Record)
+		if err != nil {
+			return nil, fmt.Errorf("cannot open the file of --record: %w", err)
 		}
 	}
-	switch {
-	case given == 0:
-		return errors.New("serve needs --backend URL, --config FILE or --demo")
-	case given > 1:
-		return errors.New("give only one of --backend, --config and --demo (each may also be set as TOOLHOIST_...)")
-	case c.Config != "" && c.BackendKey != "":
-		return errors.New("with --config, give each model its own api_key_env in place of --backend-key")
-	}
-	return nil
+	config.Log = s.log
+	s.attachRecording(&config)
+	s.server, err = proxy.New(config)
+	return &config, err
 }
 
-func (c *serveCommand) proxyConfig(logTo io.Writer) (proxy.Config, error) {
+func (c *serveCommand) proxyConfig() (proxy.Config, error) {
 	tlsConfig, err := endpoint.TLS(c.CACert, c.Insecure)
 	backend := proxy.Backend{URL: c.Backend, Key: strings.TrimSpace(c.BackendKey), TLS: tlsConfig, Timeout: c.Timeout}
 	c.CopyTo(&backend)
 	config := proxy.Config{
 		Backend: backend,
 		APIKey:  strings.TrimSpace(c.APIKey), MaxRequests: c.MaxRequests, MaxRequestBytes: c.MaxBufferedMB << 20,
-		DrainDelay: c.DrainDelay, Log: c.logger(logTo),
+		DrainDelay: c.DrainDelay,
 		StoreBytes: cmp.Or(int64(c.StoreMB)<<20, -1), StoreLifetime: c.StoreLifetime,
 	}
 	if err == nil && c.Config != "" {
@@ -122,44 +130,17 @@ func (c *serveCommand) proxyConfig(logTo io.Writer) (proxy.Config, error) {
 	return config, err
 }
 
-func (c *serveCommand) logger(w io.Writer) zerolog.Logger {
-	autoOnTerminal := c.LogFormat == "auto" && term.Is(w)
-	if c.LogFormat == "text" || autoOnTerminal {
-		w = zerolog.ConsoleWriter{Out: w, NoColor: !term.Colour(w), TimeFormat: time.TimeOnly}
-	}
-	level, _ := zerolog.ParseLevel(c.LogLevel) // the flag takes only valid ones
-	return zerolog.New(zerolog.SyncWriter(w)).Level(level).With().Timestamp().Logger()
-}
-
-// openPrivate opens a file for appending that only its owner can read, even if it was there before.
-func openPrivate(path string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
-		if err := file.Chmod(0o600); err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
-	}
-	return file, nil
-}
-
 // listen opens the port and returns the base URL for clients.
-func (c *serveCommand) listen() (net.Listener, string, error) {
-	var tlsConfig *tls.Config
-	if c.TLSCert != "" || c.TLSKey != "" {
-		pair, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
-		if err != nil {
-			return nil, "", fmt.Errorf("HTTPS needs a matching --tls-cert and --tls-key: %w", err)
-		}
-		tlsConfig = &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"http/1.1"}}
-	}
-	listener, err := net.Listen("tcp", listenAddress(c.Listen))
+func (s *service) listen() (net.Listener, string, error) {
+	listener, err := net.Listen("tcp", listenAddress(s.Listen))
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot listen (choose another address with --listen): %w", err)
 	}
-	if tlsConfig != nil {
+	if s.certificate.Load() != nil {
+		tlsConfig := &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil },
+			NextProtos:     []string{"http/1.1"},
+		}
 		return tls.NewListener(listener, tlsConfig), "https://" + listener.Addr().String() + "/v1", nil
 	}
 	return listener, "http://" + listener.Addr().String() + "/v1", nil
@@ -173,9 +154,9 @@ func listenAddress(typed string) string {
 	return typed
 }
 
-func (c *serveCommand) announce(config *proxy.Config, address net.Addr, base string) {
+func (s *service) announce(config *proxy.Config, address net.Addr, base string) {
 	line := config.Log.Info().Str("url", base).Str("version", currentVersion())
-	if url, err := endpoint.Parse(c.Backend); err == nil {
+	if url, err := endpoint.Parse(s.Backend); err == nil {
 		line.Stringer("backend", url)
 	} else {
 		line.Int("models", len(config.Models)+len(config.Quorums))
@@ -185,24 +166,29 @@ func (c *serveCommand) announce(config *proxy.Config, address net.Addr, base str
 		config.Log.Warn().
 			Msg("listening beyond loopback with no key: anyone who reaches this port can use the backend; set --api-key")
 	}
-	if c.Record != "" {
-		config.Log.Warn().Str("file", c.Record).Msg("recording conversations")
+	s.warnOfBlankKey()
+	if s.Record != "" {
+		config.Log.Warn().Str("file", s.Record).Msg("recording conversations")
 	}
 }
 
-func (c *serveCommand) serveUntilStopped(ctx context.Context, server *proxy.Server, l net.Listener, log *zerolog.Logger) error {
+func (s *service) serveUntilStopped(ctx context.Context, listener net.Listener, hangUps <-chan os.Signal) error {
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(l) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	go func() { failed <- s.server.Serve(listener) }()
+	for ctx.Err() == nil {
+		select {
+		case err := <-failed:
+			return err
+		case <-hangUps:
+			s.reload()
+		case <-ctx.Done():
+		}
 	}
-	log.Info().Msg("stopping: waiting for open requests")
-	limit, cancel := context.WithTimeout(context.Background(), c.DrainDelay+c.DrainTimeout)
+	s.log.Info().Msg("stopping: waiting for open requests")
+	limit, cancel := context.WithTimeout(context.Background(), s.DrainDelay+s.DrainTimeout)
 	defer cancel()
-	if server.Shutdown(limit) != nil {
-		log.Warn().Msg("cut the requests that were still open after --drain-timeout")
+	if s.server.Shutdown(limit) != nil {
+		s.log.Warn().Msg("cut the requests that were still open after --drain-timeout")
 	}
 	return nil
 }

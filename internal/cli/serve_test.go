@@ -93,7 +93,8 @@ func TestServeDemoRecordsWhatParseReplays(t *testing.T) {
 
 func TestServeWarnsBeyondLoopbackWithoutAKey(t *testing.T) {
 	for key, warns := range map[string]bool{"": true, "k": false} {
-		_, stop := serving(t, "--demo", "--listen", "0.0.0.0:0", "--api-key="+key)
+		t.Setenv("TOOLHOIST_API_KEY", key)
+		_, stop := serving(t, "--demo", "--listen", "0.0.0.0:0")
 		if log, _ := stop(); strings.Contains(log, "beyond loopback") != warns {
 			t.Errorf("with the key %q the log is: %s", key, log)
 		}
@@ -129,6 +130,7 @@ func TestServeRefusesToStart(t *testing.T) {
 		"--demo --tools always":      "must be one of",
 		"--demo --tls-cert none.pem": "needs a matching --tls-cert and --tls-key",
 		"--demo --listen nowhere":    "cannot listen",
+		"--demo --api-key=":          "--api-key is empty",
 		"--config none.yaml":         "cannot read the configuration",
 	} {
 		var said bytes.Buffer
@@ -161,7 +163,7 @@ func TestEverySettingIsAFlagOfServe(t *testing.T) {
 	} {
 		var command serveCommand
 		parseFlags(t, &command, flags...)
-		config, err := command.proxyConfig(io.Discard)
+		config, err := command.proxyConfig()
 		if got := settings.From(config.Backend); err != nil || got != want {
 			t.Errorf("%q gives %+v, %v; want %+v", flags, got, err, want)
 		}

@@ -1,0 +1,126 @@
+package proxy
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/backend/upstream"
+)
+
+// Reload takes Backend, Models, Quorums and Record from config; the other settings stay as New got them. Open requests
+// finish as they began. If config has a mistake, nothing changes.
+func (s *Server) Reload(config Config) error {
+	s.live.reloading.Lock()
+	defer s.live.reloading.Unlock()
+	if s.live.stopped {
+		return errors.New("the server has shut down")
+	}
+	old := s.live.current // only Reload changes it
+	next := *old.config
+	next.Backend, next.Models, next.Quorums, next.Record = config.Backend, config.Models, config.Quorums, config.Record
+	built, err := buildChains(&next, old)
+	if err != nil {
+		return err
+	}
+	built.retain()
+	if s.live.started {
+		built.start()
+	}
+	s.live.mu.Lock()
+	s.live.current = built
+	s.live.mu.Unlock()
+	old.release()
+	return nil
+}
+
+// liveChains holds the chains that new requests get.
+type liveChains struct {
+	mu      sync.RWMutex
+	current *chains
+
+	reloading        sync.Mutex
+	started, stopped bool
+}
+
+// acquire returns the current chains, which stay usable until they are released.
+func (l *liveChains) acquire() *chains {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	l.current.users.Add(1)
+	return l.current
+}
+
+func (l *liveChains) start() {
+	l.reloading.Lock()
+	defer l.reloading.Unlock()
+	if !l.started {
+		l.started = true
+		l.current.start()
+	}
+}
+
+func (l *liveChains) stop() {
+	l.reloading.Lock()
+	defer l.reloading.Unlock()
+	if !l.stopped {
+		l.stopped = true
+		l.current.close()
+	}
+}
+
+// retain counts the server as the chains' first user, and the chains as a user of each connection.
+func (c *chains) retain() {
+	c.users.Add(1)
+	for _, to := range c.backends {
+		to.users.Add(1)
+	}
+}
+
+func (c *chains) release() {
+	if c.users.Add(-1) == 0 {
+		c.close()
+	}
+}
+
+// start begins what runs in the background, and close ends it.
+func (c *chains) start() {
+	for _, to := range c.backends {
+		to.warm.Do(func() { to.profiles.Warm(to.model) })
+	}
+}
+
+func (c *chains) close() {
+	for _, to := range c.backends {
+		if to.users.Add(-1) == 0 {
+			to.profiles.Close()
+			to.client.Close()
+		}
+	}
+}
+
+// connection is a backend's sockets and what has been learnt of it. It outlives a reload that leaves the backend alone,
+// since some things, such as an open think block, can be learnt only at the cost of a reply.
+type connection struct {
+	client   *upstream.Client
+	profiles *backend.Profiles
+
+	settings Backend
+	users    atomic.Int64
+	warm     sync.Once
+}
+
+func (c *chains) connect(name string, url endpoint.URL, b Backend) *connection {
+	if old := c.earlier[name]; old != nil {
+		was := &old.settings
+		if was.URL == b.URL && was.Model == b.Model && was.Key == b.Key && was.TLS == b.TLS && was.Timeout == b.Timeout {
+			return old.connection
+		}
+	}
+	client := upstream.New(url, b.Key, b.TLS, cmp.Or(b.Timeout, 10*time.Minute))
+	return &connection{client: client, profiles: backend.NewProfiles(client.Server), settings: b}
+}
