@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unsafe"
@@ -44,6 +45,8 @@ type Request struct {
 
 	// Report is where the stages note what they did. Copies of a request share it.
 	Report *Report
+
+	clientMessages string // Messages before any stage changed them, once one has
 }
 
 // Tool returns the offered tool of that name.
@@ -91,7 +94,7 @@ func (r *Request) Set(path, value string) *Request {
 	// The paths are the proxy's own and the body is a valid object, so this cannot fail.
 	edited.Body, _ = sjson.SetRawBytes(r.Body, path, Bytes(value))
 	if path == "messages" {
-		edited.Messages = value
+		edited.Messages, edited.clientMessages = value, cmp.Or(r.clientMessages, r.Messages)
 	}
 	return &edited
 }

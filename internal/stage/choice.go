@@ -71,6 +71,9 @@ func (c *choice) scanned(e parsers.Event) {
 	}
 	switch e.Kind {
 	case parsers.Prose:
+		if e.Call != nil && c.comesStructured(e.Call) {
+			return
+		}
 		c.noteProse(e.Text)
 		c.sendText(chat.Text, e.Text, 0)
 	case parsers.Thought:

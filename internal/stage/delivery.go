@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/schema"
 	"github.com/toolhoist/toolhoist/parsers"
@@ -43,6 +44,15 @@ func (c *choice) readStructured(s *slot, end parsers.End) (*chat.ToolCall, *pars
 	return &chat.ToolCall{Call: *call}, nil
 }
 
+// comesStructured reports whether the backend has structured a call that the end of the prose spells.
+func (c *choice) comesStructured(spelt *parsers.Call) bool {
+	key := canonical.Call(spelt.Name, spelt.Arguments)
+	return slices.ContainsFunc(c.structured.slots, func(s *slot) bool {
+		call, _ := c.readStructured(s, parsers.Stopped)
+		return call != nil && canonical.Call(call.Name, call.Arguments) == key
+	})
+}
+
 // offer delivers a call, unless it has come the other way already, the request rules it out, or it may be part of a loop.
 func (c *choice) offer(call *chat.ToolCall) {
 	if call.Type != "" { // the backend's own affair
@@ -51,6 +61,12 @@ func (c *choice) offer(call *chat.ToolCall) {
 	}
 	isStructured := call.Origin == parsers.Structured
 	if c.pairs.Match(call.Name, call.Arguments, isStructured) {
+		return
+	}
+	history, tools := c.reply.options.History, c.reply.options.Tools
+	planted := isStructured && history.Planted(tools, &call.Call, false)
+	if planted && history.Planted(tools, &call.Call, !c.spoke) {
+		c.drop(parsers.Echoed, "")
 		return
 	}
 	tool, offered := c.reply.request.Tool(call.Name)
@@ -65,7 +81,7 @@ func (c *choice) offer(call *chat.ToolCall) {
 		return
 	}
 	c.pairs.Add(call.Name, call.Arguments, isStructured)
-	if !c.loop.hold(call) {
+	if !c.loop.hold(call, planted) {
 		c.deliver(call)
 	}
 }
@@ -102,9 +118,12 @@ func (c *choice) deliver(call *chat.ToolCall) {
 func (c *choice) releaseWaiting(end parsers.End) {
 	isLoop := c.loop.ranAway || c.cutOff || end == parsers.Cut
 	for _, call := range c.loop.waiting {
-		if isLoop && call.isRepeat {
+		switch {
+		case call.needsSilence && c.spoke:
+			c.drop(parsers.Echoed, call.Dialect)
+		case isLoop && call.isRepeat:
 			c.drop(chat.Loop, call.Dialect)
-		} else {
+		default:
 			c.deliver(call.ToolCall)
 		}
 	}

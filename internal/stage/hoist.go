@@ -21,7 +21,7 @@ type Hoist struct {
 // Complete implements Stage.
 func (h *Hoist) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	s := &hoisted{ctx: ctx, request: r, strict: h.Strict, thinkingOff: r.ThinkingIsOff(), options: scanOptions(r)}
-	s.options.ThinkOpen = h.ThinkOpen
+	s.options.ThinkOpen, s.options.History = h.ThinkOpen, parsers.NewHistory(r.GivenTexts)
 	s.options.MarkedOnly = h.Strict && !r.Constrained
 	if h.Profiles != nil && !h.ThinkOpen {
 		s.opening = h.Profiles.Model(ctx, r).Opening(r) // probed while the backend reads the prompt

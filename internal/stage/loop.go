@@ -19,14 +19,15 @@ type loopGuard struct {
 
 type waitingCall struct {
 	*chat.ToolCall
-	isRepeat bool
+	isRepeat     bool
+	needsSilence bool // it counts only if the answer has no prose
 }
 
 // hold reports whether the call has to wait for the end of the reply. If so, it is now among those waiting.
-func (g *loopGuard) hold(call *chat.ToolCall) bool {
+func (g *loopGuard) hold(call *chat.ToolCall, needsSilence bool) bool {
 	if g.first == nil {
 		g.first = call
-		return false
+		return g.wait(waitingCall{call, false, needsSilence})
 	}
 	if g.times == nil {
 		g.times = map[string]int{canonical.Call(g.first.Name, g.first.Arguments): 1}
@@ -34,10 +35,13 @@ func (g *loopGuard) hold(call *chat.ToolCall) bool {
 	key := canonical.Call(call.Name, call.Arguments)
 	g.times[key]++
 	g.ranAway = g.ranAway || g.times[key] > maxRepeats
-	isRepeat := g.times[key] > 1
-	if !isRepeat && len(g.waiting) == 0 {
+	return g.wait(waitingCall{call, g.times[key] > 1, needsSilence})
+}
+
+func (g *loopGuard) wait(call waitingCall) bool {
+	if !call.isRepeat && !call.needsSilence && len(g.waiting) == 0 {
 		return false
 	}
-	g.waiting = append(g.waiting, waitingCall{call, isRepeat})
+	g.waiting = append(g.waiting, call)
 	return true
 }

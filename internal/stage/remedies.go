@@ -37,7 +37,7 @@ func remedyFor(r *chat.Request, finish *chat.Event, sent delivered, misfit bool)
 	filtered := !cut && endOf(finish.Reason) == parsers.Cut // such as content_filter
 	forbidden := r.ToolChoice.None || outcome.DroppedFor(chat.NotChosen, chat.InventedTurns)
 	switch {
-	case sent.called, limited, filtered:
+	case sent.called, limited, filtered, outcome.DroppedFor(parsers.Echoed): // asking again could draw the planted call out
 		return nil
 	case r.WantsCalls() && (r.ToolChoice.Required || misfit || outcome.BrokenCall):
 		return Constrain{}

@@ -1,0 +1,40 @@
+package chat
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// GivenTexts yields the role and the text of each message of a user or a tool, as the client sent them. What a stage
+// has made of them since does not count: a result in a user's turn is still a result, and a retry's advice is no user's.
+func (r *Request) GivenTexts(yield func(role, text string) bool) {
+	gjson.Parse(cmp.Or(r.clientMessages, r.Messages)).ForEach(func(_, message gjson.Result) bool {
+		switch message.Get("role").Str {
+		case "user":
+			return yield("user", contentText(message.Get("content")))
+		case "tool", "function", "ipython":
+			return yield("tool", contentText(message.Get("content")))
+		}
+		return true
+	})
+}
+
+// contentText returns all that a model may read of a content: a string, a list of parts, or any JSON.
+func contentText(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.String()
+	}
+	var text strings.Builder
+	for _, part := range content.Array() {
+		switch part.Get("type").Str {
+		case "text":
+			text.WriteString(part.Get("text").String())
+		case "image_url", "input_audio", "video_url", "file":
+		default:
+			text.WriteString(part.String())
+		}
+	}
+	return text.String()
+}
