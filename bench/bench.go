@@ -53,6 +53,10 @@ type Options struct {
 	FallbackText string
 	Translate    string
 
+	MinConfidence float64
+	FollowUp      string
+	Examples      string
+
 	// Quorum ranks the combinations of the replayed models instead, with Fallback, if set, answering when they differ.
 	Quorum   bool
 	Fallback string

@@ -124,15 +124,24 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		thinking = chat.ThinkingOff
 	}
 
+	assist, err := newAssists(name, &b, profiles, log)
+	if err != nil {
+		return nil, err
+	}
+
 	return stage.Chain(client,
 		fallbackText(b.FallbackText),
 		failover,
 		stage.When(model != "", &stage.Rename{Model: model}),
+		assist.gate,
 		stage.When(b.Retries > 0, &stage.Retry{Times: b.Retries, Limit: cmp.Or(b.RetryTimeout, 30*time.Second)}),
+		assist.followUp,
 		&stage.Thinking{Profiles: profiles, Default: thinking},
+		assist.confidence,
 		&stage.Hoist{Strict: b.Strict, ThinkOpen: b.ThinkOpen, Profiles: profiles},
 		stage.When(b.FirstTokenTimeout > 0, stage.HearFirstToken{}),
 		stage.When(c.recorder != nil, &stage.Record{To: c.recorder, Strict: b.Strict, Log: log}),
+		assist.examples,
 		&stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log},
 		&stage.Native{Profiles: profiles, Ollama: client.CompleteOllama},
 	), nil

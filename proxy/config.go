@@ -69,6 +69,14 @@ type Backend struct {
 	// Translate says whether Responses, Messages and Ollama's API go through the chain: "always", "never" to pass them
 	// on unread, or "auto" (if empty) to pass on only a provider's own routes and what cannot be translated.
 	Translate string
+
+	// MinConfidence withholds a call whose probability, by the backend's logprobs, is lower. Zero asks for none.
+	MinConfidence float64
+	// FollowUp is "all", or tools' names with commas between. After a reply that is only prose, a call of one of them is
+	// forced, and delivered if it reaches MinConfidence.
+	FollowUp string
+	// Examples is "auto", or the path of a suite, to give the model the tools as signatures and example turns.
+	Examples string
 }
 
 // Quorum asks several models at once and delivers the calls on which enough of them agree.

@@ -14,6 +14,10 @@ type Quirks struct {
 	Swallows bool
 	// RawRoute is how to get the model's text past the server's own call parser.
 	RawRoute RawRoute
+	// ParserWithholdsLogprobs says that a stream lacks those of the tokens that the server's call parser holds back.
+	ParserWithholdsLogprobs bool
+	// TakesGrammar says that a chat request without tools may have a "grammar" in GBNF.
+	TakesGrammar bool
 }
 
 // RawRoute is a way to get a model's text unparsed.
@@ -33,7 +37,8 @@ func (k Kind) Quirks() Quirks {
 	}
 	switch k {
 	case LlamaCpp:
-		return Quirks{ThinkingOff: inTemplate("enable_thinking"), RawRoute: RawUnderChoiceNone}
+		return Quirks{ThinkingOff: inTemplate("enable_thinking"), RawRoute: RawUnderChoiceNone,
+			ParserWithholdsLogprobs: true, TakesGrammar: true}
 	case Ollama:
 		return Quirks{
 			ThinkingOff: chat.ThinkingSwitch{Field: "reasoning_effort", Value: `"none"`},

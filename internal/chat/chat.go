@@ -150,6 +150,9 @@ type ToolCall struct {
 	Type   string // as in CallFragment
 	Extra  string
 	Misfit bool // the arguments do not fit the tool's schema
+
+	Confidence *float64 // nil if it was not measured
+	FollowUp   bool     // the proxy forced it, after a reply that was only prose
 }
 
 // Events is a reply that is already complete.

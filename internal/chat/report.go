@@ -18,6 +18,9 @@ type Report struct {
 	Fallback  bool              `json:"fallback_text,omitempty"`
 	Quorum    *Decision         `json:"quorum,omitempty"`
 	Failovers []Failover        `json:"failover,omitempty"`
+
+	Confidence []Confidence `json:"confidence,omitempty"`
+	FollowUps  int          `json:"follow_ups,omitempty"` // requests, whatever came of them
 }
 
 // Recovered is a delivered call that was found in text, or mended.
@@ -85,6 +88,8 @@ func (r *Report) Merge(branch *Report) {
 	}
 	r.Adapt(branch.Adapted...)
 	r.Retries += branch.Retries
+	r.FollowUps += branch.FollowUps
+	r.Confidence = append(r.Confidence, branch.Confidence...)
 	r.Failovers = append(r.Failovers, branch.Failovers...)
 	r.Fallback = r.Fallback || branch.Fallback
 	*branch = Report{}
@@ -121,7 +126,7 @@ func (r *Report) Adapt(names ...string) {
 
 // Empty reports whether there is nothing to tell the client.
 func (r *Report) Empty() bool {
-	entries := len(r.Recovered) + len(r.Dropped) + len(r.Misfits) + r.Retries + len(r.Adapted) + len(r.Failovers)
+	entries := len(r.Recovered) + len(r.Dropped) + len(r.Misfits) + r.Retries + len(r.Adapted) + len(r.Failovers) + len(r.Confidence) + r.FollowUps
 	return entries == 0 && !r.CutOff && !r.Fallback && r.Quorum == nil
 }
 
@@ -131,5 +136,6 @@ func (r *Report) OfChoice(choice int) *Report {
 	own.Recovered = slices.DeleteFunc(slices.Clone(r.Recovered), func(c Recovered) bool { return c.Choice != choice })
 	own.Dropped = slices.DeleteFunc(slices.Clone(r.Dropped), func(d Dropped) bool { return d.Choice != choice })
 	own.Misfits = slices.DeleteFunc(slices.Clone(r.Misfits), func(m DeliveredMisfit) bool { return m.Choice != choice })
+	own.Confidence = slices.DeleteFunc(slices.Clone(r.Confidence), func(c Confidence) bool { return c.Choice != choice })
 	return &own
 }

@@ -23,6 +23,10 @@ type Proxy struct {
 	RetryTimeout Duration `yaml:"retry_timeout" json:"retry_timeout,omitzero" default:"30s" placeholder:"TIME" help:"How long the retries of one request may take (default: ${default})."`
 	FallbackText string   `yaml:"fallback_text" json:"fallback_text,omitzero" placeholder:"TEXT" help:"What to say when a reply has neither text nor a call."`
 	Translate    Word     `yaml:"translate" json:"translate,omitzero" enum:"auto,always,never" default:"auto" placeholder:"MODE" help:"Whether Responses, Messages and /api/chat are parsed. auto: unless they are a provider's own routes; always; never."`
+
+	MinConfidence float64 `yaml:"min_confidence" json:"min_confidence,omitzero" placeholder:"P" help:"Withhold a call whose probability, from the backend's logprobs, is under P, such as 0.7."`
+	FollowUp      Names   `yaml:"follow_up" json:"follow_up,omitzero" placeholder:"all|TOOL,..." help:"After a reply that is only prose, force a call of one of these tools, and deliver it if it reaches --min-confidence."`
+	Examples      string  `yaml:"examples" json:"examples,omitzero" sample:"auto" placeholder:"auto|FILE" help:"Show the model example turns, made from the tools or taken from a suite."`
 }
 
 // Defaults returns the settings of a command that was given no flags.

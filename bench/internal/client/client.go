@@ -168,6 +168,9 @@ func (a *accumulator) add(chunk openai.ChatCompletionChunk, reply *task.Reply) b
 	}
 	choice := chunk.Choices[0]
 	reply.Finish = cmp.Or(choice.FinishReason, reply.Finish)
+	for _, token := range choice.Logprobs.Content {
+		reply.Tokens = append(reply.Tokens, chat.Token{Text: token.Token, Logprob: token.Logprob})
+	}
 	delta := gjson.Parse(choice.Delta.RawJSON())
 	thought := cmp.Or(delta.Get("reasoning_content").String(), delta.Get("reasoning").String())
 	a.content.WriteString(choice.Delta.Content)

@@ -36,6 +36,7 @@ type Player struct {
 type Mode struct {
 	settings.Proxy
 	ToolsInPrompt bool
+	FollowUps     int // how many of the replies answer a follow-up, and not a retry
 }
 
 // StartPlayer starts the scripted backend. Call Close when done.
@@ -59,7 +60,7 @@ func (p *Player) Play(ctx context.Context, request Request, mode Mode, replies .
 	config := proxy.Backend{URL: p.backend}
 	mode.CopyTo(&config)
 	// The recording has settled how the backend was asked, how often, and for how long.
-	config.Tools, config.Thinking, config.Retries, config.RetryTimeout = "native", "", max(len(replies)-1, 0), 0
+	config.Tools, config.Thinking, config.Retries, config.RetryTimeout = "native", "", max(len(replies)-1-mode.FollowUps, 0), 0
 	if mode.ToolsInPrompt {
 		config.Tools = "prompt"
 	}
@@ -97,6 +98,7 @@ func (p *Player) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	scripted := fake.Reply{Content: reply.Content, Reasoning: reply.Reasoning, Finish: cmp.Or(reply.Finish, "broken")}
+	scripted.Tokens = reply.Tokens
 	for i, call := range reply.Calls {
 		encoded, _ := json.Marshal(map[string]any{ // strings and numbers always encode
 			"index": i, "id": call.ID, "type": "function",

@@ -161,6 +161,7 @@ func (t *Tap) Take(ctx context.Context, asked Request) (Captured, error) {
 		asRawClientGets := rec.streamed == (reply.Status == 0)
 		standsForRaw := whole && asRawClientGets && requestKey(rec.request) == requestKey(asked.Body())
 		if captured.Raw == nil && standsForRaw {
+			reply.Tokens = nil
 			captured.Raw = &reply
 		}
 	}
@@ -169,7 +170,7 @@ func (t *Tap) Take(ctx context.Context, asked Request) (Captured, error) {
 
 // requestKey is the same for requests that the model cannot tell apart, such as one with "stream": true and one without.
 func requestKey(request []byte) string {
-	for _, key := range []string{"stream", "stream_options"} {
+	for _, key := range []string{"stream", "stream_options", "logprobs", "top_logprobs"} {
 		request, _ = sjson.DeleteBytes(request, key) // a plain key is a valid path
 	}
 	return canonical.JSON(string(request))

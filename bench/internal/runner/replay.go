@@ -85,8 +85,9 @@ func (t trial) proxiedAgain(ctx context.Context, request client.Request, turn re
 	}
 	// What came before the reply and its retries were refusals. They told the proxy how to ask, as the mode does now.
 	replies := slices.DeleteFunc(slices.Clone(turn.Upstream), refusesTools)
-	replies = replies[max(len(replies)-1-turn.Reply.Proxy.Retries, 0):]
+	replies = replies[max(len(replies)-1-turn.Reply.Proxy.Retries-turn.Reply.Proxy.FollowUps, 0):]
 	mode := client.Mode{Proxy: t.run.Conditions.Settings.Proxy, ToolsInPrompt: turn.Reply.Proxy.ToolsInPrompt()}
+	mode.FollowUps = turn.Reply.Proxy.FollowUps
 	mode.ThinkOpen = mode.ThinkOpen || beganInReasoning(turn)
 	reply, err := t.player.Play(ctx, request, mode, replies...)
 	keepCost(&reply, turn.Reply)

@@ -50,6 +50,9 @@ type Reply struct {
 	PromptTokens     int     `json:"prompt_tokens,omitempty"`
 	CompletionTokens int     `json:"completion_tokens,omitempty"`
 
+	// Tokens are those that the backend gave logprobs for, so that a replay can measure confidence again.
+	Tokens Tokens `json:"tokens,omitempty"`
+
 	// Proxy is the proxy's account of this reply. For a raw reply it says what the parser would have done with it.
 	Proxy Account `json:"toolhoist,omitzero"`
 	// Leaked says that a raw reply's text holds a call that the parser finds and the client did not get.
@@ -65,6 +68,9 @@ type Account struct {
 	CutOff    bool        `json:"cut_off,omitempty"`
 	Retries   int         `json:"retries,omitempty"`
 	Adapted   []string    `json:"adapted,omitempty"`
+
+	Confidence []Confidence `json:"confidence,omitempty"`
+	FollowUps  int          `json:"follow_ups,omitempty"`
 }
 
 // Recovered is a call that the proxy read from text or mended.

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // Reply is what the backend answers to one chat request.
@@ -20,6 +22,7 @@ type Reply struct {
 	Calls     []json.RawMessage // sent last, as they stand, in tool_calls
 	Finish    string            // "stop" if empty
 	Piece     int               // characters in a streamed piece; 4 if zero
+	Tokens    []chat.Token      // sent as logprobs beside the finish reason, if the request asks for them
 	Status    int               // if not zero, Content is sent as the whole body with this status
 }
 
@@ -72,6 +75,9 @@ func (r Reply) Send(w http.ResponseWriter, request gjson.Result) {
 	if r.Finish == "" {
 		r.Finish = "stop"
 	}
+	if !request.Get("logprobs").Bool() && !request.Get("n_probs").Bool() {
+		r.Tokens = nil
+	}
 	prompt := (len(request.Get("messages").Raw) + len(request.Get("tools").Raw)) / 4
 	completion := (len(r.Content)+len(r.Reasoning))/4 + 1
 	usage := object{"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion}
@@ -91,15 +97,27 @@ func (r Reply) Send(w http.ResponseWriter, request gjson.Result) {
 		message["tool_calls"] = r.Calls
 	}
 	body["object"], body["usage"] = "chat.completion", usage
-	body["choices"] = []object{{"index": 0, "message": message, "finish_reason": r.Finish}}
+	body["choices"] = r.choices("message", message, r.Finish)
 	write(w, "", body)
+}
+
+func (r Reply) choices(field string, message object, finish any) []object {
+	choice := object{"index": 0, field: message, "finish_reason": finish}
+	if finish != nil && len(r.Tokens) > 0 {
+		var content []object
+		for _, token := range r.Tokens {
+			content = append(content, object{"token": token.Text, "logprob": token.Logprob})
+		}
+		choice["logprobs"] = object{"content": content}
+	}
+	return []object{choice}
 }
 
 func (r Reply) stream(w http.ResponseWriter, chunk, usage object) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	chunk["object"] = "chat.completion.chunk"
 	send := func(delta object, finish any) {
-		chunk["choices"] = []object{{"index": 0, "delta": delta, "finish_reason": finish}}
+		chunk["choices"] = r.choices("delta", delta, finish)
 		write(w, "data: ", chunk)
 	}
 	send(object{"role": "assistant", "content": ""}, nil)

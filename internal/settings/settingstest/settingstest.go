@@ -23,6 +23,8 @@ func Changed() settings.Proxy {
 		case field.Tag.Get("enum") != "":
 			choices := strings.Split(field.Tag.Get("enum"), ",")
 			value.SetString(choices[len(choices)-1])
+		case field.Tag.Get("sample") != "": // for a setting that cannot be just any text
+			value.SetString(field.Tag.Get("sample"))
 		default:
 			value.SetString("another " + field.Name)
 		}

@@ -1,0 +1,37 @@
+package chat
+
+import (
+	"math"
+
+	"github.com/toolhoist/toolhoist/parsers"
+)
+
+// Token is one of a reply's tokens, with the natural logarithm of its probability.
+type Token struct {
+	Text    string
+	Logprob float64
+}
+
+// The reasons for which a call is withheld although nothing is wrong with its form.
+const (
+	Unsure      parsers.Reason = "low_confidence" // its confidence is under the minimum
+	NoLogprobs  parsers.Reason = "no_logprobs"    // there is a minimum, and the backend gave nothing to measure it by
+	FromExample parsers.Reason = "from_example"   // a value stands in an example, and nowhere in the request
+)
+
+// Confidence is what was measured of one call.
+type Confidence struct {
+	Choice      int     `json:"choice,omitempty"`
+	Name        string  `json:"name"`
+	Probability float64 `json:"probability"`
+	Delivered   bool    `json:"delivered"`
+	FollowUp    bool    `json:"follow_up,omitempty"`
+}
+
+// Measured notes a call's confidence, if it has one. It is rounded down, so that a withheld call never shows the minimum.
+func (r *Report) Measured(choice int, call *ToolCall, delivered bool) {
+	if call.Confidence != nil && len(r.Confidence) < maxDropped {
+		rounded := math.Floor(*call.Confidence*1e4) / 1e4
+		r.Confidence = append(r.Confidence, Confidence{choice, call.Name, rounded, delivered, call.FollowUp})
+	}
+}

@@ -1,0 +1,141 @@
+// Package confidence works out how likely a model was to write a call, from the probabilities of its tokens.
+//
+// A call's confidence is the product of the probabilities of its tokens, from the one that opens it to its last value.
+// Prose and reasoning do not count. Free text has many wordings that are all right, so it counts as one token of its
+// average probability, whatever its length.
+package confidence
+
+import (
+	"math"
+	"regexp"
+	"sort"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolhoist/toolhoist/internal/chat"
+)
+
+// shortValue is the most tokens that a string may have and still count in full, as a name such as "living_room" does.
+const shortValue = 3
+
+// Reply is the tokens of one choice. Its calls are measured in the order in which they were written.
+type Reply struct {
+	text     string // all tokens, with ASCII in lower case
+	ends     []int  // of each token in text
+	logprobs []float64
+	at       int // the end of the last call that was measured
+}
+
+// NewReply takes all that the model wrote.
+func NewReply(tokens []chat.Token) *Reply {
+	r := &Reply{}
+	var text strings.Builder
+	for _, token := range tokens {
+		text.WriteString(lower(token.Text))
+		r.ends, r.logprobs = append(r.ends, text.Len()), append(r.logprobs, min(token.Logprob, 0))
+	}
+	r.text = text.String()
+	return r
+}
+
+// Call is a call as it came out of a reply.
+type Call struct {
+	Name, Arguments string
+	// Before is the prose and reasoning between the previous call, or the start, and this one.
+	Before string
+	// Forced says that a grammar left the model no choice but to call, so that only what it called is counted.
+	Forced bool
+}
+
+// closingTag ends reasoning or the previous call. When to stop thinking says nothing of the call.
+var closingTag = regexp.MustCompile(`^\s*(</[\w:]+>|\[/\w+\])`)
+
+// Measure returns the confidence of the next call. It reports false if the tokens do not spell that call.
+func (r *Reply) Measure(call Call) (float64, bool) {
+	start := r.skip(r.at, call.Before)
+	start += len(closingTag.FindString(r.text[start:]))
+	name, found := r.find(start, call.Name)
+	if !found { // the call stands inside the reasoning, or ahead of prose that the server sent first
+		name, found = r.find(r.at, call.Name)
+		start = max(r.at, strings.LastIndexByte(r.text[:name.start], '\n')+1)
+	}
+	if !found {
+		return 0, false
+	}
+	if call.Forced {
+		start = name.start
+	}
+	arguments := located{reply: r, from: name.end, at: name.end, end: name.end}
+	arguments.walk(gjson.Parse(call.Arguments))
+	r.at = arguments.end + len(closingBrackets.FindString(r.text[arguments.end:]))
+	return math.Exp(r.logprob(span{start, r.at}, arguments.strings, call.Forced)), true
+}
+
+// closingBrackets follow the last value. They count, since the model might have gone on to another digit or argument.
+var closingBrackets = regexp.MustCompile(`^["')\]}]*`)
+
+func (r *Reply) logprob(call span, values []span, forced bool) (sum float64) {
+	first, end := r.tokensOf(call)
+	weights := make([]float64, end-first)
+	for i := range weights {
+		weights[i] = 1
+	}
+	for _, value := range values {
+		from, to := r.tokensOf(value)
+		for i := from; to-from > shortValue && i < to; i++ {
+			weights[i-first] = 1 / float64(to-from)
+		}
+	}
+	for i, weight := range weights {
+		// Layout is no part of what is meant. Under a grammar, nor is punctuation: the model may prefer another dialect.
+		token := strings.TrimSpace(r.token(first + i))
+		if token != "" && (!forced || strings.Trim(token, `{}[]":, `+"\n") != "") {
+			sum += weight * r.logprobs[first+i]
+		}
+	}
+	return sum
+}
+
+// tokensOf returns the range of the tokens that overlap a span.
+func (r *Reply) tokensOf(s span) (first, end int) {
+	return sort.SearchInts(r.ends, s.start+1), sort.SearchInts(r.ends, s.end) + 1
+}
+
+func (r *Reply) token(i int) string {
+	if i == 0 {
+		return r.text[:r.ends[0]]
+	}
+	return r.text[r.ends[i-1]:r.ends[i]]
+}
+
+// located finds a call's arguments among the tokens, whichever dialect they were written in.
+type located struct {
+	reply         *Reply
+	from, at, end int // the end of the name, of the last find, and of the furthest
+	strings       []span
+}
+
+func (l *located) walk(value gjson.Result) {
+	if value.Type != gjson.JSON {
+		if s, ok := l.next(value.String()); ok && value.Type == gjson.String {
+			l.strings = append(l.strings, s)
+		}
+		return
+	}
+	for key, inner := range value.ForEach {
+		l.next(key.Str)
+		l.walk(inner)
+	}
+}
+
+func (l *located) next(text string) (span, bool) {
+	s, found := l.reply.find(l.at, text)
+	if !found { // a server may have put the arguments in another order
+		s, found = l.reply.find(l.from, text)
+	}
+	if found {
+		l.at, l.end = s.end, max(l.end, s.end)
+	}
+	return s, found
+}

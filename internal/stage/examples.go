@@ -1,0 +1,37 @@
+package stage
+
+import (
+	"context"
+
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/examples"
+	"github.com/toolhoist/toolhoist/internal/prompt"
+)
+
+// Examples gives the model the tools as signatures and example turns. It belongs below Hoist, and needs a Gate above,
+// which withholds the calls that copy an example's values.
+type Examples struct {
+	Source   *examples.Source
+	Profiles *backend.Profiles
+}
+
+// Complete implements Stage.
+func (x *Examples) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
+	if len(r.Tools) == 0 {
+		return next.Complete(ctx, r)
+	}
+	set := x.Source.For(r)
+	shown := prompt.WithExamples(r, set.Instruction, set.Turns)
+	r.Report.Adapt("tools_in_prompt", "examples")
+	hasOwnForm := r.Constrained || r.JSONFormat || r.Get("[grammar,json_schema].0").Exists()
+	if hasOwnForm || !r.WantsCalls() || !x.Profiles.Model(ctx, r).Profile().Kind.Quirks().TakesGrammar {
+		return next.Complete(ctx, shown)
+	}
+	stream, err := next.Complete(ctx, shown.Set("grammar", chat.Quote(set.Grammar)))
+	if backend.RefusesField(err, "grammar") {
+		return next.Complete(ctx, shown)
+	}
+	r.Report.Adapt("grammar")
+	return stream, err
+}
