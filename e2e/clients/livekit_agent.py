@@ -4,6 +4,7 @@ from collections.abc import AsyncIterable, AsyncIterator
 
 from conversation import INSTRUCTIONS, MODEL, QUESTIONS, Conversation
 from livekit.agents import Agent, AgentSession, ModelSettings, function_tool
+from livekit.agents.utils import http_context
 from livekit.plugins import openai
 
 
@@ -25,8 +26,19 @@ class WeatherAgent(Agent):
 
 
 async def converse(base_url: str) -> Conversation:
+    return await converse_with(openai.LLM(model=MODEL, base_url=base_url, api_key="unused"))
+
+
+async def converse_on_websocket(base_url: str) -> Conversation:
+    async with http_context.open():  # a worker's job would provide this
+        # On the socket, base_url is the whole URL.
+        return await converse_with(
+            openai.responses.LLM(model=MODEL, base_url=f"{base_url}/responses", api_key="unused")
+        )
+
+
+async def converse_with(llm: openai.LLM | openai.responses.LLM) -> Conversation:
     conversation = Conversation()
-    llm = openai.LLM(model=MODEL, base_url=base_url, api_key="unused")
     session: AgentSession[None] = AgentSession(llm=llm, vad=None, turn_handling={"turn_detection": "manual"})
     async with llm, session:
         await session.start(WeatherAgent(conversation))

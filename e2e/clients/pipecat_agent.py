@@ -18,6 +18,7 @@ from pipecat.processors.aggregators.llm_response_universal import LLMContextAggr
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 from pipecat.services.llm_service import FunctionCallParams
 from pipecat.services.openai.llm import OpenAILLMService
+from pipecat.services.openai.responses.llm import OpenAIResponsesLLMService
 from pipecat.workers.runner import WorkerRunner
 
 
@@ -49,6 +50,19 @@ class Listener(FrameProcessor):
 
 
 async def converse(base_url: str) -> Conversation:
+    settings = OpenAILLMService.Settings(model=MODEL)
+    return await converse_with(OpenAILLMService(base_url=base_url, api_key="unused", settings=settings))
+
+
+async def converse_on_websocket(base_url: str) -> Conversation:
+    ws_url = base_url.replace("http", "ws", 1) + "/responses"  # base_url does not change where the socket goes
+    settings = OpenAIResponsesLLMService.Settings(model=MODEL)
+    return await converse_with(
+        OpenAIResponsesLLMService(base_url=base_url, ws_url=ws_url, api_key="unused", settings=settings)
+    )
+
+
+async def converse_with(llm: OpenAILLMService | OpenAIResponsesLLMService) -> Conversation:
     conversation = Conversation()
 
     async def get_weather(params: FunctionCallParams, location: str) -> None:
@@ -59,7 +73,6 @@ async def converse(base_url: str) -> Conversation:
         """
         await params.result_callback(conversation.get_weather(location))
 
-    llm = OpenAILLMService(base_url=base_url, api_key="unused", settings=OpenAILLMService.Settings(model=MODEL))
     context = LLMContext([{"role": "system", "content": INSTRUCTIONS}], tools=[get_weather])
     aggregators = LLMContextAggregatorPair(context)
     listener = Listener(conversation)

@@ -58,9 +58,11 @@ type plan struct {
 	mute       bool // send nothing, not even headers
 	unstreamed bool
 	hold       <-chan struct{} // if set, stay silent after the last token until it closes
+	received   chan int        // if set, wait after each token until its number comes
 
 	id      string
 	sentAt  []atomic.Int64 // one for each token
+	held    atomic.Int64   // tokens that were not received in time
 	arrived chan struct{}
 	closed  chan struct{} // the backend saw the connection go
 }
@@ -97,6 +99,9 @@ func backend(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	_, rest, _ := bytes.Cut(body, []byte(idMark))
 	id, _, _ := bytes.Cut(rest, []byte("."))
+	if r.URL.Path != chatPath { // or it would pass for a provider that has every protocol
+		id = nil
+	}
 	found, ok := plans.LoadAndDelete(string(id))
 	if !ok {
 		http.NotFound(w, r)
@@ -136,6 +141,9 @@ func (p *plan) play(w http.ResponseWriter, gone <-chan struct{}) (finished bool)
 		p.sentAt[i].Store(int64(now()))
 		write(buf)
 		sent.Add(1)
+		if p.received != nil {
+			p.awaitReceipt(i)
+		}
 	}
 	if p.hold != nil {
 		select {

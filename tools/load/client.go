@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coder/websocket"
 	"github.com/tidwall/gjson"
 )
 
@@ -20,8 +21,43 @@ var key = "sk-" + rand.Text() + rand.Text()
 
 // fetch makes p's request and checks that the reply is intact, as text or as calls. It calls got, if set, when token i
 // has arrived as text. A proxy is free to split, merge or encode events anew.
-func fetch(ctx context.Context, origin string, p *plan, got func(i int, at time.Duration)) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, origin+chatPath, strings.NewReader(p.body()))
+func fetch(ctx context.Context, t target, p *plan, got func(i int, at time.Duration)) error {
+	var (
+		unmatched, last string
+		finished        bool
+		next, calls     int
+	)
+	take := func(data []byte) (more bool) {
+		at := now()
+		last = string(data)
+		s := t.protocol.read(gjson.Parse(last))
+		unmatched, calls, finished = unmatched+s.text, calls+s.calls, finished || s.finished
+		for ; next < len(p.sentAt) && strings.HasPrefix(unmatched, p.token(next)); next++ {
+			unmatched = unmatched[len(p.token(next)):]
+			if got != nil {
+				got(next, at)
+			}
+		}
+		return !finished
+	}
+	exchange := overHTTP
+	if t.protocol.onSocket {
+		exchange = overSocket
+	}
+	if err := exchange(ctx, t.origin+t.protocol.path, t.protocol.request(p.body()), take); err != nil {
+		return err
+	}
+	allArrived := unmatched == "" && next+calls*len(oneCall) == len(p.sentAt)
+	if !finished || !allArrived {
+		return fmt.Errorf("a damaged reply over %s: %d of %d tokens, %d calls, and then %.40q; the last event was %.200s",
+			t.protocol.name, next, len(p.sentAt), calls, unmatched, last)
+	}
+	return nil
+}
+
+// overHTTP hands on each line of JSON, whether or not it is the data of a server-sent event.
+func overHTTP(ctx context.Context, url, body string, take func([]byte) bool) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -32,34 +68,32 @@ func fetch(ctx context.Context, origin string, p *plan, got func(i int, at time.
 		return err
 	}
 	defer response.Body.Close()
-
-	var unmatched, finish string
-	next, calls := 0, 0
 	lines := bufio.NewScanner(response.Body)
 	for lines.Scan() {
-		at := now()
-		data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data: "))
-		if !ok {
-			continue
-		}
-		choice := gjson.GetBytes(data, "choices.0")
-		unmatched += choice.Get("delta.content").Str
-		finish += choice.Get("finish_reason").Str
-		calls += int(choice.Get("delta.tool_calls.#").Int())
-		for ; next < len(p.sentAt) && strings.HasPrefix(unmatched, p.token(next)); next++ {
-			unmatched = unmatched[len(p.token(next)):]
-			if got != nil {
-				got(next, at)
-			}
+		if data := bytes.TrimPrefix(lines.Bytes(), []byte("data: ")); bytes.HasPrefix(data, []byte("{")) {
+			take(data) // reading on to the end keeps the connection
 		}
 	}
-	if err := lines.Err(); err != nil {
+	return lines.Err()
+}
+
+func overSocket(ctx context.Context, url, body string, take func([]byte) bool) error {
+	options := &websocket.DialOptions{HTTPClient: client, HTTPHeader: http.Header{"Authorization": {"Bearer " + key}}}
+	conn, _, err := websocket.Dial(ctx, url, options) //nolint:bodyclose // the socket owns it
+	if err != nil {
 		return err
 	}
-	allArrived := unmatched == "" && next+calls*len(oneCall) == len(p.sentAt)
-	if finish == "" || !allArrived {
-		return fmt.Errorf("a damaged reply: %s, %d of %d tokens, %d calls, finish reason %q, and then %.40q",
-			response.Status, next, len(p.sentAt), calls, finish, unmatched)
+	defer func() { _ = conn.CloseNow() }()
+	if err := conn.Write(ctx, websocket.MessageText, []byte(`{"type":"response.create",`+body[1:])); err != nil {
+		return err
 	}
-	return nil
+	for {
+		_, data, err := conn.Read(ctx)
+		if err != nil || !take(data) {
+			return err
+		}
+		if kind := gjson.GetBytes(data, "type").Str; kind == "error" || kind == "response.failed" {
+			return nil // fetch reports it
+		}
+	}
 }

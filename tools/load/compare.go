@@ -17,7 +17,7 @@ var errOverloaded = errors.New("it cannot keep up with the load")
 type figures map[string][]float64
 
 // compare measures each contender in turn, round after round, and prints medians with their ratios to the first.
-func compare(rounds int, contenders ...contender) error {
+func compare(rounds int, scenarios []scenario, contenders ...contender) ([]figures, error) {
 	results := make([]figures, len(contenders))
 	for round := range rounds {
 		for i, c := range contenders {
@@ -25,8 +25,8 @@ func compare(rounds int, contenders ...contender) error {
 			if round == 0 {
 				results[i] = figures{}
 			}
-			if err := results[i].measure(c, round); err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
+			if err := results[i].measure(c, scenarios, round); err != nil {
+				return nil, fmt.Errorf("%s: %w", c.name, err)
 			}
 		}
 	}
@@ -44,11 +44,11 @@ func compare(rounds int, contenders ...contender) error {
 			fmt.Println(line)
 		}
 	}
-	return nil
+	return results, nil
 }
 
 // measure runs the scenarios on one process, and on a new one after a scenario that it could not cope with.
-func (f figures) measure(c contender, round int) error {
+func (f figures) measure(c contender, scenarios []scenario, round int) error {
 	for pending := scenarios; len(pending) > 0; {
 		err := c.run(func(t target) error {
 			for len(pending) > 0 {
@@ -90,9 +90,13 @@ func cell(values, baseline []float64, rounds int, withRatio bool) string {
 	if !withRatio || len(baseline) < rounds || median(baseline) == 0 {
 		return text
 	}
+	return fmt.Sprintf("%s (%.2f×)", text, medianRatio(values, baseline))
+}
+
+func medianRatio(values, baseline []float64) float64 {
 	var ratios []float64
 	for round, value := range values {
 		ratios = append(ratios, value/baseline[round])
 	}
-	return fmt.Sprintf("%s (%.2f×)", text, median(ratios))
+	return median(ratios)
 }

@@ -3,7 +3,8 @@
 // It plays both ends on loopback, the backend and the clients, so every delay is read from one clock.
 //
 //	go run ./tools/load ./toolhoist                  ratios to nginx, in alternating rounds
-//	go run ./tools/load -soak 10m ./toolhoist        memory over time, with a quarter of the streams aborted
+//	go run ./tools/load -protocols ./toolhoist       each protocol's ratios to chat completions, held to a limit
+//	go run ./tools/load -soak 10m ./toolhoist        memory over time and all protocols, with a quarter of the streams aborted
 //	go run ./tools/load -tokenizer URL RECORDING     for how many tokens prose is held
 package main
 
@@ -16,10 +17,11 @@ import (
 
 func main() {
 	var (
-		rounds    = flag.Int("rounds", 5, "how often each proxy is measured")
-		litellm   = flag.String("litellm", "", "LiteLLM's `program`, to measure it too")
-		soakFor   = flag.Duration("soak", 0, "run the soak for this long")
-		tokenizer = flag.String("tokenizer", "", "a llama-server's `URL`, to cut recorded replies into its tokens")
+		rounds     = flag.Int("rounds", 5, "how often each proxy is measured")
+		litellm    = flag.String("litellm", "", "LiteLLM's `program`, to measure it too")
+		byProtocol = flag.Bool("protocols", false, "compare the client protocols with chat completions")
+		soakFor    = flag.Duration("soak", 0, "run the soak for this long")
+		tokenizer  = flag.String("tokenizer", "", "a llama-server's `URL`, to cut recorded replies into its tokens")
 	)
 	flag.Parse()
 	var err error
@@ -30,10 +32,12 @@ func main() {
 		err = measureHolding(flag.Arg(0), *tokenizer)
 	case *soakFor > 0:
 		err = soak(toolhoist(flag.Arg(0)), *soakFor)
+	case *byProtocol:
+		err = compareProtocols(*rounds, toolhoist(flag.Arg(0)))
 	case *litellm != "":
-		err = compare(*rounds, nginx(), toolhoist(flag.Arg(0)), liteLLM(*litellm))
+		_, err = compare(*rounds, scenarios, nginx(), toolhoist(flag.Arg(0)), liteLLM(*litellm))
 	default:
-		err = compare(*rounds, nginx(), toolhoist(flag.Arg(0)))
+		_, err = compare(*rounds, scenarios, nginx(), toolhoist(flag.Arg(0)))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "load:", err)

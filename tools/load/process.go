@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/http"
@@ -16,12 +17,13 @@ import (
 
 // A contender makes the command that runs it in a folder, on a port, in front of a backend's host and port.
 type contender struct {
-	name    string
-	command func(folder, port, backend string) (*exec.Cmd, error)
+	name     string
+	command  func(folder, port, backend string) (*exec.Cmd, error)
+	protocol *protocol // chat completions if nil
 }
 
 func toolhoist(binary string) contender {
-	return contender{"toolhoist", func(_, port, backend string) (*exec.Cmd, error) {
+	return contender{name: "toolhoist", command: func(_, port, backend string) (*exec.Cmd, error) {
 		return exec.Command(binary, "serve", "--listen", "127.0.0.1:"+port, "--backend", backend), nil
 	}}
 }
@@ -39,14 +41,14 @@ http {
 }`
 
 func nginx() contender {
-	return contender{"nginx", func(folder, port, backend string) (*exec.Cmd, error) {
+	return contender{name: "nginx", command: func(folder, port, backend string) (*exec.Cmd, error) {
 		err := os.WriteFile(filepath.Join(folder, "nginx.conf"), fmt.Appendf(nil, nginxConfig, backend, port), 0o600)
 		return exec.Command("nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"), err
 	}}
 }
 
 func liteLLM(program string) contender {
-	return contender{"LiteLLM", func(folder, port, backend string) (*exec.Cmd, error) {
+	return contender{name: "LiteLLM", command: func(folder, port, backend string) (*exec.Cmd, error) {
 		config := filepath.Join(folder, "config.yaml")
 		err := os.WriteFile(config, fmt.Appendf(nil,
 			"model_list: [{model_name: %s, litellm_params: {model: openai/%[1]s, api_base: 'http://%s/v1', api_key: none}}]",
@@ -60,8 +62,9 @@ func liteLLM(program string) contender {
 
 // target is a running proxy with a backend of its own.
 type target struct {
-	origin string
-	pid    int
+	origin   string
+	pid      int
+	protocol *protocol
 }
 
 // run starts the contender afresh, hands it to measure, and stops it.
@@ -104,7 +107,7 @@ func (c contender) run(measure func(target) error) error {
 		said, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("%s did not start: %s", c.name, said[max(0, len(said)-1000):])
 	}
-	return measure(target{"http://" + address.String(), command.Process.Pid})
+	return measure(target{"http://" + address.String(), command.Process.Pid, cmp.Or(c.protocol, chatCompletions)})
 }
 
 func accepts(address string) bool {

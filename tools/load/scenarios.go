@@ -50,7 +50,7 @@ func openStreams(ctx context.Context, t target) ([]float64, error) {
 		running.Go(func() {
 			settle := sync.OnceFunc(func() { <-opening; started.Done() })
 			defer settle()
-			errs[s] = fetch(ctx, t.origin, newPlan(tokens, &plan{hold: release}), func(i int, _ time.Duration) {
+			errs[s] = fetch(ctx, t, newPlan(tokens, &plan{hold: release}), func(i int, _ time.Duration) {
 				if i == tokens/2 {
 					settle()
 				}
@@ -78,7 +78,7 @@ func paced(streams int, script []string) func(context.Context, target) ([]float6
 				k, n := time.Duration(s), time.Duration(streams)
 				time.Sleep((ramp * k / n).Truncate(tokenGap) + tokenGap*k/n)
 				p := newPlan(tokens, &plan{script: script, gap: tokenGap})
-				errs[s] = fetch(ctx, t.origin, p, func(i int, at time.Duration) {
+				errs[s] = fetch(ctx, t, p, func(i int, at time.Duration) {
 					written := time.Duration(p.sentAt[i].Load())
 					if from <= written && written < to {
 						delays[s] = append(delays[s], at-written)
@@ -106,7 +106,7 @@ func firstToken(request string) func(context.Context, target) ([]float64, error)
 		var times []time.Duration
 		for end := now() + 2*time.Second; len(times) < 2000 && now() < end; {
 			p, start := newPlan(1, &plan{request: request}), now()
-			if err := fetch(ctx, t.origin, p, func(_ int, at time.Duration) { times = append(times, at-start) }); err != nil {
+			if err := fetch(ctx, t, p, func(_ int, at time.Duration) { times = append(times, at-start) }); err != nil {
 				return nil, err
 			}
 		}
@@ -126,7 +126,7 @@ func hangUps(ctx context.Context, t target) ([]float64, error) {
 		} {
 			request, hangUp := context.WithCancel(ctx)
 			ended := make(chan error, 1)
-			go func() { ended <- fetch(request, t.origin, p, nil) }()
+			go func() { ended <- fetch(request, t, p, nil) }()
 			select {
 			case <-p.arrived:
 				time.Sleep(3 * tokenGap)

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// soak keeps 200 streams of prose and calls going, aborts every fourth, and prints the proxy's footprint as it goes.
+// soak keeps 200 streams of prose and calls going over all protocols, aborts every fourth, and prints the proxy's footprint as it goes.
 func soak(c contender, length time.Duration) error {
 	const streams, samples = 200, 10
 	return c.run(func(t target) error {
@@ -20,6 +20,8 @@ func soak(c contender, length time.Duration) error {
 		errs := make([]error, streams)
 		for s := range streams {
 			running.Go(func() {
+				t := t
+				t.protocol = protocols[s%len(protocols)]
 				for turn := s; now() < end && errs[s] == nil; turn++ {
 					script := [][]string{prose, prose, oneCall}[turn%3]
 					limit, counter := time.Minute, &completed
@@ -27,7 +29,7 @@ func soak(c contender, length time.Duration) error {
 						limit, counter = time.Duration(1+turn%37)*tokenGap, &aborted
 					}
 					ctx, cancel := context.WithTimeout(context.Background(), limit)
-					err := fetch(ctx, t.origin, newPlan(3*len(script), &plan{script: script, gap: tokenGap}), nil)
+					err := fetch(ctx, t, newPlan(3*len(script), &plan{script: script, gap: tokenGap}), nil)
 					cancel()
 					if counter == &completed {
 						errs[s] = err
