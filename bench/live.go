@@ -144,18 +144,11 @@ func readPersonas(paths []string, s suite) ([]*results.Persona, error) {
 	}
 	personas := []*results.Persona{nil}
 	for i, path := range paths {
-		text, err := userfile.Read(path)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the persona: %w", err)
-		}
-		persona := &results.Persona{
-			Name: stem(path), Text: strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")),
-		}
+		text, err := readPersona(path)
+		persona := &results.Persona{Name: stem(path), Text: text}
 		switch {
-		case persona.Text == "":
-			return nil, fmt.Errorf("the persona %s is empty", path)
-		case !utf8.ValidString(persona.Text):
-			return nil, fmt.Errorf("the persona %s is not UTF-8: save it in that encoding", path)
+		case err != nil:
+			return nil, err
 		case slices.Contains(paths[:i], path):
 			continue
 		case slices.ContainsFunc(paths, func(other string) bool { return other != path && stem(other) == stem(path) }):
@@ -164,6 +157,20 @@ func readPersonas(paths []string, s suite) ([]*results.Persona, error) {
 		personas = append(personas, persona)
 	}
 	return personas, nil
+}
+
+func readPersona(path string) (string, error) {
+	data, err := userfile.Read(path)
+	text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("cannot read the persona: %w", err)
+	case text == "":
+		return "", fmt.Errorf("the persona %s is empty", path)
+	case !utf8.ValidString(text):
+		return "", fmt.Errorf("the persona %s is not UTF-8: save it in that encoding", path)
+	}
+	return text, nil
 }
 
 func thisHost() results.Host {

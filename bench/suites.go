@@ -10,9 +10,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/toolhoist/toolhoist/bench/internal/bfcl"
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/scenario"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
@@ -34,6 +36,7 @@ var builtIn = map[string][]byte{
 
 // kinds are the formats that a file can name with its key "kind". Without one, it is in the scenario format.
 var kinds = map[string]func(text []byte) (*task.Suite, error){
+	"bfcl":      bfcl.Load,
 	"workspace": workspace.Load,
 }
 
@@ -55,6 +58,9 @@ func suiteText(nameOrPath string) ([]byte, error) {
 	return text, err
 }
 
+// declaresTasks tells a suite with a mistake from another kind of file.
+var declaresTasks = regexp.MustCompile(`(?i)\b(surfaces|tasks)"?\s*:`)
+
 func openSuite(nameOrPath string) (suite, error) {
 	nameOrPath = cmp.Or(nameOrPath, defaultSuite)
 	text, err := suiteText(nameOrPath)
@@ -62,10 +68,14 @@ func openSuite(nameOrPath string) (suite, error) {
 		return suite{}, err
 	}
 	s, err := parseSuite(text, stem(nameOrPath))
-	if err != nil {
-		return suite{}, fmt.Errorf("%s: %w", nameOrPath, err)
+	switch {
+	case err == nil:
+		return s, nil
+	case !declaresTasks.Match(text):
+		return suite{}, fmt.Errorf("%s: %w\nTo make a suite of a tool list, a table or a recording, use --init SUITE --import FILE",
+			nameOrPath, err)
 	}
-	return s, nil
+	return suite{}, fmt.Errorf("%s: %w", nameOrPath, err)
 }
 
 // parseSuite gives the suite this name unless it has its own.
@@ -80,7 +90,7 @@ func parseSuite(text []byte, name string) (suite, error) {
 		load = kinds[strings.ToLower(kind.Value)]
 	}
 	if load == nil {
-		return suite{}, yamlfile.KeyErrorf(root, "kind", "kind is %s, or left out for scenarios, not %q",
+		return suite{}, yamlfile.KeyErrorf(root, "kind", "kind is one of %s, or left out for scenarios, not %q",
 			strings.Join(slices.Sorted(maps.Keys(kinds)), ", "), kind.Value)
 	}
 	loaded, err := load(text)
@@ -140,17 +150,22 @@ func Check(nameOrPath string, out io.Writer) error {
 
 // Init writes a copy of a built-in suite to a new file, or a short example if name is empty.
 func Init(path, name string) error {
-	text, err := scenario.Starter, error(nil)
-	if name != "" {
-		text, err = suiteText(name)
-		if err != nil {
-			return err
-		}
+	if name == "" {
+		return createSuite(path, scenario.Starter)
 	}
+	s, err := openSuite(name)
+	if err != nil {
+		return err
+	}
+	return createSuite(path, []byte(s.source))
+}
+
+// createSuite never replaces a file.
+func createSuite(path string, text []byte) (err error) {
 	if strings.EqualFold(filepath.Ext(path), ".json") {
 		text, err = scenario.AsJSON(text)
 		if err != nil {
-			return fmt.Errorf("the suite %s cannot be written as JSON: %w", name, err)
+			return fmt.Errorf("the suite cannot be written as JSON: %w", err)
 		}
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)

@@ -15,7 +15,7 @@ func TestEveryKindOfSuiteHasItsHeaderChecked(t *testing.T) {
 			}
 		}
 	}
-	const want = `line 2: kind is workspace, or left out for scenarios, not "quiz"`
+	const want = `line 2: kind is one of bfcl, workspace, or left out for scenarios, not "quiz"`
 	if _, err := parseSuite([]byte("name: a\nkind: quiz"), "s"); err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

@@ -29,6 +29,8 @@ type benchCommand struct {
 	Surface []string `group:"Tasks" placeholder:"NAME" help:"Keep only this surface or group; repeat for more."`
 	Persona []string `group:"Tasks" sep:"none" placeholder:"FILE" help:"Compare this system prompt with the suite's; repeat for more."`
 	Init    string   `group:"Tasks" placeholder:"FILE" help:"Write a starter suite, or a copy of --suite, and exit."`
+	Import  fileList `group:"Tasks" placeholder:"FILE" help:"With --init: make it of tool lists, CSV, recordings or BFCL's files."`
+	Sample  int      `group:"Tasks" placeholder:"N" help:"With --import: draw N of each of BFCL's categories, by --seed."`
 	Check   bool     `group:"Tasks" help:"Validate --suite and exit."`
 
 	Repeats     int           `group:"Requests" default:"1" help:"How often to run each task."`
@@ -61,8 +63,12 @@ func (c *benchCommand) Help() string {
 
 func (c *benchCommand) Run(ctx context.Context, streams *Streams) error {
 	switch {
+	case len(c.Import) > 0 && c.Init == "":
+		return errors.New("--import needs --init FILE, the suite to write")
+	case c.Sample != 0 && len(c.Import) == 0:
+		return errors.New("--sample goes with --import")
 	case c.Init != "":
-		if err := bench.Init(c.Init, c.Suite); err != nil {
+		if err := c.writeSuite(ctx, streams); err != nil {
 			return err
 		}
 		fmt.Fprintf(streams.Err, "Wrote %s. Edit it, then run: toolhoist bench --backend %s --suite %s\n", c.Init,

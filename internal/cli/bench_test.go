@@ -26,7 +26,7 @@ func TestBenchExitCodes(t *testing.T) {
 		{[]string{"--demo", "--model=granite-4.0-350m", "--min-score=70"}, 0, "Lift (95% interval)"},
 		{[]string{"--demo", "--surface=panda", "--min-score=100", "--json"}, 1, "below the minimum score of 100"},
 		{[]string{"--init", suite}, 0, "Wrote"},
-		{[]string{"--check", "--suite", suite}, 0, "home is valid: 4 tasks"},
+		{[]string{"--check", "--suite", suite}, 0, "home is valid: 6 tasks"},
 		{[]string{"--init", suite}, 2, "exists"},
 		{nil, 2, "give --backend URL"},
 		{[]string{"--replay", suite}, 2, "it is not JSON"},

@@ -18,7 +18,7 @@ import (
 
 type parseCommand struct {
 	File      string `arg:"" optional:"" help:"The reply; by default, or for -, standard input."`
-	Tools     string `placeholder:"FILE" env:"TOOLHOIST_TOOLS_FILE" help:"JSON: a list of tools, or a request."`
+	Tools     string `placeholder:"FILE" env:"TOOLHOIST_TOOLS_FILE" help:"JSON: a list of tools (OpenAI, Anthropic or MCP), or a request."`
 	CutOff    bool   `help:"A token limit ended the reply, not the model."`
 	ThinkOpen bool   `help:"As in serve: the chat template opened a think block."`
 	Strict    bool   `help:"As in serve: deliver only marked calls that fit an offered tool's schema."`

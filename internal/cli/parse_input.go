@@ -15,6 +15,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/term"
+	"github.com/toolhoist/toolhoist/internal/toollist"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 )
 
@@ -35,10 +36,11 @@ func (c *parseCommand) read(streams *Streams) ([]inputReply, error) {
 		if err != nil {
 			return nil, err
 		}
-		offer, err = readOffer(text)
+		list, err := toollist.Read(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Tools, err)
 		}
+		offer.Tools, offer.Request = list.Declarations(), list.Request
 	}
 	text, err := c.readInput(streams)
 	if err != nil {
@@ -75,28 +77,6 @@ func (c *parseCommand) readInput(streams *Streams) ([]byte, error) {
 		return nil, err
 	}
 	return userfile.Text(data)
-}
-
-// readOffer reads a list of tools, one tool, or a request with its tools and the fields that bear on them.
-func readOffer(text []byte) (offer record.Exchange, err error) {
-	var syntax *json.SyntaxError
-	if err := json.Unmarshal(text, new(any)); errors.As(err, &syntax) {
-		line := 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
-		return offer, fmt.Errorf("line %d is not valid JSON: %w", line, err)
-	}
-	list := gjson.ParseBytes(text)
-	switch {
-	case list.Get("tools").IsArray(), list.Get("messages").IsArray():
-		list, err = list.Get("tools"), json.Unmarshal(text, &offer.Request)
-		delete(offer.Request, "tools")
-	case !list.IsArray() && !list.Get("function").IsObject() && !list.Get("name").Exists():
-		return offer, errors.New(`expected a list of tools, or a request with "tools"`)
-	}
-	offer.Tools = []json.RawMessage{}
-	for _, tool := range list.Array() {
-		offer.Tools = append(offer.Tools, json.RawMessage(tool.Raw))
-	}
-	return offer, err
 }
 
 // readReplies tells a recording and a backend's response from a model's own text by the fields that they must have:

@@ -35,8 +35,11 @@ func TestParse(t *testing.T) {
 			`"reasoning":"","content":"","tool_calls":[{"name":"wait","arguments":{"s":2}}],` +
 			`"finish_reason":"tool_calls","toolhoist":{"recovered":` +
 			`[{"name":"wait","dialect":"pythonic","origin":"unmarked","repairs":["positional"]}]}}` + "\n"},
-		"unknown tools":    {input: call, want: `wait {"s":"2"}`},
-		"no tools":         {input: call, tools: "[]", want: "content    <tool_call>"},
+		"unknown tools":     {input: call, want: `wait {"s":"2"}`},
+		"no tools":          {input: call, tools: "[]", want: "content    <tool_call>"},
+		"Anthropic's tools": {input: call, tools: strings.Replace(tool, "parameters", "input_schema", 1), want: `{"s":2}`},
+		"MCP's tools": {input: call, flags: []string{"--strict"}, want: "dropped    misfit",
+			tools: `{"jsonrpc": "2.0", "result": {"tools": [{"name": "wait", "inputSchema": {"required": ["ms"]}}]}}`},
 		"one tool":         {input: "wait(2)", tools: tool, want: `wait {"s":2}`},
 		"saved on Windows": {input: "\ufeffwait(2)\r\n", tools: "\ufeff[\r\n" + tool + "]", want: `{"s":2}`},
 		"a request": {input: call, tools: `{"tool_choice": "none", "tools": ` + list + "}",
@@ -52,7 +55,7 @@ func TestParse(t *testing.T) {
 		"no input":           {want: "empty", code: exitCannotRun},
 		"tools not JSON":     {input: call, tools: "[\n{,}]", want: "line 2 is not valid JSON", code: exitCannotRun},
 		"not tools":          {input: call, tools: `{"a": 1}`, want: "expected a list of tools", code: exitCannotRun},
-		"a nameless tool":    {input: call, tools: `[{}]`, want: `has no "function.name"`, code: exitCannotRun},
+		"a nameless tool":    {input: call, tools: `[{}]`, want: "tool 1 has no name", code: exitCannotRun},
 		"strict, no --tools": {input: call, flags: []string{"--strict"}, want: "needs --tools", code: exitCannotRun},
 	} {
 		t.Run(name, func(t *testing.T) {

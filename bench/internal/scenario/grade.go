@@ -31,10 +31,7 @@ type conversation struct {
 }
 
 func (c conversation) run(ctx context.Context, model task.Model) (task.Outcome, error) {
-	tools := make([]task.Tool, len(c.tools))
-	for i, t := range c.tools {
-		tools[i] = t.Tool
-	}
+	tools := c.offered()
 	var history []task.Message
 	if c.persona != "" {
 		history = append(history, task.Message{Role: task.System, Content: c.persona})
@@ -94,6 +91,14 @@ func (s *surface) result(st step, call task.Call, met int) string {
 		return called.result
 	}
 	return `{"error":"there is no such tool"}`
+}
+
+func (s *surface) offered() []task.Tool {
+	tools := make([]task.Tool, len(s.tools))
+	for i, t := range s.tools {
+		tools[i] = t.Tool
+	}
+	return tools
 }
 
 func (s *surface) tool(name string) *tool {

@@ -98,6 +98,9 @@ func Load(text []byte) (*task.Suite, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(scenarios) == 0 {
+			return nil, yamlfile.Errorf(&file.Surfaces[i], "the surface %q has no scenarios", s.name)
+		}
 		s.scoring = scoring
 		for j := range scenarios {
 			node := &scenarios[j]
@@ -126,8 +129,6 @@ func loadSurface(node *yaml.Node) (*surface, []yaml.Node, error) {
 		return nil, nil, yamlfile.Errorf(node, "the surface has no name")
 	case len(file.Tools) == 0:
 		return nil, nil, yamlfile.Errorf(node, "the surface %q has no tools", s.name)
-	case len(file.Scenarios) == 0:
-		return nil, nil, yamlfile.Errorf(node, "the surface %q has no scenarios", s.name)
 	}
 	for i := range file.Tools {
 		t, err := loadTool(&file.Tools[i])

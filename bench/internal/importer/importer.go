@@ -1,0 +1,150 @@
+// Package importer makes a suite of scenarios from the files that users have: tool lists, tables and recordings.
+package importer
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/toolhoist/toolhoist/internal/userfile"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
+)
+
+// Input is what a suite is made from.
+type Input struct {
+	Paths   []string
+	Persona string // for the tools of the tool lists
+	Base    []byte // a valid suite of scenarios to add to, if any
+}
+
+const header = `# A suite for toolhoist bench. Check it with --check, and run it with --suite FILE.
+version: 1
+scoring: strict # a task passes only if nothing in the reply is wrong
+min_score: 100 # bench exits with 1 below this; --min-score or --baseline takes its place
+`
+
+type format int
+
+// The formats, in the order in which they are read: a table needs its tools.
+const (
+	toolList format = iota
+	recording
+	table
+)
+
+type file struct {
+	path   string
+	text   []byte
+	format format
+}
+
+// suite is the one that is being made.
+type suite struct {
+	root     mapping
+	scoring  string
+	surfaces []*surface
+	listed   *surface // the one with the tools of the tool lists
+	notes    []string
+}
+
+// Import returns the text of a suite, and what its user should know of how it was made.
+func Import(ctx context.Context, in Input) (text []byte, notes []string, err error) {
+	files := map[format][]file{}
+	for _, path := range in.Paths {
+		f, err := read(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		files[f.format] = append(files[f.format], f)
+	}
+	s, err := open(in.Base)
+	if err == nil {
+		err = s.addToolLists(files[toolList], in.Persona)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, f := range slices.Concat(files[recording], files[table]) {
+		if f.format == recording {
+			err = s.addRecording(ctx, f)
+		} else {
+			err = s.addTable(f)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", f.path, err)
+		}
+	}
+	if s.listed != nil && len(s.listed.scenarios.Content) == 0 {
+		s.listed.addOutline()
+		s.note("There are tools but nothing that people say: fill in the scenarios, or import a CSV with user, tool and arguments.")
+	}
+	text, err = yaml.Dump(s.root.Node, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+	return text, s.notes, err
+}
+
+var beginsAsJSON = regexp.MustCompile(`^\s*([{[]|event:|data:)`)
+
+func read(path string) (file, error) {
+	text, err := userfile.Read(path)
+	if err != nil {
+		return file{}, err
+	}
+	f := file{path, text, table}
+	extension := strings.ToLower(filepath.Ext(path))
+	namedTable, namedJSON := extension == ".csv" || extension == ".tsv", strings.HasPrefix(extension, ".json")
+	switch {
+	case len(bytes.TrimSpace(text)) == 0:
+		return f, fmt.Errorf("%s is empty", path)
+	case slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, extension):
+		return f, fmt.Errorf("%s is a spreadsheet's own format: save it as CSV UTF-8", path)
+	case extension == ".yaml" || extension == ".yml":
+		return f, fmt.Errorf("%s: tool lists are JSON; to add to a suite, name it with --suite", path)
+	case namedJSON || !namedTable && beginsAsJSON.Match(text):
+		f.format = toolList
+		for line := range bytes.Lines(text) {
+			if gjson.GetBytes(line, "reply").Type == gjson.String && gjson.GetBytes(line, "id").Exists() {
+				f.format = recording
+				break
+			}
+		}
+	}
+	return f, nil
+}
+
+func open(base []byte) (*suite, error) {
+	if base == nil {
+		base = []byte(header)
+	}
+	root, err := yamlfile.Parse(base)
+	if err != nil {
+		return nil, err
+	}
+	if json.Valid(base) {
+		restyle(root)
+	}
+	if key, _ := yamlfile.Lookup(root, "kind"); key != nil {
+		return nil, errors.New("--import adds only to a suite of scenarios")
+	}
+	_, scoring := yamlfile.Lookup(root, "scoring")
+	s := &suite{root: mapping{root}, scoring: cmp.Or(scoring, text("")).Value}
+	for _, node := range s.root.list("surfaces").Content {
+		if _, err := s.openSurface(mapping{yamlfile.Resolve(node)}); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *suite) note(format string, args ...any) {
+	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,186 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/toolhoist/toolhoist/bench/internal/scenario"
+	"github.com/toolhoist/toolhoist/bench/internal/task"
+	"github.com/toolhoist/toolhoist/internal/canonical"
+	"github.com/toolhoist/toolhoist/internal/toollist"
+	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
+)
+
+type surface struct {
+	scenario.Draft
+	scenarios *yaml.Node
+	ids       map[string]bool
+}
+
+func (s *suite) openSurface(node mapping) (*surface, error) {
+	draft, err := scenario.OpenDraft(node.Node, s.scoring)
+	if err != nil {
+		return nil, withoutLine(err)
+	}
+	opened := &surface{draft, node.list("scenarios"), map[string]bool{}}
+	for _, written := range opened.scenarios.Content {
+		if _, id := yamlfile.Lookup(written, "id"); id != nil {
+			opened.ids[id.Value] = true
+		}
+	}
+	s.surfaces = append(s.surfaces, opened)
+	return opened, nil
+}
+
+// surfaceFor returns the surface with this persona and these tools, which it adds if there is none.
+func (s *suite) surfaceFor(persona string, tools []toollist.Tool) (*surface, error) {
+	persona = strings.TrimSpace(persona)
+	names := map[string]bool{}
+	for _, other := range s.surfaces {
+		if other.Persona() == persona && slices.EqualFunc(other.Tools(), tools, sameTool) {
+			return other, nil
+		}
+		names[other.Name()] = true
+	}
+	declared := sequence()
+	for _, t := range tools {
+		parameters, err := parse(parametersOf(t))
+		if err != nil {
+			return nil, fmt.Errorf("the parameters of %s: %w", t.Name, err)
+		}
+		node := newMapping().setText("name", t.Name).setText("description", t.Description).set("parameters", parameters)
+		if t.ReadOnly {
+			node.set("query", plain("true"))
+		}
+		declared.Content = append(declared.Content, node.Node)
+	}
+	node := newMapping().setText("name", unused("agent", names)).setText("persona", persona).set("tools", declared)
+	added, err := s.openSurface(node)
+	all := s.root.list("surfaces")
+	all.Content = append(all.Content, node.Node)
+	return added, err
+}
+
+// parametersOf fills in what the APIs let a declaration leave out.
+func parametersOf(t toollist.Tool) string {
+	schema := string(t.Parameters)
+	switch {
+	case len(gjson.Parse(schema).Map()) == 0:
+		return `{"type":"object","properties":{}}`
+	case !gjson.Get(schema, "type").Exists():
+		schema, _ = sjson.Set(schema, "type", "object") // a plain key of an object can be set
+	}
+	return schema
+}
+
+func sameTool(known task.Tool, t toollist.Tool) bool {
+	return known.Name == t.Name && known.Description == strings.TrimSpace(t.Description) &&
+		canonical.JSON(string(known.Parameters)) == canonical.JSON(parametersOf(t))
+}
+
+// addToolLists makes one surface of all the lists, as an agent with several MCP servers has all their tools.
+func (s *suite) addToolLists(files []file, persona string) error {
+	var tools []toollist.Tool
+	var paths []string
+	for _, f := range files {
+		list, err := toollist.Read(f.text)
+		if err == nil && len(list.Tools) == 0 {
+			err = errors.New("it holds no function")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.path, err)
+		}
+		if len(list.Hosted) > 0 {
+			s.note("%s: left out what is no function: %s.", f.path, strings.Join(list.Hosted, ", "))
+		}
+		if list.Partial {
+			s.note("%s ends with a nextCursor: the server has more tools, on a further page.", f.path)
+		}
+		if persona == "" {
+			persona = personaOf(list.Request)
+		}
+		tools, paths = append(tools, list.Tools...), append(paths, f.path)
+	}
+	if len(tools) == 0 {
+		if persona != "" {
+			return errors.New("--persona goes with a tool list: recordings and suites have their own")
+		}
+		return nil
+	}
+	var err error
+	s.listed, err = s.surfaceFor(persona, tools)
+	if err != nil {
+		return fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
+	}
+	return nil
+}
+
+// idFor makes an id from the first words of what is said, so that it outlasts the sorting of a table.
+func (s *surface) idFor(said string) string {
+	const mostWords = 6
+	said = strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(said))
+	words := strings.FieldsFunc(said, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	if len(words) == 0 {
+		words = []string{"turn"}
+	}
+	return unused(fmt.Sprintf("%.48s", strings.Join(words[:min(len(words), mostWords)], "_")), s.ids)
+}
+
+func unused(name string, taken map[string]bool) string {
+	numbered := name
+	for n := 2; taken[numbered]; n++ {
+		numbered = fmt.Sprintf("%s_%d", name, n)
+	}
+	return numbered
+}
+
+// add adds a scenario if it has no mistake.
+func (s *surface) add(id string, written mapping) error {
+	if s.ids[id] {
+		return fmt.Errorf("the id %q is already used", id)
+	}
+	if err := s.Check(written.Node); err != nil {
+		return withoutLine(err)
+	}
+	s.ids[id], s.scenarios.Content = true, append(s.scenarios.Content, written.Node)
+	return nil
+}
+
+// expect writes the calls into a scenario, each a mapping with a tool and its arguments.
+func expect(written mapping, calls []*yaml.Node) mapping {
+	switch len(calls) {
+	case 0:
+		return written.set("tool", plain("none"))
+	case 1:
+		written.Content = append(written.Content, calls[0].Content...)
+		return written
+	}
+	return written.set("calls", sequence(calls...))
+}
+
+// addOutline gives a surface the one scenario that suits any tools, and a comment to fill in for each tool.
+func (s *surface) addOutline() {
+	hello := expect(newMapping().setText("id", "hello").setText("user", "Hello."), nil)
+	for _, t := range s.Tools() {
+		var arguments []string
+		for _, name := range gjson.GetBytes(t.Parameters, "required").Array() {
+			arguments = append(arguments, name.Str+": ...")
+		}
+		line := fmt.Sprintf("- {id: %s, user: ..., tool: %[1]s, arguments: {%s}}", t.Name, strings.Join(arguments, ", "))
+		hello.HeadComment += comment(line) + "\n"
+	}
+	s.scenarios.Content = append(s.scenarios.Content, hello.Node)
+}
+
+// comment keeps a text on one line, where it cannot become part of the suite.
+func comment(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' })
+	return fmt.Sprintf("# %.200s", strings.Join(words, " "))
+}
