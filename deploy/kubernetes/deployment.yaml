@@ -65,6 +65,10 @@ metadata:
   name: toolhoist
 spec:
   selector: {app.kubernetes.io/name: toolhoist}
+  # A replica stores the Responses API's conversations in its memory, so each client stays with one, for as long.
+  sessionAffinity: ClientIP
+  sessionAffinityConfig:
+    clientIP: {timeoutSeconds: 86400}
   ports:
     - {name: http, port: 8484, targetPort: http}
 ---
