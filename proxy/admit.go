@@ -1,9 +1,6 @@
 package proxy
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"io"
 	"net/http"
@@ -34,15 +31,8 @@ func (b *budget) give(amount int64) { b.used.Add(-amount) }
 
 // admit checks the key and the limits, and only then reads the body.
 func (x *exchange) admit() error {
-	if want := x.server.keyHash; want != nil && !x.isPreflight() {
-		scheme, key, _ := bytes.Cut(x.http.Request.Header.Peek("Authorization"), []byte(" "))
-		got := sha256.Sum256(bytes.TrimSpace(key)) // hashes hide the key's length
-		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 || !bytes.EqualFold(scheme, []byte("Bearer")) {
-			x.http.Response.Header.Set("WWW-Authenticate", "Bearer")
-			return chat.Errorf(http.StatusUnauthorized, "invalid_api_key",
-				"the API key is missing or wrong: send it as Authorization: Bearer KEY")
-		}
-		x.header = x.header.Without(func(name string) bool { return name == "Authorization" })
+	if err := x.checkKey(); err != nil {
+		return err
 	}
 	if err := x.takePlace(); err != nil {
 		return err

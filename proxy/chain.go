@@ -142,6 +142,7 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		stage.When(b.FirstTokenTimeout > 0, stage.HearFirstToken{}),
 		stage.When(c.recorder != nil, &stage.Record{To: c.recorder, Strict: b.Strict, Log: log}),
 		assist.examples,
+		stage.Ceiling{},
 		&stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log},
 		&stage.Native{Profiles: profiles, Ollama: client.CompleteOllama},
 	), nil

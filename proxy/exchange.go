@@ -35,6 +35,7 @@ type exchange struct {
 	reserved  int64        // bytes of the budget for bodies
 	streaming bool         // a streamedBody will end the exchange
 	protocol  api.Protocol // nil on a route that passes through
+	side      *sideRoute
 	request   *chat.Request
 	failure   *chat.Error
 	answered  bool          // text or a call has gone out
@@ -51,9 +52,10 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	if ctx.IsPost() || x.opensResponsesSocket(path) {
 		x.protocol = s.protocolOf(path)
 	}
+	x.side = sideRouteOf(ctx, path)
 	if err := stage.Guard(&s.log, x.run); err != nil {
 		x.fail(err)
-		writeError(ctx, x.protocol, x.failure)
+		writeError(ctx, x.errorProtocol(), x.failure)
 	}
 	if id := x.header.Get("X-Request-Id"); id != "" && ctx.Response.Header.Peek("X-Request-Id") == nil {
 		ctx.Response.Header.Set("X-Request-Id", id)
@@ -80,6 +82,9 @@ func (x *exchange) run() error {
 	x.conn.watch()
 	if x.isPreflight() {
 		return x.answerPreflight()
+	}
+	if x.side != nil {
+		return x.side.answer(x)
 	}
 	if x.protocol != nil {
 		return x.serveChat()

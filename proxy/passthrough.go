@@ -146,21 +146,9 @@ func (x *exchange) namedModel() (name string, rename func(string) []byte) {
 }
 
 func (x *exchange) listModels(name string, one bool) error {
-	routes := x.chains.routes
-	describe := func(name string) any {
-		return map[string]any{"id": name, "object": "model", "created": 0, "owned_by": "toolhoist"}
+	answer, err := x.configuredModels(name, one)
+	if err != nil {
+		return err
 	}
-	var list []any
-	for _, name := range routes.Names() {
-		list = append(list, describe(name))
-	}
-	var answer any = map[string]any{"object": "list", "data": list}
-	if one {
-		if routes[name] == nil {
-			return routes.Unknown(name)
-		}
-		answer = describe(name)
-	}
-	x.http.SetContentType("application/json")
-	return json.NewEncoder(x.http).Encode(answer)
+	return x.writeJSON(json.RawMessage(answer.Raw))
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/completions"
+	"github.com/toolhoist/toolhoist/internal/api/messages"
+	"github.com/toolhoist/toolhoist/internal/api/ollama"
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 )
 
@@ -21,6 +23,8 @@ func (s *Server) chatRoutes() []chatRoute {
 	return []chatRoute{
 		{[]byte("/chat/completions"), completions.Protocol{}},
 		{responsesSuffix, responses.Protocol{Store: s.store}},
+		{[]byte("/api/chat"), ollama.Protocol{}},
+		{[]byte("/v1/messages"), messages.Protocol{}},
 	}
 }
 

@@ -66,6 +66,15 @@ func (x *exchange) backendOfBody() *target {
 	return x.chains.backends[name]
 }
 
+// bodyFor returns the request's body with the model under the name that its backend knows.
+func (x *exchange) bodyFor(to *target) []byte {
+	name, rename := x.namedModel()
+	if name == "" || name == to.model || x.chains.routes == nil {
+		return x.body
+	}
+	return rename(to.model)
+}
+
 func (x *exchange) needsBackendsRoute() bool {
 	if encoding := x.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return true
@@ -80,11 +89,7 @@ func (x *exchange) translateOrPass(to *target, route string, translate func() er
 	if to == nil || x.surelyTranslates(to, route) {
 		return translate()
 	}
-	body := x.body
-	if name, rename := x.namedModel(); x.chains.routes != nil && name != "" && name != to.model {
-		body = rename(to.model)
-	}
-	response, err := x.forward(to, body)
+	response, err := x.forward(to, x.bodyFor(to))
 	if err != nil {
 		return err
 	}

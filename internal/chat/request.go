@@ -34,6 +34,8 @@ type Request struct {
 
 	// Thinking is what a client of another protocol asked for. A stage puts it into Body, in the backend's own words.
 	Thinking Thinking
+	// LimitIsCeiling says that the protocol made the client set max_tokens, which may be far more than it expects.
+	LimitIsCeiling bool
 	// Native is set for a client of Ollama's own API.
 	Native *Native
 	// Raw asks for the model's text with the backend's own call parser out of the way.

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -69,7 +68,7 @@ func (r *Request) Build(header chat.Header) (*chat.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	built.Header, built.Thinking = slices.Clone(header).Without(ofClientProtocol), r.Thinking
+	built.Header, built.Thinking = header.WithBearer().Without(ofClientProtocol), r.Thinking
 	return built, nil
 }
 
@@ -77,7 +76,7 @@ func (r *Request) Build(header chat.Header) (*chat.Request, error) {
 // as they do for Chat Completions, since a gateway in front of the backend may need them.
 func ofClientProtocol(name string) bool {
 	switch name {
-	case "Accept", "Content-Digest", "Content-Md5", "Digest", "Openai-Beta", "X-Api-Key":
+	case "Accept", "Content-Digest", "Content-Md5", "Digest", "Openai-Beta", chat.APIKeyHeader:
 		return true
 	}
 	return strings.HasPrefix(name, "Anthropic-") || strings.HasPrefix(name, "Sec-Websocket-")

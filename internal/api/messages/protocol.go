@@ -1,0 +1,53 @@
+// Package messages is the codec of Anthropic's Messages API, with its count of tokens and its list of models.
+package messages
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/api/translate"
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/chat"
+)
+
+// Protocol is /v1/messages.
+type Protocol struct{}
+
+// Name implements api.Protocol.
+func (Protocol) Name() string { return "messages" }
+
+// Decode implements api.Protocol.
+func (Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
+	r, err := parseRequest(in)
+	if err != nil {
+		return nil, nil, err
+	}
+	m := message{id: translate.NewID("msg_"), model: r.Model, report: r.Report}
+	if r.Stream {
+		return r, &streamEncoder{message: m}, nil
+	}
+	return r, &bodyEncoder{message: m}, nil
+}
+
+var errorTypes = map[int]string{
+	http.StatusBadRequest:      "invalid_request_error",
+	http.StatusUnauthorized:    "authentication_error",
+	http.StatusNotFound:        "not_found_error",
+	http.StatusTooManyRequests: "rate_limit_error",
+}
+
+// tooLong is the wording on which Claude Code shortens the conversation and goes on.
+const tooLong = "prompt is too long"
+
+// ErrorBody implements api.Protocol.
+func (Protocol) ErrorBody(failure *chat.Error) []byte {
+	text := failure.Message
+	if backend.ContextIsFull(failure) && !strings.HasPrefix(text, tooLong) {
+		text = tooLong + ": " + text
+	}
+	return fmt.Appendf(nil, `{"type":"error","error":{"type":%q,"message":%s}}`,
+		cmp.Or(errorTypes[failure.Status], "api_error"), chat.Quote(text))
+}
