@@ -163,7 +163,8 @@ func findMarked(tools *Toolset, text string, found func(result)) (work int) {
 		c := &cursor.Cursor{}
 		c.Feed(rest)
 		c.End(false)
-		(&callReader{c: c, tools: tools, deliver: found}).readAnyMarked()
+		r := callReader{c: c, tools: tools, deliver: found, inObject: true} // what follows a call does not spoil it
+		r.readAnyMarked()
 		work += c.Work()
 	}
 	return work + len(text)

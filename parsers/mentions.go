@@ -19,7 +19,7 @@ func (fs *fieldScanner) quoted(m *marker) bool {
 		return true
 	}
 	fs.ticks = 0
-	return fs.inQuotation(m) && (m.kind != turnEnd || !fs.c.Ahead(fs.onlyEndFollows))
+	return fs.inQuotation(m) && (m.kind != turnEnd || !fs.c.Ahead(fs.onlyEndFollows)) || fs.isSubject(m)
 }
 
 var backtickOrNewline = cursor.NewSet("`\n")
@@ -157,8 +157,9 @@ func (fs *fieldScanner) isTalkedAbout(r *callReader, around surroundings) bool {
 	if fs.endsSentence() {
 		return true
 	}
+	defer c.MoveTo(c.Pos())
+	fs.skipRestOfTag()
 	start := c.Pos()
-	defer c.MoveTo(start)
 	c.Skip(cursor.Blanks)
 	ownLine := c.Peek() == '\n'
 	b := c.SkipSpace()
@@ -172,7 +173,29 @@ func (fs *fieldScanner) isTalkedAbout(r *callReader, around surroundings) bool {
 	default:
 		ordinary = !ownLine && (afterSubject.Has(b) || c.At("'s "))
 	}
-	return ordinary && !fs.closerEndsPassage(r)
+	return ordinary && !fs.closerEndsPassage(r.close)
+}
+
+// isSubject reports whether a marker other than a call's opener begins a line as the subject of a sentence:
+// "</tool_call> closes a call." Reasoning may begin with any words, so few show this of its opener.
+func (fs *fieldScanner) isSubject(m *marker) bool {
+	c := &fs.c
+	if fs.lastNonBlank != 0 || fs.thinking || fs.afterCall || len(fs.parked) > 0 || fs.inKeptCall || m.tag == "" {
+		return false
+	}
+	if m.kind == thinkOpener {
+		return c.At(" is the ", " is a ", " tag ", " tags ", " and </")
+	}
+	return m.isAny(callCloser, callPart, argumentOpener, foreignTurn) && c.Ahead(func() bool {
+		fs.skipRestOfTag()
+		return fs.sentenceFollows() && c.Take(" ") && fs.sentenceBegins() && !fs.closerEndsPassage("</"+m.tag+">")
+	})
+}
+
+// skipRestOfTag moves past the NAME> of <function=NAME>, whose marker ends before it.
+func (fs *fieldScanner) skipRestOfTag() {
+	c := &fs.c
+	c.Try(func() bool { return c.Span(nameBytes, longestName) != "" && c.Take(">") && c.At(" ") })
 }
 
 // sentenceBegins reports whether ordinary words come next, and not the name of a tool or a line of code.
@@ -190,12 +213,12 @@ func (fs *fieldScanner) sentenceBegins() bool {
 	return c.Take(" ") && (cursor.Alnums.Has(c.Peek()) || c.At("<", "`", `"`))
 }
 
-// closerEndsPassage reports whether the reader's closer ends this line or the next, as it would after a broken call.
-func (fs *fieldScanner) closerEndsPassage(r *callReader) bool {
+// closerEndsPassage reports whether a closer ends this line or the next, as it would after a broken call.
+func (fs *fieldScanner) closerEndsPassage(closer string) bool {
 	const longest = 400
 	c, start := &fs.c, fs.c.Pos()
-	for lines := 0; r.close != "" && lines < 2 && c.Pos()-start < longest && c.Peek() != cursor.EOF; {
-		if c.Take(r.close) {
+	for lines := 0; closer != "" && lines < 2 && c.Pos()-start < longest && c.Peek() != cursor.EOF; {
+		if c.Take(closer) {
 			c.Skip(cursor.Blanks)
 			return c.Peek() == cursor.EOF || c.At("\n") || peekMarker(c) != nil
 		}

@@ -12,13 +12,13 @@ type quotations struct {
 	openPlaces uint16 // the places that they add
 
 	mark       string // the quotation mark that would close the one on this line
+	markEnd    int    // where the last one that opened in mid-line ends
 	apostrophe string // the mark that has just closed one, unless a letter follows: 'it's
 	element    string // the name of the HTML element of code
 
 	quotedLine   bool // the line is a block quote or a table's row
 	inQuotedCall bool // a call that began on such a line has not closed, so the next line continues the quote
 	indented     bool // the line belongs to an indented block
-	afterBlank   bool // a blank line came before this line, or before its indented block
 }
 
 const quotePlaces = inProse | inQuotes | afterApostrophe
@@ -27,7 +27,7 @@ var (
 	quoteMarks = []pair{
 		{`"`, `"`}, {"'", "'"}, {"“", "”"}, {"‘", "’"}, {"„", "“"}, {"«", "»"}, {"»", "«"}, {"「", "」"}, {"『", "』"},
 	}
-	quotingElements = []string{"code", "pre", "kbd", "samp", "blockquote"}
+	quotingElements = []string{"code", "pre", "kbd", "samp", "blockquote", "CODE", "PRE"}
 )
 
 func addQuotations() {
@@ -53,7 +53,7 @@ func isApostrophe(mark string) bool { return mark == "'" || mark == "’" }
 
 // takeQuoting takes a quotation mark or a tag as text, and notes what it opens or closes.
 func (fs *fieldScanner) takeQuoting(m *marker, length int) {
-	prev, inCode := fs.prev, fs.inCodeOrJSON()
+	prev, inCode, beganLine := fs.prev, fs.inCodeOrJSON(), fs.lastNonBlank == 0
 	fs.takeAsText(length)
 	switch {
 	case inCode, prev == '\\':
@@ -65,6 +65,9 @@ func (fs *fieldScanner) takeQuoting(m *marker, length int) {
 		fs.setMark("")
 	case fs.mark == "" && isWordBreak(prev): // and not the inches of 5"
 		fs.setMark(m.close)
+		if !beganLine {
+			fs.markEnd = fs.c.Pos()
+		}
 	}
 }
 
@@ -97,15 +100,13 @@ func (q *quotations) observeAfterApostrophe(b byte) {
 func (p *position) beginLine(b byte) {
 	p.quotedLine = p.quotedLine || b == '>' || b == '|'
 	p.indented = p.indent >= codeIndent
-	p.afterBlank = p.afterBlank && p.indented
 }
 
 // endQuotedLine ends the quotations that reach no further than their line.
 func (p *position) endQuotedLine() {
-	blank := p.lastNonBlank == 0
 	p.setMark("")
-	p.inQuotedCall = p.inQuotedCall && !blank
-	p.quotedLine, p.afterBlank = p.inQuotedCall, p.afterBlank || blank
+	p.inQuotedCall = p.inQuotedCall && p.lastNonBlank != 0
+	p.quotedLine = p.inQuotedCall
 }
 
 // inQuotation reports whether what begins at fs.start is quoted. It is a marker that has just been read, or nil.
@@ -152,8 +153,11 @@ var beforeInnerString = cursor.NewSet("{[(:=|")
 func (fs *fieldScanner) findMark(near bool) bool {
 	const fewWords = 48
 	c, start := &fs.c, fs.c.Pos()
+	// A mark in a sentence that touches the marker quotes it, also if the call has lines of its own.
+	touches := fs.markEnd == fs.start && !near
+	lineEnds := func() bool { return c.Peek() == '\n' && (!touches || c.At("\n\n")) }
 	inner, prev := 0, int('>')
-	for c.Peek() != cursor.EOF && c.Peek() != '\n' && (!near || c.Pos()-start < fewWords) {
+	for c.Peek() != cursor.EOF && !lineEnds() && (!near || c.Pos()-start < fewWords) {
 		at, isMark := c.Pos(), c.At(fs.mark)
 		b := c.Next()
 		isQuote := b == '"' || b == '\''
@@ -187,7 +191,7 @@ func (fs *fieldScanner) opensInnerString(prev int) bool {
 		return true
 	}
 	next := fs.c.Peek()
-	return (prev == ',' || cursor.Blanks.Has(prev)) && next != cursor.EOF && !cursor.Spaces.Has(next)
+	return (prev == ',' || cursor.Spaces.Has(prev)) && next != cursor.EOF && !cursor.Spaces.Has(next)
 }
 
 // findElementEnd moves to the tag that closes the open element.
@@ -225,10 +229,10 @@ func (fs *fieldScanner) findNextParagraph() bool {
 		case indented, c.Peek() == cursor.EOF:
 			blankBefore = false
 		default:
-			isProse := peekMarker(c) == nil && (blankBefore || fs.afterBlank && !continuesMarkup.Has(c.Peek()))
+			isProse := peekMarker(c) == nil && (blankBefore || !continuesMarkup.Has(c.Peek()))
 			c.MoveTo(start)
 			return isProse
 		}
 	}
-	return fs.afterBlank && fs.mightHaveCome()
+	return fs.mightHaveCome()
 }
