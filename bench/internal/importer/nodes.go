@@ -17,7 +17,13 @@ func text(value string) *yaml.Node {
 }
 
 // plain is a scalar whose type is read from its spelling, such as true or 5.
-func plain(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
+func plain(value string) *yaml.Node {
+	node, err := yamlfile.Parse([]byte(value))
+	if err != nil || node.Kind != yaml.ScalarNode || node.Value != value {
+		return text(value)
+	}
+	return node
+}
 
 func sequence(items ...*yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}

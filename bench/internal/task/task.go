@@ -106,6 +106,7 @@ const (
 	Alias             Cause = "alias"
 	WrongArgument     Cause = "wrong_argument"
 	ArgumentTruncated Cause = "argument_truncated"
+	Withheld          Cause = "withheld"
 	ExtraCall         Cause = "extra_call"
 	MissingCall       Cause = "missing_call"
 	WrongOrder        Cause = "wrong_order"
