@@ -22,13 +22,14 @@ const defaultMaxTime = 2 * time.Minute
 // client makes plain HTTP requests, because an SDK would retry, follow redirects and mend what it reads.
 type client struct {
 	direct.Client
+	protocol    *protocol
 	givenHeader http.Header // the operator's, without a bearer token
 	tls         *tls.Config
 	secrets     secrets
 }
 
 func newClient(options Options, log io.Writer) (*client, error) {
-	url, err := endpoint.Parse(options.URL)
+	protocol, url, err := chooseProtocol(options.Protocol, options.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func newClient(options Options, log io.Writer) (*client, error) {
 		return nil, err
 	}
 	key, given := credentials(options)
-	c := &client{givenHeader: given, tls: config, secrets: newSecrets(key, given)}
+	c := &client{protocol: protocol, givenHeader: given, tls: config, secrets: newSecrets(key, given)}
 	c.Client = direct.Client{
 		URL: url, Key: key, Header: http.Header{"User-Agent": {"toolhoist-diagnose"}},
 		Transport: direct.Transport(config), Timeout: cmp.Or(options.MaxTime, defaultMaxTime),

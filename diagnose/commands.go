@@ -36,6 +36,10 @@ func (t *target) curl(trip *direct.RoundTrip) string {
 	if header.Get("Content-Type") == "" {
 		words = append(words, "-H 'Content-Type: application/json'")
 	}
+	protocol := protocolAt(trip.URL)
+	if protocol.version != "" && header.Get("Anthropic-Version") == "" {
+		words = append(words, "-H 'Anthropic-Version: "+protocol.version+"'")
+	}
 	if t.client.Key != "" {
 		words = append(words, `-H "Authorization: Bearer `+t.keyVariable()+`"`)
 	}
@@ -48,7 +52,7 @@ func (t *target) curl(trip *direct.RoundTrip) string {
 			words = append(words, "-H "+word)
 		}
 	}
-	body := foldJSON(t.client.secrets.Hide(string(pretty.Ugly(trip.Request))))
+	body := foldJSON(t.client.secrets.Hide(string(pretty.Ugly(protocol.body(trip.Request)))))
 	return term.Safe(command(words) + " \\\n  -d " + term.Quote(body))
 }
 
@@ -64,6 +68,9 @@ func (t *target) serveCommand(tested proxy.Backend) string {
 	words = append(words, t.tlsFlags("--insecure")...)
 	if tested.Tools != "" {
 		words = append(words, "--tools "+tested.Tools)
+	}
+	if tested.Translate != "" {
+		words = append(words, "--translate "+tested.Translate)
 	}
 	if tested.ThinkOpen {
 		words = append(words, "--think-open")

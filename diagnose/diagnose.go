@@ -30,6 +30,9 @@ type Options struct {
 	Model string
 	// All tests every model that the server lists.
 	All bool
+	// Protocol is how the agent asks: "chat" (completions), "responses", "ollama" or "messages". If empty, it is the one
+	// whose route URL ends with, or else "chat".
+	Protocol string
 	// Quick runs the deciding test alone.
 	Quick bool
 	// FailOnAny makes a failure of any check count as one of the deciding test does.

@@ -85,14 +85,15 @@ func (rn *runner) thinkingOff() outcome {
 		return skip("the model does not reason")
 	}
 	switches := []string{`"chat_template_kwargs":{"enable_thinking":false,"thinking":false}`, `"reasoning_effort":"none"`}
-	if rn.test.target.identity.Kind == backend.Ollama {
+	protocol := rn.client.protocol
+	if rn.test.target.identity.Kind == backend.Ollama || protocol != chatProtocol {
 		switches = switches[1:]
 	}
 	for _, member := range switches {
 		request := slices.Concat([]byte("{"+member+","), rn.replies[at].Request[1:])
 		r := rn.ask(request, false)
 		if r.failure == "" && r.Err == nil && !r.reasons() {
-			return pass("with " + strings.Split(member, `"`)[1])
+			return pass("with " + cmp.Or(protocol.thinkingSwitch, strings.Split(member, `"`)[1]))
 		}
 	}
 	return warn("no switch stopped the reasoning")

@@ -27,6 +27,7 @@ type modelTest struct {
 	tokenCap int
 	rejected []string // request fields that the server does not take
 	prompt   string   // of the deciding test, if the server shows it
+	noRoute  bool     // the server lacks the protocol's route
 	verdict  verdict
 
 	raw, proxied  *runner
@@ -130,7 +131,8 @@ func (m *modelTest) decide() error {
 
 // cannotRun explains a first reply that says nothing about tool calling.
 func (m *modelTest) cannotRun(first *reply) error {
-	if first.refusesTools() || first.parserFailed() {
+	m.noRoute = m.lacksRoute(first.RoundTrip)
+	if m.noRoute || first.refusesTools() || first.parserFailed() {
 		return nil
 	}
 	if err := cmp.Or(m.target.obstacle(first.RoundTrip), m.target.misdirected(first, m.model)); err != nil {
@@ -169,6 +171,7 @@ func (m *modelTest) tryProxy() error {
 	}
 	server := m.target.client
 	m.proxySettings = proxy.Backend{URL: server.URL.String(), Key: server.Key, TLS: server.tls, Retries: 1}
+	m.proxySettings.Translate = m.translation()
 	// Without a prompt to look at, the proxy would learn this only after one reply's reasoning had gone out as content.
 	m.proxySettings.ThinkOpen = m.prompt == "" &&
 		slices.ContainsFunc(m.raw.replies, func(r *reply) bool { return r.text.preopened })

@@ -59,6 +59,9 @@ func (p printer) report(r *report, further bool) {
 	if r.Backend == backend.Unknown {
 		server = "server not recognised"
 	}
+	if r.Protocol != chatProtocol.name {
+		server += "; protocol " + r.Protocol
+	}
 	p.paragraph(fmt.Sprintf("%s at %s (%s)", p.paint(bold, r.Model), r.URL, server))
 	if r.remark != "" {
 		p.paragraph(r.remark)

@@ -39,7 +39,9 @@ type call struct {
 }
 
 func isStream(trip *direct.RoundTrip) bool {
-	return strings.Contains(trip.Header.Get("Content-Type"), "event-stream") || bytes.HasPrefix(trip.Body, []byte("data:"))
+	kind := trip.Header.Get("Content-Type")
+	return strings.Contains(kind, "event-stream") || strings.Contains(kind, "ndjson") ||
+		bytes.HasPrefix(trip.Body, []byte("data:"))
 }
 
 func readReply(trip *direct.RoundTrip) *reply {
@@ -49,6 +51,8 @@ func readReply(trip *direct.RoundTrip) *reply {
 	case trip.Status == 0:
 	case trip.Status/100 != 2:
 		r.failure = cmp.Or(chat.ErrorMessage(trip.Body), "no message")
+	case protocolAt(trip.URL) != chatProtocol:
+		protocolAt(trip.URL).read(r)
 	case isStream(trip):
 		r.readStream()
 	case !gjson.ValidBytes(trip.Body) || !body.Get("choices.0.message").IsObject():

@@ -24,6 +24,7 @@ const (
 	verdictDropped   verdict = "tools_dropped"
 	verdictNoCall    verdict = "no_call"
 	verdictMalformed verdict = "malformed"
+	verdictNoRoute   verdict = "no_route"
 )
 
 func verdictOf(f fault) verdict {
@@ -36,6 +37,7 @@ func verdictOf(f fault) verdict {
 type report struct {
 	Version        int          `json:"version"`
 	URL            string       `json:"url"`
+	Protocol       string       `json:"protocol"`
 	Model          string       `json:"model"`
 	Backend        backend.Kind `json:"backend"`
 	BackendVersion string       `json:"backend_version,omitempty"`
@@ -75,6 +77,7 @@ func (m *modelTest) heading() *report {
 	r := &report{
 		Version: reportVersion, URL: t.client.URL.String(), Model: clean(m.model, longLine), Checks: []checkReport{},
 		Backend: t.identity.Kind, BackendVersion: clean(t.identity.Version, shortLine), allCurls: t.options.Verbose,
+		Protocol: t.client.protocol.name,
 	}
 	switch {
 	case t.options.Demo:
@@ -116,6 +119,7 @@ func (m *modelTest) report() *report {
 	m.explain(r)
 	r.Caution = m.contextCaution()
 	r.ServerFix = fixFor(m.target.identity.Kind, m.family(), r.Model, m.needs())
+	m.explainProtocol(r)
 	return r
 }
 

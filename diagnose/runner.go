@@ -36,6 +36,8 @@ func (rn *runner) run(c *check) outcome {
 	switch {
 	case rn.silent || rn.test.ctx.Err() != nil:
 		result = skip("the server stopped answering")
+	case rn.client.protocol.cannotSay(c):
+		result = skip(rn.client.protocol.title + " has no tool_choice")
 	case c.measure != nil:
 		result = c.measure(rn)
 	default:
@@ -82,7 +84,7 @@ func (rn *runner) withStream(c *check, first *reply) outcome {
 // ask completes a request with the model, the mode and a token cap, and sends it.
 func (rn *runner) ask(request []byte, stream bool) *reply {
 	for {
-		r := readReply(rn.client.Send(rn.test.ctx, rn.client.URL.ChatPath(), rn.complete(request, stream)))
+		r := rn.client.ask(rn.test.ctx, rn.complete(request, stream))
 		if rn.learnRejection(r) {
 			continue
 		}

@@ -73,17 +73,22 @@ func (x *exchange) anthropicModels() error {
 	return x.writeJSON(messages.WithModelFields(answer))
 }
 
-// backendsModels asks for the client's own path. Most servers lack the route of one model, so that is also sought in the list.
+// backendsModels asks for the client's own path and query. Where that fails, as most servers lack the route of one model,
+// the plain list answers.
 func (x *exchange) backendsModels(to *target, name string, one bool) (gjson.Result, error) {
 	path, err := x.targetOn(to.client.URL)
 	if err != nil {
 		return gjson.Result{}, err
 	}
 	answer, err := x.fetchModels(to, path)
-	if err == nil || !one {
-		return answer, err
+	if err == nil {
+		return answer, nil
 	}
-	models, _ := x.models() // the first error is the one to tell
+	list, listErr := x.fetchModels(to, to.client.URL.API+"/models")
+	if !one {
+		return list, listErr
+	}
+	models := list.Get("data").Array()
 	for _, model := range models {
 		if model.Get("id").Str == name {
 			return model, nil

@@ -29,7 +29,8 @@ type diagnoseCommand struct {
 	Demo  bool   `help:"Test a built-in scripted backend; needs no server."`
 	JSON  bool   `help:"Print the report as JSON."`
 
-	FailOnAny bool `help:"Exit with 1 if any check fails, not only the deciding one."`
+	Protocol  string `placeholder:"NAME" help:"The API that your client uses: chat (the default), responses, ollama or messages."`
+	FailOnAny bool   `help:"Exit with 1 if any check fails, not only the deciding one."`
 
 	Key       string   `aliases:"api-key" placeholder:"KEY" help:"The server's key, sent as a bearer token."`
 	KeyEnv    string   `aliases:"api-key-env" placeholder:"NAME" help:"Read the key from this environment variable."`
@@ -64,7 +65,7 @@ func (c *diagnoseCommand) options(in io.Reader) (o diagnose.Options, err error) 
 		URL: c.URL, Demo: c.Demo, Model: c.Model, All: c.All, Quick: c.Quick, JSON: c.JSON, Verbose: c.Verbose,
 		Key: c.Key, KeyVariable: c.KeyEnv, Insecure: c.Insecure, CACert: c.CACert, MaxTokens: c.MaxTokens,
 		VoiceFirstWord: c.Voice.FirstWord, VoiceReply: c.Voice.Reply,
-		FailOnAny: c.FailOnAny,
+		FailOnAny: c.FailOnAny, Protocol: c.Protocol,
 	}
 	switch {
 	case c.URL == "" && !c.Demo:
