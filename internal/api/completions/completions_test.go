@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -46,6 +47,12 @@ func TestEventFraming(t *testing.T) {
 }
 
 var streamSeeds = []string{
+	tokens(`{"choices":[{"index":1,"delta":{"content":%s},"logprobs":null}],"x":null}`,
+		`"a"`, `"b\n"`, `""`, `"c","refusal":"d"`, `null`, `"e"`, `"f"`, `"\x"`),
+	tokens(`{"choices":[{"delta":{"reasoning":%s,"content":""}}]}`, `"a"`, `"b"`, `"c"}},{"delta":{"reasoning":"d"`, `"e"`),
+	tokens(`{"choices":[{"delta":{"content":%s,"content":"last"}}]}`, `""`, `"a"`, `"b"`),
+	tokens(`{"choices":[{"delta":{"reasoning":"a","reasoning":"","content":%s}}]}`, `""`, `""`, `"b"`),
+	`[-0.5e+10,1E2,true,false,null,"a long string with \u00e9, é and \" in it",{}, [ ]]`,
 	`data: {"id":"a","x":1,"choices":[{"index":0,"delta":{"content":"H\u00e9\n","y":null},"logprobs":{}}]}` + "\n\n" +
 		`data: {"choices":[{"delta":{"reasoning":"r"},"finish_reason":"stop","z":[]}],"usage":{"a":1}}` + "\r\n\r\ndata: [DONE]\n\n",
 	`data: {"choices":[{"index":1,"delta":{"tool_calls":[{"index":0,"id":"k","function":{"name":"f","arguments":"{}"}}]}}]}` + "\n\n",
@@ -96,8 +103,39 @@ func FuzzStream(f *testing.F) {
 			}
 		}
 		checkWalker(t, stream)
+		checkPatterns(t, stream)
+		if got, want := isJSON(stream), json.Valid(stream) && !TooDeep(stream); got != want {
+			t.Fatalf("isJSON is %t", got)
+		}
 		_, _ = ParseRequest(stream) // must not panic
 	})
+}
+
+// checkPatterns holds that a stream gives the same events when every chunk is parsed.
+func checkPatterns(t *testing.T, stream []byte) {
+	var compared, parsed []*chat.Event
+	into := func(events *[]*chat.Event) chat.Emit {
+		return func(e *chat.Event) error { *events = append(*events, e.Clone()); return nil }
+	}
+	_ = DecodeStream(bytes.NewReader(stream), into(&compared))
+	d := &decoder{emit: into(&parsed)}
+	chunks, _ := readEvents(bytes.NewReader(stream), MaxBody)
+	for _, chunk := range chunks {
+		if d.frame(chunk) != nil {
+			break
+		}
+	}
+	if diff := cmp.Diff(parsed, compared); diff != "" {
+		t.Fatalf("(-parsed +compared):\n%s", diff)
+	}
+}
+
+// tokens is a stream whose chunks differ only in the given JSON.
+func tokens(format string, values ...string) (stream string) {
+	for _, value := range values {
+		stream += "data: " + fmt.Sprintf(format, value) + "\n\n"
+	}
+	return stream
 }
 
 // checkWalker compares the walker with the standard library on anything that is an object.
@@ -150,4 +188,16 @@ func BenchmarkRelayEvent(b *testing.B) {
 		out = encoder.Append(out[:0], e)
 		return nil
 	})
+}
+
+func BenchmarkParseRequest(b *testing.B) {
+	turn := `{"role":"user","content":"` + strings.Repeat("Where is the kitchen? ", 40) + `\n"},`
+	tool := `{"type":"function","function":{"name":"f","description":"Does it.","parameters":{"properties":{"n":{"minimum":10}}}}},`
+	body := []byte(`{"messages":[` + strings.Repeat(turn, 1000) + `{}],"tools":[` + strings.Repeat(tool, 500) + `{"name":"g"}]}`)
+	b.SetBytes(int64(len(body)))
+	for b.Loop() {
+		if _, err := ParseRequest(body); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

@@ -18,7 +18,11 @@ func DecodeStream(source io.Reader, emit chat.Emit) error {
 	d := &decoder{emit: emit, events: eventReader{source: source, limit: MaxBody}}
 	for {
 		data, err := d.events.next()
-		if err == nil {
+		switch {
+		case err != nil:
+		case d.events.token != "":
+			err = d.emitToken(d.events.token)
+		default:
 			err = d.frame(chat.View(data))
 		}
 		switch {
@@ -78,6 +82,9 @@ type decoder struct {
 type decodedChoice struct {
 	index                                               int
 	content, reasoningContent, reasoning, calls, reason string
+
+	texts int    // how many members held text
+	token string // the JSON string of the last of them
 }
 
 func (d *decoder) unfinished() error {
@@ -117,6 +124,7 @@ func (d *decoder) frame(data string) error {
 			continue
 		}
 		d.readChoice(choice.value, position)
+		d.learnPattern(data, choice.value)
 		if err := d.emitChoice(); err != nil {
 			return err
 		}
@@ -202,20 +210,29 @@ func (d *decoder) readMessage(delta string) {
 		switch {
 		case m.key == "role":
 		case m.key == "content" && isArray(m.value):
+			c.texts += 2 // no single string holds it
 			c.content = joinTexts(m.value, "#.text")
 			c.reasoningContent += joinTexts(m.value, "#.thinking.#.text|@flatten")
 		case m.key == "content":
-			c.content = text(m.value)
+			c.content = c.readText(m.value)
 		case m.key == "reasoning_content":
-			c.reasoningContent += text(m.value)
+			c.reasoningContent += c.readText(m.value)
 		case m.key == "reasoning" && !isObject(m.value) && !isArray(m.value):
-			c.reasoning = text(m.value)
+			c.reasoning = c.readText(m.value)
 		case m.key == "tool_calls":
 			c.calls = m.value
 		default:
 			d.keep(&d.extra.Delta, &m)
 		}
 	}
+}
+
+func (c *decodedChoice) readText(value string) string {
+	said := text(value)
+	if said != "" {
+		c.texts, c.token = c.texts+1, value
+	}
+	return said
 }
 
 func joinTexts(parts, path string) string {

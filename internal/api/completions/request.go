@@ -3,10 +3,9 @@ package completions
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -19,14 +18,16 @@ const (
 )
 
 // CheckRequest returns an error unless body is a JSON object within the limit of nesting.
-func CheckRequest(body []byte) error {
-	if TooDeep(body) {
+func CheckRequest(body []byte) error { return checkRequest(body, nil) }
+
+func checkRequest(body []byte, member func(key, value string)) error {
+	v := validator{text: chat.View(body), member: member}
+	switch valid := v.document(); {
+	case v.tooDeep:
 		return chat.BadRequest("the request nests more than %d levels deep", maxDepth)
-	}
-	if !gjson.ValidBytes(body) {
+	case !valid:
 		return chat.BadRequest("the request body is not valid JSON: %v", syntaxError(body))
-	}
-	if !isObject(skipGap(chat.View(body))) {
+	case !isObject(skipGap(v.text)):
 		return chat.BadRequest("the request body must be a JSON object")
 	}
 	return nil
@@ -34,17 +35,15 @@ func CheckRequest(body []byte) error {
 
 // ParseRequest reads a chat request. The result refers to body, which must not change afterwards.
 func ParseRequest(body []byte) (*chat.Request, error) {
-	if err := CheckRequest(body); err != nil {
-		return nil, err
-	}
 	r := &chat.Request{Body: body, Choices: 1, Report: &chat.Report{}}
-	for m := members(chat.View(body)); m.nextMember(); {
-		if m.value == null {
-			continue
+	var badField error
+	err := checkRequest(body, func(key, value string) {
+		if value != null && badField == nil {
+			badField = readField(r, text(key), value)
 		}
-		if err := readField(r, m.key, m.value); err != nil {
-			return nil, err
-		}
+	})
+	if err != nil || badField != nil {
+		return nil, cmp.Or(err, badField)
 	}
 	if r.Messages == "" {
 		return nil, chat.BadRequest(`the request has no "messages"`)

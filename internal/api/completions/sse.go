@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -25,11 +23,15 @@ type eventReader struct {
 	afterCR bool   // the last line ended with a carriage return, which a line feed may still follow
 	joined  []byte // the data lines of an event that spans several
 	err     error  // from source, due once buf is used up
+
+	pattern tokenPattern
+	token   string // set if the last event matched the pattern
 }
 
 // next returns the data of the next event, which is valid JSON and lasts until the next call. A line that is a whole
 // value is returned at once: waiting for the blank line would add delay, and some servers never send it.
 func (r *eventReader) next() ([]byte, error) {
+	r.token = ""
 	for {
 		line, err := r.line()
 		if len(line) == 0 && len(r.joined) > 0 {
@@ -54,7 +56,7 @@ func (r *eventReader) next() ([]byte, error) {
 		case !isData || len(data) == 0:
 		case len(r.joined) == 0 && string(data) == "[DONE]":
 			return nil, errDone
-		case len(r.joined) == 0 && isJSON(data):
+		case len(r.joined) == 0 && (r.matches(data) || isJSON(data)):
 			return data, nil
 		case len(r.joined)+len(data) > r.limit:
 			return nil, r.tooLong()
@@ -64,7 +66,10 @@ func (r *eventReader) next() ([]byte, error) {
 	}
 }
 
-func isJSON(text []byte) bool { return !TooDeep(text) && gjson.ValidBytes(text) }
+func (r *eventReader) matches(data []byte) bool {
+	r.token = r.pattern.match(chat.View(data))
+	return r.token != ""
+}
 
 func (r *eventReader) tooLong() error {
 	return chat.BadBackendReply("the backend sent an event of more than %d bytes", r.limit)
