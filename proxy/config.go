@@ -64,7 +64,7 @@ type Backend struct {
 	Retries int
 	// RetryTimeout is how long the retries of one request may take before they speak; 30 seconds if zero.
 	RetryTimeout time.Duration
-	// FallbackText is said when a reply would otherwise hold neither text nor a call.
+	// FallbackText is said when a reply would otherwise hold neither text nor a call, or its call was dropped.
 	FallbackText string
 	// Translate says whether Responses, Messages and Ollama's API go through the chain: "always", "never" to pass them
 	// on unread, or "auto" (if empty) to pass on only a provider's own routes and what cannot be translated.

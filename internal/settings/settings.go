@@ -21,7 +21,7 @@ type Proxy struct {
 	Strict       bool     `yaml:"strict" json:"strict" help:"Deliver only marked calls, outside reasoning, that fit an offered tool's schema."`
 	Retries      int      `yaml:"retries" json:"retries" default:"1" placeholder:"N" help:"How often to ask again for a broken or empty reply (default: ${default})."`
 	RetryTimeout Duration `yaml:"retry_timeout" json:"retry_timeout,omitzero" default:"30s" placeholder:"TIME" help:"How long the retries of one request may take (default: ${default})."`
-	FallbackText string   `yaml:"fallback_text" json:"fallback_text,omitzero" placeholder:"TEXT" help:"What to say when a reply has neither text nor a call."`
+	FallbackText string   `yaml:"fallback_text" json:"fallback_text,omitzero" placeholder:"TEXT" help:"What to say when a reply has neither text nor a call, or its call was dropped."`
 	Translate    Word     `yaml:"translate" json:"translate,omitzero" enum:"auto,always,never" default:"auto" placeholder:"MODE" help:"Whether Responses, Messages and /api/chat are parsed. auto: unless they are a provider's own routes; always; never."`
 
 	MinConfidence float64 `yaml:"min_confidence" json:"min_confidence,omitzero" placeholder:"P" help:"Withhold a call whose probability, from the backend's logprobs, is under P, such as 0.7."`
