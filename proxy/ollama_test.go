@@ -26,7 +26,7 @@ type nativeOllama struct {
 	loads []gjson.Result
 }
 
-// newNativeOllama answers a chat request with the lines that respond gives, or with the last alone if unstreamed.
+// newNativeOllama answers a chat request with the lines that respond gives, or refuses its tools if there are none.
 func newNativeOllama(capabilities string, respond func(request gjson.Result) []string) *nativeOllama {
 	o := &nativeOllama{script: replying(refusal(http.StatusTeapot, "This reloads the model."))}
 	note := func(request gjson.Result) {
@@ -50,7 +50,11 @@ func newNativeOllama(capabilities string, respond func(request gjson.Result) []s
 		if request.Get("_debug_render_only").Bool() {
 			return http.StatusOK, `{"_debug_info":{"rendered_template":"A prompt"}}`
 		}
-		return http.StatusOK, strings.Join(respond(request), "\n") + "\n"
+		lines := respond(request)
+		if lines == nil {
+			return http.StatusBadRequest, `{"error":"m does not support tools"}`
+		}
+		return http.StatusOK, strings.Join(lines, "\n") + "\n"
 	})
 	return o
 }
@@ -156,6 +160,20 @@ func TestRetriesOnOllamaCarryTheClientsSettings(t *testing.T) {
 		equal(t, "both attempts' duration", lines.Get("@reverse.0.total_duration").Int(), 1800)
 		equal(t, "requests that may think", o.keptLoaded(t).Get("#(think!=~false)#|#").Int(), 0)
 	})
+}
+
+func TestTheSampleThatConfirmsARefusalStaysNativeAndLacksTheCallersStops(t *testing.T) {
+	o := newNativeOllama(`["tools"]`, func(request gjson.Result) []string {
+		if request.Get("tools").Exists() {
+			return nil
+		}
+		return ollamaSaying(leakedCall)(request)
+	})
+	calledWeather(t, proxyFor(t, o, Backend{}).askOllama(with(ollamaQuestion, "options.stop", `["END"]`)))
+	requests := o.keptLoaded(t)
+	sample := requests.Get(`#(tools.0.function.name=="toolhoist_probe")`)
+	equal(t, "the sample's options", sample.Get("options.[num_predict,stop]").Raw, "[1]")
+	equal(t, "the caller's stops", requests.Get("#.options.stop").Raw, `[["END"],["END"]]`)
 }
 
 func TestOllamasStreamThatBreaksEndsWithItsError(t *testing.T) {

@@ -25,7 +25,7 @@ func (s Server) renderOllama(ctx context.Context, request []byte) (gjson.Result,
 	request, _ = sjson.SetBytes(request, "_debug_render_only", true)
 	request, _ = sjson.SetBytes(request, "max_tokens", 1)
 	request, _ = sjson.SetBytes(request, "stream", false)
-	reply, err := s.askOllamaChat(ctx, request)
+	reply, err := s.ask(ctx, s.URL.ChatPath(), request)
 	return reply.Get("_debug_info.rendered_template"), err
 }
 

@@ -56,7 +56,7 @@ func (r *OllamaReply) AppendEvents(out []byte, text string) ([]byte, error) {
 	if line.failure != "" {
 		// The OpenAI route breaks off here without a word. Often it was Ollama's parser that failed, so this is retried too.
 		failure := chat.Errorf(http.StatusBadGateway, chat.CodeBrokeOff, "%s", line.failure)
-		failure.Reply = &chat.Head{Fingerprint: ollamaFingerprint}
+		failure.Body, failure.Reply = []byte(text), &chat.Head{Fingerprint: ollamaFingerprint}
 		return out, failure
 	}
 	out = append(r.appendChoice(append(out, "data: "...), &line, "delta"), "}]}\n\n"...)

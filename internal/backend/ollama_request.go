@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -87,6 +87,7 @@ func OllamaRequest(body []byte, native *chat.Native) ([]byte, error) {
 // overClientOptions returns the client's options with these in place of its own.
 func overClientOptions(native *chat.Native, options map[string]any) object {
 	merged := membersOf(gjson.Get(native.Body, "options"))
+	delete(merged, "stop") // it is among these, unless the request is a sample that no caller may shape
 	maps.Copy(merged, options)
 	return merged
 }
@@ -103,20 +104,31 @@ func (s Server) asClient(request object, options map[string]any) object {
 	return request
 }
 
-// askOllamaChat sends an unstreamed chat request by the route that the client's own requests take.
-func (s Server) askOllamaChat(ctx context.Context, request []byte) (gjson.Result, error) {
-	if s.native == nil {
-		return s.ask(ctx, s.URL.ChatPath(), request)
+// isNativeChat reports whether a request to this path must go to Ollama's own chat route instead.
+func (s Server) isNativeChat(path string) bool {
+	return s.native != nil && path == s.URL.ChatPath() && s.kind != nil && s.kind() == Ollama
+}
+
+// fetchNativeChat sends an unstreamed chat request of the proxy's own by the route that the client's requests take. The
+// reply is that of OpenAI's route.
+func (s Server) fetchNativeChat(ctx context.Context, path string, request []byte) (int, []byte, error) {
+	// For a model that thinks "think": true is the default, and any other refuses it, which would spoil a shared finding.
+	native := *s.native
+	if gjson.Get(native.Body, "think").Type == gjson.True {
+		native.Body, _ = sjson.Delete(native.Body, "think")
 	}
-	body, err := OllamaRequest(request, s.native)
+	body, err := OllamaRequest(request, &native)
 	if err != nil {
-		return gjson.Result{}, err
+		return 0, nil, err
 	}
-	reply, err := s.ask(ctx, s.URL.Root+OllamaChatPath, body)
-	if failed, ok := errors.AsType[*StatusError](err); ok && LacksOllamaRoute(failed.Status, failed.Body) {
-		return s.ask(ctx, s.URL.ChatPath(), request)
+	status, reply, err := s.Fetch(ctx, s.URL.Root+OllamaChatPath, body)
+	switch {
+	case err == nil && LacksOllamaRoute(status, reply):
+		return s.Fetch(ctx, path, request)
+	case err == nil && status == http.StatusOK && !gjson.GetBytes(reply, "_debug_info").Exists():
+		reply, err = new(OllamaReply).Body(chat.View(reply))
 	}
-	return reply, err
+	return status, reply, err
 }
 
 func ollamaMessages(messages gjson.Result) []object {

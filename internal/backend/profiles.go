@@ -44,7 +44,12 @@ type Profiles struct {
 
 // NewProfiles returns an empty store for the server that the function gives access to, under a caller's headers.
 func NewProfiles(server func(chat.Header) Server) *Profiles {
-	b := &Profiles{server: server, now: time.Now, slots: make(chan struct{}, maxProbes), models: map[uint64]*Model{}}
+	b := &Profiles{now: time.Now, slots: make(chan struct{}, maxProbes), models: map[uint64]*Model{}}
+	b.server = func(header chat.Header) Server {
+		s := server(header)
+		s.kind = func() Kind { return b.Kind(header) }
+		return s
+	}
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	return b
 }

@@ -42,6 +42,7 @@ type Server struct {
 	Fetch Fetch
 
 	native *chat.Native // see For
+	kind   func() Kind  // set by Profiles
 }
 
 // Models lists the names that the server offers.
@@ -89,7 +90,11 @@ func obstacleOf(status int) error {
 }
 
 func (s Server) ask(ctx context.Context, path string, body []byte) (gjson.Result, error) {
-	status, reply, err := s.Fetch(ctx, path, body)
+	fetch := s.Fetch
+	if s.isNativeChat(path) {
+		fetch = s.fetchNativeChat
+	}
+	status, reply, err := fetch(ctx, path, body)
 	if err != nil {
 		return gjson.Result{}, err
 	}
