@@ -115,10 +115,11 @@ func (x *exchange) surelyTranslates(to *target, route string) bool {
 // showsNoRoute reads the status of a request that was passed on. A 404 may be about a model or an item that the request
 // names, so it counts only if a request that names nothing gets one too.
 func (x *exchange) showsNoRoute(to *target, route string, status int) bool {
-	if status < http.StatusMultipleChoices {
+	has, _ := to.own.recall(route)
+	if !has && status < http.StatusMultipleChoices { // not renewed, or a server that was once mistaken would stay so
 		to.own.remember(route, true)
 	}
-	if has, _ := to.own.recall(route); has || !meansNoRoute(status) {
+	if has || !meansNoRoute(status) {
 		return false
 	}
 	if len(x.body) > 0 {
