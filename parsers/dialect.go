@@ -20,7 +20,7 @@ func Dialects() []Dialect {
 	for _, d := range dialects {
 		add(d, true)
 	}
-	for _, d := range []dialect{bareJSON, barePython, bareBraces, bareName} {
+	for _, d := range []dialect{bareJSON, barePython, bareBraces, bareElement, bareName} {
 		add(d, false)
 	}
 	return all

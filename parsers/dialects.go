@@ -19,6 +19,12 @@ func exampleInvoke(prefix string) string {
 		"parameter></" + prefix + "invoke>"
 }
 
+func plamo(name string) pair {
+	return pair{"<|plamo:begin_" + name + ":plamo|>", "<|plamo:end_" + name + ":plamo|>"}
+}
+
+func (p pair) around(text string) string { return p.open + text + p.close }
+
 const minimaxPrefix = "]<]minimax[>["
 
 var (
@@ -55,9 +61,9 @@ var dialects = []dialect{
 			{"<functioncall>", "</functioncall>"}, {"<function-call>", "</function-call>"},
 			{"<tool-call>", "</tool-call>"},
 			{"<tool_use>", "</tool_use>"}, {"<action>", "</action>"}, {"<invoke>", "</invoke>"}, {"<json>", "</json>"},
-			{"[TOOL_CALL]", "[/TOOL_CALL]"}, {"[TOOL_REQUEST]", "[END_TOOL_REQUEST]"},
+			{"<functioncall ", ">"}, {"[TOOL_REQUEST]", "[END_TOOL_REQUEST]"},
 		},
-		also: []pair{{"<tool_call\n", "</tool_call>"}}, listClose: "</tools>",
+		also: []pair{{"<tool_call\n", "</tool_call>"}, {"[TOOL_CALL]", "[/TOOL_CALL]"}}, listClose: "</tools>",
 		example: "<tool_call>\n" + exampleCall + "\n</tool_call>",
 	},
 	{
@@ -66,7 +72,7 @@ var dialects = []dialect{
 		example: "<function=get_weather>" + exampleArguments + "</function>",
 	},
 	{
-		name: "qwen-xml", models: "Qwen3-Coder, Qwen3.5, Nemotron 3, Step 3.5, MiMo V2",
+		name: "qwen-xml", models: "Qwen3-Coder, Qwen3.5, Nemotron 3, Step 3.5, MiMo V2, ZAYA1",
 		open: "<tool_call>", close: "</tool_call>", body: tagged{function("<function=")},
 		example: "<tool_call>\n" + exampleFunction + "\n</tool_call>",
 	},
@@ -90,18 +96,25 @@ var dialects = []dialect{
 			"</arg_key:opensource><arg_value:opensource>Oslo</arg_value:opensource></tool_call:opensource>",
 	},
 	{
-		name: "glm", models: "GLM-4.5 to 4.7, Laguna, Spark 2.5",
+		name: "glm", models: "GLM-4.5 to 4.7, Laguna, Spark 2.5, Hunyuan 4, K2 Horizon, IQuest Q1",
 		open: "<tool_call>", close: "</tool_call>", body: tagged{argPairs("")}, afterName: []string{"<arg_key>"},
 		example: "<tool_call>get_weather" + examplePairs + "</tool_call>",
+	},
+	{
+		name: "xing", models: "Xing 4", open: "<tool_call>", close: "</tool_call>", afterName: []string{"<param_key>"},
+		body: tagged{pairs{
+			keys: pair{"<param_key>", "</param_key>"}, values: pair{"<param_value>", "</param_value>"}, close: "</tool_call>",
+		}},
+		example: "<tool_call>get_weather<param_key>location</param_key><param_value>Oslo</param_value></tool_call>",
 	},
 	{
 		name: "laguna", models: "Laguna", open: "<tool_call>", close: "</tool_call>", body: headed{undelimited: true},
 		example: "<tool_call>get_weather\n" + exampleArguments + "</tool_call>",
 	},
 	{
-		name: "invoke", models: "any when prompted, dots; DeepSeek V3.2 and V4 without their token",
+		name: "invoke", models: "any when prompted, dots, ERNIE 5.5; DeepSeek V3.2 and V4 without their token",
 		open: "<function_calls>", close: "</function_calls>", body: tagged{plainInvoke},
-		also:    []pair{{"<dots_function_call>", "</dots_function_call>"}},
+		also:    []pair{{"<dots_function_call>", "</dots_function_call>"}, {"<tool_call>", "</tool_call>"}},
 		example: "<function_calls>" + exampleInvoke("") + "</function_calls>",
 	},
 	{
@@ -116,7 +129,7 @@ var dialects = []dialect{
 			`<tool_call><invoke name="get_weather"><location>Oslo</location></invoke></tool_call>`, "<", minimaxPrefix+"<"),
 	},
 	{
-		name: "dsml", models: "DeepSeek V3.2, V4", open: "<｜DSML｜function_calls>", close: "</｜DSML｜function_calls>",
+		name: "dsml", models: "DeepSeek V3.2, V4; GigaChat 3.5, 4", open: "<｜DSML｜function_calls>", close: "</｜DSML｜function_calls>",
 		also: []pair{{"<｜DSML｜tool_calls>", "</｜DSML｜tool_calls>"}}, body: tagged{invoke("｜DSML｜")},
 		example: "<｜DSML｜tool_calls>" + exampleInvoke("｜DSML｜") + "</｜DSML｜tool_calls>",
 	},
@@ -177,6 +190,7 @@ var dialects = []dialect{
 		body: tagged{attributes{
 			call:      pair{"<|open|>call tool=", "<|close|>call<|sep|>"},
 			arguments: []argumentTags{{pair: pair{"<|open|>argument", "<|close|>argument<|sep|>"}}}, tagEnd: "<|sep|>",
+			escaped: true,
 		}},
 		example: `<|open|>call tool="get_weather" index="1"<|sep|><|open|>argument key="location" type="string"` +
 			"<|sep|>Oslo<|close|>argument<|sep|><|close|>call<|sep|>",
@@ -250,7 +264,7 @@ var dialects = []dialect{
 		example: "<|action_start|><|plugin|>\n" + exampleCall + "<|action_end|>",
 	},
 	{
-		name: "tool-calls", models: "Hunyuan A13B, Jamba, MiniMax M1",
+		name: "tool-calls", models: "Hunyuan A13B, Jamba, MiniMax M1, Apriel",
 		open: "<tool_calls>", close: "</tool_calls>", body: envelope{},
 		example: "<tool_calls>[" + exampleCall + "]</tool_calls>",
 	},
@@ -270,9 +284,39 @@ var dialects = []dialect{
 		example: "<|message_sep|>\n\nfunction call<|role_sep|>\n" + exampleCall,
 	},
 	{
+		name: "gigachat3.1", models: "GigaChat 3.1", open: "<|function_call|>", body: envelope{},
+		example: "<|function_call|>" + exampleCall,
+	},
+	{
+		name: "plamo", models: "PLaMo 3", open: plamo("tool_request").open, close: plamo("tool_request").close,
+		also: []pair{plamo("tool_requests")}, parts: []string{plamo("tool_arguments").close},
+		body: headed{before: []string{plamo("tool_name").open}, needsBefore: true, between: []string{
+			plamo("tool_name").close, plamo("tool_arguments").open, "<|plamo:constrain|>json", "<|plamo:msg|>",
+		}},
+		example: plamo("tool_request").around(plamo("tool_name").around("get_weather") +
+			plamo("tool_arguments").around("<|plamo:constrain|>json<|plamo:msg|>"+exampleArguments)),
+	},
+	{
+		name: "solar-100b", models: "Solar Open 100B", open: "<|tool_call:begin|>", close: "<|tool_call:end|>",
+		also: []pair{{open: "<|tool_calls|>"}},
+		body: headed{afterID: "<|tool_call:name|>", between: []string{"<|tool_call:args|>"}, nameAlone: true},
+		example: "<|tool_call:begin|>k3v9x<|tool_call:name|>get_weather<|tool_call:args|>" + exampleArguments +
+			"<|tool_call:end|>",
+	},
+	{
+		name: "home-assistant", models: "Home-1B, Home-3B", open: "```homeassistant", close: codeFence,
+		body:    envelope{nameKey: "service"},
+		example: "```homeassistant\n" + `{"service": "get_weather", "location": "Oslo"}` + "\n```",
+	},
+	{
+		name: "calling-tool", models: "any, after a history that a client wrote so", open: "[Calling tool:", close: "]",
+		trust: ambiguous, plain: []pair{{"[Tool call:", "]"}}, body: pythonic{},
+		example: "[Calling tool: get_weather(" + exampleArguments + ")]",
+	},
+	{
 		name: "inkling", models: "Inkling", open: "<|message_model|>", close: "<|end_message|>",
 		also: []pair{{"<|content_invoke_tool_json|>", "<|end_message|>"}},
-		body: envelope{afterName: "<|content_invoke_tool_json|>"},
+		body: envelope{afterName: "<|content_invoke_tool_json|>"}, afterName: []string{"<|content_invoke_tool_json|>"},
 		example: `<|message_model|>get_weather<|content_invoke_tool_json|>{"name": "get_weather", "args": ` +
 			exampleArguments + "}<|end_message|>",
 	},
@@ -302,6 +346,10 @@ var (
 		name: "name-braces", models: "Functionary; Gemma, Mistral and DeepSeek without their tokens",
 		idLength: 9, // Mistral's
 		example:  `get_weather{"location": "Oslo"}`,
+	}
+	bareElement = dialect{
+		name: "name-element", models: "any, after the prompts of coding agents", body: namedElement{},
+		example: "<get_weather>\n<location>Oslo</location>\n</get_weather>",
 	}
 	bareName = dialect{
 		name: "name-only", models: "small models, for a tool that needs no arguments", example: "get_time",

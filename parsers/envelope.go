@@ -12,6 +12,7 @@ import (
 type envelope struct {
 	lead      string // a word that may come first
 	afterName string // a marker that may come first, after a name that the JSON repeats
+	nameKey   string // one more key that may hold the name
 	nameAsKey bool   // the only key of an object is a name even if no such tool was offered
 }
 

@@ -107,7 +107,7 @@ func (e envelope) member(r *callReader, values *literal.Reader, o *callObject) e
 		o.delegated, r.inObject = true, true
 		defer func() { r.inObject = false }()
 		return e.list(r, values)
-	case o.name == "" && slices.Contains(nameKeys, key):
+	case o.name == "" && (slices.Contains(nameKeys, key) || key == e.nameKey && key != ""):
 		return r.readName(values, o)
 	case !o.hasArguments() && holdsArguments(key, next, own):
 		return r.readArguments(values, o, key)

@@ -230,6 +230,10 @@ func (fs *fieldScanner) handle(m *marker) bool {
 	case callOpener:
 		return fs.openCall(m)
 	case callCloser, callPart:
+		if m.endsMessage && fs.thinking && fs.messages.begun {
+			fs.endMessage(m)
+			return true
+		}
 		return fs.strayCallMarker(m)
 	case argumentOpener:
 		return fs.dropArguments(m)
@@ -245,6 +249,12 @@ func (fs *fieldScanner) handle(m *marker) bool {
 		return fs.beginForeignTurn(m)
 	case roleHeader:
 		return fs.readRole(m)
+	case thoughtMessage:
+		return fs.openThoughtMessage()
+	case answerOpener:
+		return fs.openAnswer()
+	case citationTag:
+		return fs.dropCitationTag(m)
 	case answerFrame:
 		return fs.frameAnswer(m)
 	case unknownToken:

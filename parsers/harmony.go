@@ -17,7 +17,7 @@ var harmony = dialect{
 
 var (
 	channels     = []string{"analysis", "commentary", "final"}
-	ownAddresses = []string{"", "user", "assistant", "all", "self"}
+	ownAddresses = []string{"", "user", "assistant", "all", "self", "commentary"}
 	capitals     = cursor.NewSet("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 )
 
@@ -64,6 +64,13 @@ func (fs *fieldScanner) readMessage(m *marker) bool {
 	watch := c.WatchEnd()
 	h := readHeader(c)
 	cutOff := watch.Hit() && !h.complete && !c.Stopped()
+	if !h.tokens {
+		h.endOwnAddress(c, tools)
+	}
+	namedOnly := h.tokens && !h.complete && h.recipient == "" && !cutOff
+	if namedOnly && fs.thinking && fs.afterWord() && (c.At(" ") || punctuation.Has(c.Peek())) {
+		return false // "It goes under <|channel|>final and no other."
+	}
 	addressed, name := !slices.Contains(ownAddresses, h.recipient), h.toolName(tools)
 	if !h.tokens && !fs.isResidue(m, h, cutOff) {
 		return false
@@ -111,10 +118,12 @@ func (fs *fieldScanner) isResidue(m *marker, h header, cutOff bool) bool {
 		return false
 	case fs.messages.begun && hasRole:
 		return true
+	case h.recipient != "" && slices.Contains(ownAddresses, h.recipient):
+		return fs.atStart && capitals.Has(c.Peek())
 	case h.recipient != "":
-		offered := tools.find(h.toolName(tools)) != nil
-		bodyFollows := func() bool { return c.SkipSpace() == '{' || c.Peek() == cursor.EOF }
-		return offered && c.Ahead(bodyFollows) || cutOff && strings.HasPrefix(h.recipient, "functions.")
+		offered, prefixed := tools.find(h.toolName(tools)) != nil, strings.HasPrefix(h.recipient, "functions.")
+		bodyFollows := func() bool { return c.SkipSpace() == '{' || c.Peek() == cursor.EOF || peekMarker(c).opensCall() }
+		return offered && (c.Ahead(bodyFollows) || prefixed && c.Try(func() bool { return skipNoise(c) })) || cutOff && prefixed
 	case m.header == startsWithChannel:
 		return capitals.Has(c.Peek()) && !(fs.noPhrases && fs.mayBeIdentifier())
 	}

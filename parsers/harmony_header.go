@@ -11,6 +11,7 @@ import (
 // header is what stands before the body of a message, in any order.
 type header struct {
 	role, channel, recipient string
+	recipientAt              int  // where the recipient stands
 	tokens                   bool // it has special tokens, so it is no residue
 	complete                 bool // its last token was read
 }
@@ -53,6 +54,7 @@ func (h *header) readPart(c *cursor.Cursor) bool {
 			h.recipient = word
 		}
 	case "to=":
+		h.recipientAt = c.Pos()
 		h.recipient = c.Span(nameBytes, longestName)
 		return h.recipient != ""
 	case "":
@@ -96,4 +98,25 @@ func (h *header) toolName(tools *Toolset) string {
 		}
 	}
 	return name
+}
+
+// endOwnAddress moves back to the end of a recipient that is no tool, where the body is stuck to it: to=selfThe lamp.
+func (h *header) endOwnAddress(c *cursor.Cursor, tools *Toolset) {
+	for _, own := range ownAddresses {
+		body, ok := strings.CutPrefix(h.recipient, own)
+		if ok && own != "" && body != "" && !lowerCase[body[0]] && body[0] != '_' && tools.find(h.toolName(tools)) == nil {
+			c.MoveTo(h.recipientAt + len(own))
+			h.recipient = own
+			return
+		}
+	}
+}
+
+var noiseBytes = cursor.LettersAnd("0123456789 _")
+
+// skipNoise moves past what a model writes for the tokens that it lacks, up to the arguments: to=functions.stop 天天 json{}.
+func skipNoise(c *cursor.Cursor) bool {
+	c.Span(noiseBytes, longestName)
+	c.TakeAny("\n", "\r\n")
+	return c.At(`{"`, "{}", "{\n")
 }

@@ -8,6 +8,7 @@ type headed struct {
 	needsBefore bool     // and must
 	between     []string // any of these may come between the name and the arguments
 	id          string   // a marker between the two that an id follows
+	afterID     string   // a marker that comes before the name, and after an id
 	numbered    bool     // the name is written functions.NAME:N
 	undelimited bool     // strings may have lost their delimiters: {location:Oslo}
 	ownLine     bool     // the name touches the opener and ends its line
@@ -18,6 +19,12 @@ func (h headed) read(r *callReader) error {
 	c := r.c
 	if !h.ownLine {
 		c.SkipSpace()
+	}
+	if h.afterID != "" {
+		c.Span(tagBytes, longestName)
+		if !c.TakeAfterSpace(h.afterID) {
+			return errNoMatch
+		}
 	}
 	led := c.TakeAny(h.before...) != ""
 	if h.needsBefore && !led {

@@ -17,6 +17,7 @@ type attributes struct {
 	tagEnd       string         // what ends an opening tag
 	printed      bool           // an argument is <parameter=KEY>, and Python prints its value on a line of its own
 	mostlyInline bool           // but its template writes no newlines around one
+	escaped      bool           // an attribute has entities for & and "
 	ordinary     bool           // a call's tag is also ordinary XML, unless a call follows
 }
 
@@ -82,10 +83,13 @@ func (a attributes) head(r *callReader) (string, bool) {
 	if c.TakeAny(a.before...) != "" {
 		c.SkipSpace()
 	}
-	if !c.Take(a.call.open) {
+	if c.TakeAny(a.call.open, gluedHead(a.call.open)) == "" {
 		return "", false
 	}
-	name := attributeValue(c)
+	name := a.attributeValue(c)
+	if name != "" && c.Try(func() bool { return markers.Take(c, anywhere).is(messageHeader) }) {
+		c.Take(`"`) // the name ran on as in a header: name="stop<|message|>"
+	}
 	if name != "" && c.At("\n", a.call.close) {
 		return name, true // the tag was not shut
 	}
@@ -95,7 +99,7 @@ func (a attributes) head(r *callReader) (string, bool) {
 
 func (a attributes) key(c *cursor.Cursor) (argumentTag, bool) {
 	for _, tags := range a.arguments {
-		if !c.Try(func() bool { return c.Take(tags.open) && c.At("=", " ") }) {
+		if !c.Try(func() bool { return c.Take(tags.open) && c.At("=", " ", "name=") }) {
 			continue
 		}
 		tag := argumentTag{argumentTags: tags, kind: literal.Raw}
@@ -103,7 +107,7 @@ func (a attributes) key(c *cursor.Cursor) (argumentTag, bool) {
 			tag.kind, tag.mostlyInline = literal.Printed, a.mostlyInline
 		}
 		if c.Take("=") {
-			tag.key = attributeValue(c)
+			tag.key = a.attributeValue(c)
 		}
 		more, ok := a.rest(c)
 		tag.key = cmp.Or(tag.key, more["name"], more["key"])
@@ -131,15 +135,23 @@ func (a attributes) rest(c *cursor.Cursor) (map[string]string, bool) {
 		if found == nil {
 			found = map[string]string{}
 		}
-		found[name] = attributeValue(c)
+		found[name] = a.attributeValue(c)
 	}
 	return nil, false
 }
 
-func attributeValue(c *cursor.Cursor) string {
+// gluedHead returns the start of a call's tag without the space before its attribute, which a tokenizer may lose.
+func gluedHead(open string) string { return strings.Replace(open, " name=", "name=", 1) }
+
+var attributeEscapes = strings.NewReplacer("&amp;", "&", "&quot;", `"`, "&lt;", "<", "&gt;", ">")
+
+func (a attributes) attributeValue(c *cursor.Cursor) string {
 	c.TakeAny(`"`, "'")
 	value := shortText(c)
 	c.TakeAny(`"`, "'")
+	if a.escaped {
+		return attributeEscapes.Replace(value)
+	}
 	return value
 }
 
@@ -177,13 +189,14 @@ func (a attributes) parts() []string { return []string{a.arguments[0].close} }
 type pairs struct {
 	afterName    string // what must follow the name
 	keys, values pair
+	types        pair // around the value's type, which may stand between the two
 	close        string
 }
 
 // argPairs returns the layout of <arg_key> and <arg_value>, with a suffix in every tag.
 func argPairs(suffix string) pairs {
 	tags := func(name string) pair { return pair{"<" + name + suffix + ">", "</" + name + suffix + ">"} }
-	return pairs{keys: tags("arg_key"), values: tags("arg_value"), close: tags("tool_call").close}
+	return pairs{keys: tags("arg_key"), types: tags("arg_type"), values: tags("arg_value"), close: tags("tool_call").close}
 }
 
 func (p pairs) separated(afterName string) pairs {
@@ -203,9 +216,16 @@ func (p pairs) key(c *cursor.Cursor) (argumentTag, bool) {
 	c.SkipSpace()
 	key := shortText(c)
 	closed := c.TakeAfterSpace(p.keys.close)
+	kind := literal.Raw
+	if c.TakeAfterSpace(p.types.open) {
+		if shortText(c) == "string" {
+			kind = literal.String
+		}
+		closed = c.TakeAfterSpace(p.types.close)
+	}
 	textFollows := func() bool { b := c.SkipSpace(); return b != '<' && b != cursor.EOF }
 	opened := c.TakeAfterSpace(p.values.open) || closed && c.Ahead(textFollows)
-	return argumentTag{argumentTags: argumentTags{pair: p.values}, key: key, kind: literal.Raw}, key != "" && opened
+	return argumentTag{argumentTags: argumentTags{pair: p.values}, key: key, kind: kind}, key != "" && opened
 }
 
 func (p pairs) callClose() string { return p.close }

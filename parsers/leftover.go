@@ -35,6 +35,7 @@ func (r *callReader) checkRest(w *rawCall, closer byte) error {
 	unsure := last.Guessed && (last.Kind == literal.Word || w.repairs&literal.InnerQuotes != 0) || opened
 	c.Repeat(func() bool { c.SkipSpace(); return peekMarker(c) == nil && r.takeSurplus() })
 	extra := c.Text(end, c.Pos())
+	c.Repeat(func() bool { c.SkipSpace(); return !r.markupBegins() && r.closingTag() })
 	closers := strings.Count(extra, string(closer))
 	if closers > 0 && closer == '}' {
 		w.repairs |= literal.SurplusCloser
@@ -81,7 +82,7 @@ func (r *callReader) nextBegins(closer byte, orJSON bool) bool {
 	c := r.c
 	defer c.MoveTo(c.Pos())
 	switch {
-	case c.Peek() == cursor.EOF, r.markupBegins(), orJSON && c.Peek() == '{':
+	case c.Peek() == cursor.EOF, r.markupBegins(), peekMarker(c).is(callPart), orJSON && c.Peek() == '{':
 		return true
 	case r.tools.skipName(c) && c.At("{", "(", "[", "<"):
 		return true
@@ -154,7 +155,7 @@ func (s *rest) read() bool {
 		}
 		prev = b
 	}
-	enclosed := s.origin == Marked && (s.closedByFence() || c.Ahead(func() bool { return c.TakeAfterSpace(s.close) }))
+	enclosed := s.origin == Marked && len(s.close) > 1 && (s.closedByFence() || c.Ahead(func() bool { return c.TakeAfterSpace(s.close) }))
 	if s.sameLine && words && !comment && enclosed {
 		return true // stop() if raining else get_time()
 	}

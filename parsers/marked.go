@@ -2,6 +2,7 @@ package parsers
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
@@ -57,6 +58,10 @@ func (fs *fieldScanner) endUnmatched(echoes *echoWatch, around surroundings, bod
 		how, err = cutInHead, literal.ErrOpen
 	}
 	switch {
+	case !fs.thinking && fs.c.Try(r.skipWordsInSection):
+		fs.keepLeadIn()
+		fs.keepCalls(r)
+		return true
 	case !r.committed(how), around.onlyMention(cutOff), fs.isTalkedAbout(r, around):
 		return false
 	case r.provenCall() && fs.c.Ahead(fs.sectionFollows):
@@ -71,8 +76,21 @@ func (fs *fieldScanner) endUnmatched(echoes *echoWatch, around surroundings, bod
 // calls, as in <tool_calls><tool_call>, or a message with none, as in <|message_model|><|content_text|>.
 func (fs *fieldScanner) sectionFollows() bool {
 	fs.c.SkipSpace()
-	return peekMarker(&fs.c).isAny(callOpener, stray, thinkOpener)
+	return peekMarker(&fs.c).isAny(callOpener, stray, thinkOpener, thoughtMessage, answerOpener)
 }
+
+// skipWordsInSection moves past a few words between the token that opens a section and its first call:
+// <|tool_calls_section_begin|> here it is <|tool_call_begin|>functions.stop:0.
+func (r *callReader) skipWordsInSection() bool {
+	c := r.c
+	isSection := r.provenCall() && r.close != r.dialect.close && strings.ContainsAny(r.close, "|｜")
+	if !isSection || c.Span(sectionWords, longestName) == "" {
+		return false
+	}
+	return c.Ahead(func() bool { return c.Take(r.dialect.open) && !c.At(" ") && r.tools.skipName(c) })
+}
+
+var sectionWords = cursor.LettersAnd("0123456789 .,:;!'-")
 
 // readAfterOpener reads the calls after an opener that began at start. If nothing matches, the cursor does not move.
 func (r *callReader) readAfterOpener(m *marker, start int) error {
@@ -136,6 +154,10 @@ func (fs *fieldScanner) endCalls(echoes *echoWatch, err error, bodyStart int) bo
 		fs.discarding = false
 	}
 	c.ResetLimit(cursor.NoLimit)
+	if err == nil && r.codeFollows() {
+		r.fail(errNoMatch)
+		r.skipBroken(true)
+	}
 	r.skipTail()
 	switch {
 	case fs.thinking && hasEcho(r.results, sureEcho):

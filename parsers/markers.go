@@ -25,6 +25,9 @@ const (
 	turnEnd                          // ends the model's turn or a message
 	foreignTurn                      // begins a tool's result or a user's turn
 	roleHeader                       // comes before the name of a role
+	thoughtMessage                   // begins a message of reasoning, which ends as any message does
+	answerOpener                     // begins the answer, and so ends any reasoning
+	citationTag                      // stands before or after a cited span
 	answerFrame                      // stands before or after the answer
 	unknownToken                     // may begin a special token that no table lists
 	quoteMark                        // prose that opens or closes a quotation
@@ -66,7 +69,7 @@ type pair struct{ open, close string }
 
 var (
 	// markers holds every marker. An HTML-escaped one is found by reading through a cursor that decodes.
-	markers cursor.Trie[marker]
+	markers markerTable
 	// begins holds for each byte the places in mid-line where it needs a closer look.
 	begins [256]uint16
 	// tagPrefixes holds every row's tagPrefix. Each counts in any tagged body, as a call that has lost its opener
@@ -86,6 +89,8 @@ func init() {
 	addHarmony()
 	addTurns()
 	addQuotations()
+	addCitations()
+	addFamilies()
 	add("<|", unknownToken, anywhere)
 	add("<｜", unknownToken, anywhere)
 	for _, b := range "\n`&{" {
@@ -174,6 +179,9 @@ func (d *dialect) addOpener(text string, at uint16, o opening) {
 func (d *dialect) addTags(l layout) {
 	head, trust := l.bareHead()
 	d.addOpener(head, 0, opening{close: l.callClose(), trust: trust, inBody: true})
+	if glued := gluedHead(head); glued != head && trust != certain {
+		d.addOpener(glued, 0, opening{close: l.callClose(), trust: trust, inBody: true})
+	}
 	open := l.argumentOpen()
 	if open != "" {
 		m := add(open, argumentOpener, anywhere)
@@ -189,7 +197,10 @@ func addStyles() {
 		style := &styles[i]
 		opens, closes := anywhere, anywhere
 		if style.Phrases {
-			opens, closes = replyStart, inPhrases
+			opens = replyStart
+		}
+		if style.Phrases && usualPlace(style.Close) == wordStart {
+			closes = inPhrases
 		}
 		add(style.Open, thinkOpener, opens).style = style
 		add(style.Close, thinkCloser, closes).style = style
@@ -214,6 +225,15 @@ func addTurns() {
 	}
 	for _, header := range roleHeaders {
 		add(header.open, roleHeader, anywhere).close = header.close
+	}
+	for _, text := range thoughtMessages {
+		add(text, thoughtMessage, anywhere)
+	}
+	for _, text := range answerOpeners {
+		add(text, answerOpener, anywhere)
+	}
+	for _, text := range messageClosers {
+		markers.Get(text).endsMessage = true
 	}
 	for _, text := range strays {
 		add(text, stray, anywhere)

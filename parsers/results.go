@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/toolhoist/toolhoist/internal/canonical"
+	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 )
 
 // result is what one piece of markup gave.
@@ -96,8 +97,10 @@ func (s *Scanner) report(res result) {
 		s.emit(Event{Kind: Dropped, Fault: res.fault})
 	case callResult:
 		call := res.call
-		repeated := s.repeats.Repeats(call.Name, call.Arguments, call.Origin == Unmarked)
-		firstIsIgnored := s.options.MarkedOnly && call.Origin == Marked
+		// A call that has only a closer may be an echo of one that had its opener too, as LFM writes.
+		hasOpener := call.Origin != Unmarked && !slices.Contains(call.Repairs, literal.MissingOpener.Names()[0])
+		repeated := s.repeats.Repeats(call.Name, call.Arguments, !hasOpener)
+		firstIsIgnored := s.options.MarkedOnly && hasOpener
 		if !repeated || firstIsIgnored {
 			s.attempted = true
 			s.emit(Event{Kind: Called, Call: call})

@@ -148,5 +148,8 @@ func mayHoldStyle(text string) bool {
 			return true
 		}
 	}
+	if strings.Contains(text, "think") && strings.Contains(text, "</") {
+		return true // it may be respelled
+	}
 	return strings.HasPrefix(strings.TrimSpace(text), "analysis") || strings.Contains(text, "&lt;") || strings.Contains(text, "&#")
 }

@@ -35,7 +35,7 @@ func TestWhenEventsAreReleased(t *testing.T) {
 			{" Sure", " Sure"}, {",", ","}, {" a", " a"}, {" to", " to"}, {" stop", " stop"}, {".\n\n",
 				".\n\n"}, {"", ""},
 		},
-		"a false start":         {{"If a <", "If a "}, {"t", ""}, {"ype", "<type"}},
+		"a false start":         {{"If a <", "If a "}, {"t", ""}, {"ype ", "<type "}},
 		"half a character":      {{"caf\xc3", "caf"}, {"\xa9", "é"}},
 		"a name that is a word": {{"Stop", ""}, {" it", "Stop it"}},
 		"ordinary JSON":         {{`{"name": "`, ""}, {"Ma", `{"name": "Ma`}, {"rta", "rta"}},

@@ -74,6 +74,15 @@ func (r *callReader) skipRawValue() bool {
 	return end != ""
 }
 
+// codeFollows reports whether the calls stand in a fence that has more in it, which is then no prose.
+func (r *callReader) codeFollows() bool {
+	c := r.c
+	return r.closedByFence() && c.Ahead(func() bool {
+		c.Repeat(func() bool { c.SkipSpace(); return r.takeSurplus() })
+		return c.SkipSpace() != cursor.EOF && c.Peek() != '`' && peekMarker(c) == nil
+	})
+}
+
 // skipTail moves past what is left of the markup after a call: surplus brackets and quotes, and closing tags.
 func (r *callReader) skipTail() {
 	c := r.c

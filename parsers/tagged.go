@@ -22,6 +22,8 @@ type layout interface {
 	argumentOpen() string
 	// parts returns the markers that must not be spoken when they stray out of a call.
 	parts() []string
+	// respelled returns the layout with another spelling of the envelope's closer and of the tags within.
+	respelled(outer, inner func(string) string) layout
 }
 
 // argumentTag is what the start of an argument says.

@@ -7,7 +7,8 @@ var turnEnds = []string{
 	"<eos>", "<turn|>", "<end_of_turn>", "<|im_end|>", "<|endoftext|>", "<|end_of_text|>", "<|return|>",
 	"<|eot_id|>", "<|eom_id|>", "<|eot|>", "<|eom|>", "<seed:eos>", "<｜end▁of▁sentence｜>", "[e~[", "<|end_of_msg|>",
 	"<|close|>message<|sep|>", "<|END_OF_TURN_TOKEN|>", "<EOS_TOKEN>", "<SPECIAL_12>", "<|eos|>", "<end_of_sentence>",
-	"<|assistant_end|>", "<|message_sep|>", "<|endofturn|>", "<|end_of_turn|>", "<|role_end|>",
+	"<|assistant_end|>", "<|message_sep|>", "<|endofturn|>", "<|end_of_turn|>", "<|role_end|>", "<|calls|>", "<|flush|>",
+	"<|plamo:tag|>", "<|content_model_end_sampling|>",
 }
 
 // htmlTurnEnds are also HTML, and so end a turn only as the very last thing.
@@ -34,7 +35,7 @@ var turnResidues = []string{"user\n", "User:", "tool\n", "ipython\n", "Observati
 var roleHeaders = []pair{
 	{"<|im_start|>", "<|im_sep|>"}, {"<start_of_turn>", ""}, {"<|turn>", ""}, {"]~b]", ""}, {"<seed:bos>", ""},
 	{"<|start_header_id|>", "<|end_header_id|>"}, {"<|header_start|>", "<|header_end|>"}, {"<SPECIAL_11>", ""},
-	{"<|start_of_role|>", "<|end_of_role|>"}, {"<|im_assistant|>", "<|im_middle|>"},
+	{"<|start_of_role|>", "<|end_of_role|>"}, {"<|im_assistant|>", "<|im_middle|>"}, {"<|begin|>", ""},
 }
 
 var (
@@ -42,11 +43,22 @@ var (
 	foreignRoles = []string{"user", "system", "developer", "tool", "ipython", "function", "environment", "human"}
 )
 
+// thoughtMessages begin a message of reasoning.
+var thoughtMessages = []string{"<|think|>", "<|content_thinking|>"}
+
+// messageClosers close a call, and a message of any other kind too.
+var messageClosers = []string{"<|end_message|>"}
+
+// answerOpeners begin the answer.
+var answerOpeners = []string{
+	"<|START_RESPONSE|>", "<|START_TEXT|>", "<|open|>response<|sep|>", "<|content_text|>", "<|content|>",
+}
+
 // strays are the other tokens that are never prose.
 var strays = []string{
 	"<bos>", "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<|assistant|>", "<｜Assistant｜>", "<|assistant_start|>",
-	"<|START_OF_TURN_TOKEN|>", "<|CHATBOT_TOKEN|>", "<|START_RESPONSE|>", "<|END_RESPONSE|>", "<|START_TEXT|>",
-	"<|END_TEXT|>", "<|open|>response<|sep|>", "<|close|>response<|sep|>", "<|content_text|>", ">>>all\n",
+	"<|START_OF_TURN_TOKEN|>", "<|CHATBOT_TOKEN|>", "<|END_RESPONSE|>", "<|END_TEXT|>", "<|close|>response<|sep|>",
+	">>>all\n", "[END FINAL RESPONSE]",
 }
 
 // resultClosers are stray where no result was opened.

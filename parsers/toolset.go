@@ -99,7 +99,11 @@ func (t *Toolset) find(name string) *tool {
 	if !strings.HasPrefix(plain, numbered+":") {
 		numbered = plain
 	}
-	for _, candidate := range []string{name, plain, numbered, strings.TrimSpace(strings.TrimSuffix(plain, "json"))} {
+	once := plain
+	if half := len(plain) / 2; plain == plain[:half]+"."+plain[:half] {
+		once = plain[:half] // the tool as its own namespace
+	}
+	for _, candidate := range []string{name, plain, numbered, once, strings.TrimSpace(strings.TrimSuffix(plain, "json"))} {
 		found = t.named(candidate)
 		if found != nil {
 			return found

@@ -25,6 +25,29 @@ func (fs *fieldScanner) frameAnswer(m *marker) bool {
 	return true
 }
 
+// openThoughtMessage begins reasoning that the end of its message closes: <|think|>Hm.<|end|>.
+func (fs *fieldScanner) openThoughtMessage() bool {
+	if fs.inSentence() {
+		return false
+	}
+	fs.messages.begun, fs.messages.hasTokens = true, true
+	fs.enterThought()
+	return true
+}
+
+// openAnswer removes a token that begins the answer. A block that is still open ends there.
+func (fs *fieldScanner) openAnswer() bool {
+	switch {
+	case !fs.thinking || fs.field == Reasoning:
+		fs.dropMarker()
+	case fs.inSentence():
+		return false
+	default:
+		fs.leaveThought()
+	}
+	return true
+}
+
 // onlyEndFollows reads white space and end tokens, and reports whether that is all that is left.
 func (fs *fieldScanner) onlyEndFollows() bool {
 	for fs.c.SkipSpace() != cursor.EOF {

@@ -29,6 +29,8 @@ func (fs *fieldScanner) mayBeginUnmarked(b byte) bool {
 		return b == '{' && c.At(`{"name"`, `{'name'`, `{"function"`)
 	case b == '{' || b == '[':
 		return true
+	case b == '<':
+		return beginsLine && c.Take("<") && o.Tools.skipName(c) && c.At(">", "/>", " ")
 	}
 	return fs.mayBeginWithName(beginsLine)
 }
@@ -209,7 +211,7 @@ func (fs *fieldScanner) readLine(first, fenced bool) (unmarkedCalls, bool) {
 func (u *unmarkedCalls) statement(nameAlone bool) error {
 	c := u.c
 	start, count := c.Pos(), u.count
-	for _, d := range []*dialect{&bareJSON, &barePython} {
+	for _, d := range []*dialect{&bareJSON, &barePython, &bareElement} {
 		u.dialect = d
 		err := d.body.read(u.callReader)
 		if !errors.Is(err, errNoMatch) || u.count > count || u.inArguments {
@@ -288,7 +290,7 @@ func (u *unmarkedCalls) dropFailed(err error, start int) bool {
 	case errors.Is(err, literal.ErrOpen):
 		drop = u.committed(unclosed) && u.skipUnclosed(start)
 	default:
-		drop = u.committed(malformed) && u.skipMalformed(start)
+		drop = u.restSkipped && u.dialect != &barePython && u.ends() || u.committed(malformed) && u.skipMalformed(start)
 	}
 	if drop {
 		u.fail(err)

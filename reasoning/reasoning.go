@@ -2,6 +2,7 @@
 package reasoning
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -32,6 +33,9 @@ var styles = []Style{
 	{Open: "<think:opensource>", Close: "</think:opensource>", Models: "Hunyuan 3"},
 	{Open: "<mm:think>", Close: "</mm:think>", LoneClose: true, Models: "MiniMax M3"},
 	{Open: "<|inner_prefix|>", Close: "<|inner_suffix|>", Models: "Apertus"},
+	{Open: "<|plamo:begin_think:plamo|>", Close: "<|plamo:end_think:plamo|>", Models: "PLaMo 3"},
+	{Open: "<thought>", Close: "</thought>", Models: "EXAONE Deep; Gemma and Gemini through some gateways"},
+	{Open: "Here are my reasoning steps:", Close: "[BEGIN FINAL RESPONSE]", Phrases: true, Models: "Apriel"},
 	{Open: "Here is my thought process:", Close: "Here is my response:", Phrases: true, Models: "Granite 3.2"},
 }
 
@@ -43,16 +47,21 @@ func Styles() []Style { return slices.Clone(styles) }
 func OpenAtEnd(prompt string) bool {
 	for _, style := range styles {
 		start := strings.LastIndex(prompt, style.Open)
-		if start < 0 || style.Phrases {
+		if start < 0 {
 			continue
 		}
 		rest := strings.TrimSpace(strings.TrimPrefix(prompt[start+len(style.Open):], style.Label))
-		if rest == "" || isLeadIn(prompt[:start], rest) {
+		if rest == "" || !style.Phrases && isLeadIn(prompt[:start], rest) {
 			return true
 		}
 	}
-	return false
+	return respelledAtEnd.MatchString(prompt[max(0, len(prompt)-longestTag):])
 }
+
+const longestTag = 64
+
+// respelledAtEnd matches <think> with a vendor's prefix or suffix, but not the switch <no_think>.
+var respelledAtEnd = regexp.MustCompile(`<([[:alnum:]]+[:|]|[[:alnum:]]{4,}_)?think(_fast|_faster)?(:\w+)?>\s*$`)
 
 // isLeadIn reports whether rest is the few words with which some templates start the model's thought. They follow an
 // opener that stands first in the turn, and no marker or role comes after them.

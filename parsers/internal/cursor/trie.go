@@ -29,6 +29,21 @@ func (t *Trie[T]) Add(s string, classes uint16) *T {
 	return t.value
 }
 
+// After returns the trie of what follows a prefix, which is empty if no string has it.
+func (t *Trie[T]) After(prefix string) *Trie[T] {
+	for i := range len(prefix) {
+		edge := strings.IndexByte(t.edges, prefix[i])
+		if edge < 0 {
+			return &Trie[T]{}
+		}
+		t = t.children[edge]
+	}
+	return t
+}
+
+// Get returns the value of a string, or nil.
+func (t *Trie[T]) Get(s string) *T { return t.After(s).value }
+
 // Take moves past the longest string that comes next and returns its value, or nil. It looks at a byte only if some
 // string could go on with one.
 func (t *Trie[T]) Take(c *Cursor, classes uint16) *T {
