@@ -1,6 +1,7 @@
 package parsers
 
 import (
+	"bytes"
 	"iter"
 	"unicode/utf8"
 
@@ -186,7 +187,7 @@ func (fs *fieldScanner) look(b byte) lookahead {
 		found.marker = markers.Take(c, fs.places(b))
 		return found.marker != nil
 	})
-	found.end, found.half = c.Pos(), watch.Hit() && !isMarker
+	found.end, found.half = c.Pos(), watch.Hit() && (!isMarker || found.marker.kind == unknownToken)
 	c.MoveTo(fs.start)
 	found.unmarked = fs.mayBeginUnmarked(b)
 	c.MoveTo(fs.start)
@@ -278,7 +279,8 @@ func (fs *fieldScanner) dropHalfMarker() bool {
 	trailsCall := fs.afterCall && (!word || !c.Stopped())
 	shortAnswer := c.Stopped() && len(rest) <= longestAnswer
 	mayBeText := word || fs.thinking || fs.answer.begun || shortAnswer
-	if fs.verbatim() || keptForClient || mayBeText && !trailsCall {
+	ordinaryTag := rest[0] == '<' && !markers.Begins(rest) && !bytes.ContainsAny(rest, ":_|｜")
+	if fs.verbatim() || keptForClient || ordinaryTag || mayBeText && !trailsCall {
 		return false
 	}
 	c.MoveTo(c.Pos() + len(rest))

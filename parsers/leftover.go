@@ -82,7 +82,9 @@ func (r *callReader) nextBegins(closer byte, orJSON bool) bool {
 	c := r.c
 	defer c.MoveTo(c.Pos())
 	switch {
-	case c.Peek() == cursor.EOF, r.markupBegins(), peekMarker(c).is(callPart), orJSON && c.Peek() == '{':
+	case c.Peek() == cursor.EOF, r.markupBegins(), peekMarker(c).is(callPart) && !c.At(literal.Delimiters...):
+		return true
+	case orJSON && closer == '}' && c.Peek() == '{':
 		return true
 	case r.tools.skipName(c) && c.At("{", "(", "[", "<"):
 		return true

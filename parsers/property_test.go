@@ -114,7 +114,8 @@ func TestCallsComeBackUnderAnyChunking(t *testing.T) {
 		if diff := cmp.Diff(s, got, cmp.AllowUnexported(s)); diff != "" || whole.Faults != nil || whole.Torn > 0 {
 			t.Fatalf("%q: faults %v (-want +got):\n%s", s.reply, whole.Faults, diff)
 		}
-		if whole.Calls[0].Dialect != r.dialect {
+		likeGLM := whole.Calls[0].Dialect == "glm" && whole.Calls[0].Arguments == "{}" // a name alone shows no more
+		if whole.Calls[0].Dialect != r.dialect && !likeGLM {
 			t.Fatalf("%q is taken for %s", s.reply, whole.Calls[0].Dialect)
 		}
 		for _, sizes := range [][]int{nil, {1}, {4}, {2, 13, 1, 5}} {
