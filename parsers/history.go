@@ -153,7 +153,7 @@ func findMarked(tools *Toolset, text string, found func(result)) (work int) {
 	const allowance, shortStretch = 8, 1 << 10
 	whole := []byte(text)
 	for at := range len(text) {
-		if begins[text[at]]&^(afterStop|inJSON|quotePlaces) == 0 || !markers.Begins(whole[at:]) {
+		if begins[text[at]]&^(afterStop|inJSON|quotePlaces) == 0 || text[at] != '<' && !markers.Begins(whole[at:]) {
 			continue
 		}
 		rest := whole[at:]
