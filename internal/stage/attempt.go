@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -56,6 +57,7 @@ type attempt struct {
 	answered bool
 	finish   *chat.Event
 	usage    string
+	logprobs completions.GatheredLogprobs // wait until the attempt has answered, since it may not
 }
 
 func (a *attempt) Close() {
@@ -71,7 +73,14 @@ func (a *attempt) play(sent *delivered, emit chat.Emit) error {
 	var emitErr error
 	muted := sent.spoke
 	err := a.Play(func(e *chat.Event) error {
-		if a.admit(e, sent, muted) {
+		if e.Kind == chat.Unknown {
+			a.logprobs.Add(&e.Extra)
+		}
+		admitted := a.admit(e, sent, muted)
+		if a.answered {
+			emitErr = a.emitLogprobs(emit)
+		}
+		if admitted && emitErr == nil {
 			emitErr = emit(e)
 		}
 		return emitErr
@@ -80,6 +89,15 @@ func (a *attempt) play(sent *delivered, emit chat.Emit) error {
 		return err
 	}
 	return emitErr
+}
+
+func (a *attempt) emitLogprobs(emit chat.Emit) error {
+	extra := a.logprobs.Extra()
+	if extra.Empty() {
+		return nil
+	}
+	a.logprobs = completions.GatheredLogprobs{}
+	return emit(&chat.Event{Kind: chat.Unknown, Extra: extra})
 }
 
 // admit reports whether an event goes to the client.

@@ -195,6 +195,9 @@ func replay(r *chat.Request, speaker *answer, answers []*answer, decision *chat.
 	r.Report.Quorum = decision
 	head := chat.Head{ID: speaker.reply.Head.ID, Model: r.Model, Created: speaker.reply.Head.Created}
 	events, said := chat.Events{{Kind: chat.Start, Head: &head}}, speaker.reply.Choices[0]
+	if logprobs := said.Logprobs.Extra(); !logprobs.Empty() {
+		events = append(events, &chat.Event{Kind: chat.Unknown, Extra: logprobs})
+	}
 	if len(said.Reasoning) > 0 {
 		events = append(events, &chat.Event{Kind: chat.Thought, Text: said.Reasoning})
 	}

@@ -21,6 +21,7 @@ type FoldedChoice struct {
 	Content, Reasoning []byte
 	Calls              []*chat.ToolCall
 	Reason             string
+	Logprobs           GatheredLogprobs
 
 	field         chat.ReasoningField
 	choice, delta []byte
@@ -49,6 +50,11 @@ func (f *Folded) Add(e *chat.Event) error {
 	}
 	if e.Usage != "" {
 		f.Usage = e.Usage
+	}
+	if c.Logprobs.Add(&e.Extra) {
+		rest := *e
+		rest.Extra = WithoutLogprobs(&e.Extra)
+		e = &rest
 	}
 	f.top = mergeMembers(f.top, e.Extra.Top)
 	c.choice, c.delta = mergeMembers(c.choice, e.Extra.Choice), mergeMembers(c.delta, e.Extra.Delta)
@@ -86,5 +92,5 @@ func (c *FoldedChoice) appendJSON(b []byte) []byte {
 		b[len(b)-1] = ']'
 	}
 	b = gjson.AppendJSONString(append(append(b, c.delta...), `},"finish_reason":`...), c.Reason)
-	return append(append(b, c.choice...), '}')
+	return append(append(b, mergeMembers(c.choice, c.Logprobs.Extra().Choice)...), '}')
 }

@@ -42,16 +42,6 @@ func ReadTokens(list string) (tokens []chat.Token) {
 	return tokens
 }
 
-// Logprobs returns the logprobs alone of an event's unread members.
-func Logprobs(extra *chat.Extra) (only chat.Extra) {
-	for m := listed(extra.Choice); m.nextMember(); {
-		if m.key == logprobsKey && m.value != null {
-			only = chat.Extra{Choice: appendMember(nil, m.key, m.value), NonNull: true}
-		}
-	}
-	return only
-}
-
 // WithoutLogprobs returns an event's other unread members.
 func WithoutLogprobs(extra *chat.Extra) chat.Extra {
 	rest := chat.Extra{Top: extra.Top, Delta: extra.Delta}
