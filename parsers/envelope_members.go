@@ -104,8 +104,8 @@ func (e envelope) member(r *callReader, values *literal.Reader, o *callObject) e
 		o.repairs |= literal.Wrapper
 		return e.members(r, values, o)
 	case wraps && next == '[':
-		o.delegated, r.inObject = true, true
-		defer func() { r.inObject = false }()
+		defer func(outer bool) { r.embedded = outer }(r.embedded)
+		o.delegated, r.embedded = true, true
 		return e.list(r, values)
 	case o.name == "" && (slices.Contains(nameKeys, key) || key == e.nameKey && key != ""):
 		return r.readName(values, o)

@@ -163,7 +163,7 @@ func findMarked(tools *Toolset, text string, found func(result)) (work int) {
 		c := &cursor.Cursor{}
 		c.Feed(rest)
 		c.End(false)
-		r := callReader{c: c, tools: tools, deliver: found, inObject: true} // what follows a call does not spoil it
+		r := callReader{c: c, tools: tools, deliver: found, embedded: true} // what follows a call does not spoil it
 		r.readAnyMarked()
 		work += c.Work()
 	}

@@ -17,7 +17,7 @@ import (
 // such a rest, the cursor is left after it.
 func (r *callReader) finish(w rawCall, closer byte) error {
 	takesNothing := len(w.arguments.Items) == 0 && !w.arguments.IsScalar() && len(r.tools.find(w.name).schema().Keys()) == 0
-	if !r.inObject && (!takesNothing || closer == ')') {
+	if !r.embedded && (!takesNothing || closer == ')') {
 		if err := r.checkRest(&w, closer); err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (s *rest) read() bool {
 func (t *taggedCall) checkRest() error {
 	c := t.c
 	end := c.Pos()
-	if t.valueTags.close == "" || t.callClose() == t.dialect.close && t.repairs&literal.MissingCloser == 0 {
+	if t.embedded || t.valueTags.close == "" || t.callClose() == t.dialect.close && t.repairs&literal.MissingCloser == 0 {
 		return nil
 	}
 	head, _ := t.bareHead()

@@ -33,7 +33,7 @@ type callReader struct {
 	fenced      bool // the calls stand in a code fence, whose end closes them
 	inSentence  bool // the opener stands like a word, so a name alone after it may be one too
 	restSkipped bool // the cursor is past all that belongs to the call which has failed
-	inObject    bool // the calls are a list within an object, which goes on after them
+	embedded    bool // the calls stand in other data, which goes on after them
 	nameOnly    bool // a call has had nothing but its name
 	valueTags   pair // what stands around the raw values of the call that is being read
 }
