@@ -63,6 +63,19 @@ linters:
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
             - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}
+        inspector:
+          files: ["**/internal/inspect/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolhoist/toolhoist/parsers
+            - github.com/toolhoist/toolhoist/reasoning
+            - github.com/toolhoist/toolhoist/internal/chat
+            - github.com/toolhoist/toolhoist/internal/api/completions
+            - github.com/toolhoist/toolhoist/internal/record
+            - github.com/toolhoist/toolhoist/internal/term
+          deny:
+            - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
+            - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}
         clients-of-backends:
           files: ["**/internal/backend/*/*.go", "!$test"]
           list-mode: lax

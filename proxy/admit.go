@@ -4,8 +4,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
+	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -44,38 +45,28 @@ func (x *exchange) admit() error {
 func (x *exchange) takePlace() error {
 	x.admitted = x.server.requests.take(1)
 	if !x.admitted {
-		return x.overloaded("%d requests are open, which is the limit", x.server.requests.limit)
+		return overloaded("%d requests are open, which is the limit", x.server.requests.limit)
 	}
-	return nil
-}
-
-// reserve makes the request's share of the budget for bodies at least size.
-func (x *exchange) reserve(size int) error {
-	more := max(int64(size)-x.reserved, 0)
-	if more > 0 && !x.server.bodyBytes.take(more) {
-		return x.overloaded("the open requests would take more than the limit of %d bytes", x.server.bodyBytes.limit)
-	}
-	x.reserved += more
 	return nil
 }
 
 // release gives back the request's share of the limits.
 func (x *exchange) release() {
-	x.server.bodyBytes.give(x.reserved)
+	x.memory.release()
 	if x.admitted {
 		x.server.requests.give(1)
 	}
-	x.reserved, x.admitted = 0, false
+	x.admitted = false
 }
 
-func (x *exchange) overloaded(format string, limit int64) error {
-	busy := chat.Errorf(http.StatusServiceUnavailable, "overloaded", "toolhoist is busy: "+format, limit)
+func overloaded(format string, limit int64) error {
+	busy := chat.Errorf(http.StatusServiceUnavailable, chat.CodeOverloaded, "toolhoist is busy: "+format, limit)
 	busy.Header = chat.Header{{Name: "Retry-After", Value: "1"}}
 	return busy
 }
 
 // maxBody is the size of the largest request that could ever be admitted.
-func (s *Server) maxBody() int { return int(min(completions.MaxBody, s.bodyBytes.limit)) }
+func (s *Server) maxBody() int { return int(min(completions.MaxBody, s.memory.limit)) }
 
 // oversized is the header with which skipOversized tells the handler what it did.
 const oversized = "Toolhoist-Oversized"
@@ -100,12 +91,16 @@ func (x *exchange) readBody() error {
 	if x.header.Get(oversized) != "" {
 		return x.tooLarge()
 	}
-	return x.readFrom(x.http.RequestBodyStream(), x.http.Request.Header.ContentLength())
+	source := x.http.RequestBodyStream()
+	if source == nil {
+		return nil
+	}
+	return x.readFrom(steadyUpload{source, x}, x.http.Request.Header.ContentLength())
 }
 
 // readFrom reads a body whose length is negative if it is not known.
 func (x *exchange) readFrom(source io.Reader, length int) error {
-	for source != nil && len(x.body) != length {
+	for len(x.body) != length {
 		if len(x.body) == cap(x.body) {
 			if err := x.growBody(length); err != nil {
 				return err
@@ -118,6 +113,8 @@ func (x *exchange) readFrom(source io.Reader, length int) error {
 			return x.tooLarge()
 		case errors.Is(err, io.EOF) && len(x.body) >= length:
 			return nil
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return chat.Errorf(http.StatusRequestTimeout, "request_timeout", "the request took too long to arrive")
 		case err != nil:
 			return chat.BadRequest("the request body did not arrive whole")
 		}
@@ -125,15 +122,36 @@ func (x *exchange) readFrom(source io.Reader, length int) error {
 	return nil
 }
 
-// growBody takes room from the budget: all of it for a body of known length, and otherwise twice as much each time.
+// firstRoom is the most that a body gets before any of it has come.
+const firstRoom = 64 << 10
+
+// growBody takes room from the budget in step with what has arrived, so that announcing a body costs the others nothing. A
+// body of 4 MiB gets 64 KiB, then 512 KiB, then all.
 func (x *exchange) growBody(length int) error {
 	size := length
+	for size > max(8*len(x.body), firstRoom) {
+		size = (size + 7) / 8
+	}
 	if length < 0 {
 		size = min(max(2*len(x.body), 4<<10), x.server.maxBody())
 	}
-	if err := x.reserve(size); err != nil {
+	if err := x.memory.reserve(size); err != nil {
 		return err
 	}
-	x.body = slices.Grow(x.body, size+1-len(x.body)) // the spare byte shows a body that goes past the limit
+	x.body = append(make([]byte, 0, size+1), x.body...) // the spare byte shows a body that goes past the limit
 	return nil
+}
+
+// steadyUpload gives up on a large body that has stopped coming, since it holds a part of the budget.
+type steadyUpload struct {
+	io.Reader
+	x *exchange
+}
+
+func (u steadyUpload) Read(p []byte) (int, error) {
+	if x := u.x; cap(x.body) > firstRoom+1 {
+		left := min(x.server.uploadPause, readTimeout-time.Since(x.began))
+		_ = x.conn.SetReadDeadline(time.Now().Add(left)) // fails only on a closed connection, which the read reports
+	}
+	return u.Reader.Read(p)
 }

@@ -21,7 +21,7 @@ type Config struct {
 	APIKey string
 	// MaxRequests is how many requests may be open at once; 4096 if zero.
 	MaxRequests int
-	// MaxRequestBytes is how many bytes the bodies of all open requests may take together; 256 MiB if zero.
+	// MaxRequestBytes is how much memory the open requests, their edited copies and their replies may take; 512 MiB if zero.
 	MaxRequestBytes int64
 	// StoreBytes is how much memory the Responses API may keep conversations in; 128 MiB if zero, and none if negative.
 	StoreBytes int64
@@ -31,6 +31,10 @@ type Config struct {
 	DrainDelay time.Duration
 	// Record, if set, receives each chat request and the backend's raw reply as a line of JSON.
 	Record io.Writer
+	// Inspect serves the page /inspect, which shows the latest conversations to whoever may use the proxy.
+	Inspect bool
+	// InspectHosts are the host names under which it answers, beside localhost and IP addresses.
+	InspectHosts []string
 	// Log receives one line for each request. The zero value logs nothing.
 	Log zerolog.Logger
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/inspect"
+	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/stage"
 )
 
@@ -31,24 +33,32 @@ type exchange struct {
 	header chat.Header
 	body   []byte
 
-	admitted  bool
-	reserved  int64        // bytes of the budget for bodies
-	streaming bool         // a streamedBody will end the exchange
-	protocol  api.Protocol // nil on a route that passes through
-	side      *sideRoute
-	request   *chat.Request
-	failure   *chat.Error
-	answered  bool          // text or a call has gone out
-	delay     time.Duration // from the backend's first word to the client's
-	calls     int
+	admitted    bool
+	memory      share
+	streaming   bool         // a streamedBody will end the exchange
+	protocol    api.Protocol // nil on a route that passes through
+	side        *sideRoute
+	request     *chat.Request
+	failure     *chat.Error
+	answered    bool          // text or a call has gone out
+	delay       time.Duration // from the backend's first word to the client's
+	firstOutput time.Duration // from the request's arrival
+	calls       int
+	tools       []string // the offered ones that were called
+	kept        int      // bytes of streamed text of which a copy stays until the end
+
+	id, backendsID string        // see requestID
+	trace          *record.Trace // nil unless the request is recorded or inspected
+	inspected      *inspect.Entry
 }
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	path := bytes.TrimSuffix(ctx.Path(), []byte("/"))
-	if s.answerOwnRoute(ctx, string(path)) {
+	if s.answerOwnRoute(ctx, string(path)) || s.answerInspector(ctx, path) {
 		return
 	}
 	x := &exchange{server: s, chains: s.live.acquire(), http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
+	x.memory.budget = &s.memory
 	if ctx.IsPost() || x.opensResponsesSocket(path) {
 		x.protocol = s.protocolOf(path)
 	}
@@ -57,9 +67,7 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 		x.fail(err)
 		writeError(ctx, x.errorProtocol(), x.failure)
 	}
-	if id := x.header.Get("X-Request-Id"); id != "" && ctx.Response.Header.Peek("X-Request-Id") == nil {
-		ctx.Response.Header.Set("X-Request-Id", id)
-	}
+	x.echoRequestID()
 	switch {
 	case !x.streaming:
 		x.end()
@@ -87,6 +95,7 @@ func (x *exchange) run() error {
 		return x.side.answer(x)
 	}
 	if x.protocol != nil {
+		x.beginTrace()
 		return x.serveChat()
 	}
 	return x.passThrough()
@@ -98,6 +107,14 @@ func (x *exchange) fail(err error) {
 		// The stages explain every failure of a backend, so what is left is the client's leaving.
 		x.failure = chat.Errorf(statusHungUp, "client_hung_up", "the client hung up or stopped reading")
 	}
+}
+
+// status is that of the reply, or of the error that broke a stream.
+func (x *exchange) status() int {
+	if x.failure != nil {
+		return x.failure.Status
+	}
+	return x.http.Response.StatusCode()
 }
 
 func (x *exchange) end() {

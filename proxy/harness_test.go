@@ -181,7 +181,7 @@ func serve(t *testing.T, config Config, tune ...func(*running)) *running {
 	t.Cleanup(func() {
 		p.client.CloseIdleConnections()
 		p.eventually("every request to give back its share of the limits", func() bool {
-			return server.requests.used.Load() == 0 && server.bodyBytes.used.Load() == 0
+			return server.requests.used.Load() == 0 && server.memory.used.Load() == 0
 		})
 		now, cancel := context.WithCancel(context.Background())
 		cancel()

@@ -15,7 +15,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// instruments are a server's metrics. No label takes its value from a client or a model.
+// instruments are a server's metrics. No label takes its value from a client or from a reply.
 type instruments struct {
 	set                  *metrics.Set
 	calls, retries       *metrics.Counter
@@ -72,13 +72,11 @@ func (m *instruments) countReport(r *chat.Request) {
 
 // observe writes the request's one line of log and counts it.
 func (x *exchange) observe() {
+	x.fileTrace()
 	m, took := x.server.metrics, time.Since(x.began)
-	route, code, level := "other", x.http.Response.StatusCode(), zerolog.InfoLevel
+	route, code, level := "other", x.status(), zerolog.InfoLevel
 	if x.protocol != nil {
 		route = x.protocol.Name()
-	}
-	if x.failure != nil {
-		code = x.failure.Status
 	}
 	if code >= http.StatusBadRequest && code != statusHungUp {
 		level = zerolog.WarnLevel
@@ -88,12 +86,16 @@ func (x *exchange) observe() {
 	line := x.server.log.WithLevel(level).Int("status", code)
 	if r := x.request; r != nil {
 		m.countReport(r)
+		x.countModel(r, code)
 		m.calls.Add(x.calls)
 		m.duration.Update(took.Seconds())
 		if x.answered {
 			m.addedDelay.Update(x.delay.Seconds())
 		}
 		logReport(line.Str("model", r.ShortModel()).Bool("stream", r.Stream).Int("calls", x.calls), r.Report)
+		if len(x.tools) > 0 {
+			line.Strs("tools", x.tools)
+		}
 	} else {
 		line.Bytes("method", x.http.Method()).Bytes("path", x.http.Path()[:min(len(x.http.Path()), 256)])
 	}
@@ -104,10 +106,12 @@ func (x *exchange) observe() {
 			line.Str("cause", f.Message)
 		}
 	}
-	for _, id := range [][2]string{{"request_id", "X-Request-Id"}, {"traceparent", "Traceparent"}} {
-		if value := x.header.Get(id[1]); value != "" {
-			line.Str(id[0], value[:min(len(value), 128)])
-		}
+	line.Str("request_id", x.requestID())
+	if parent := x.header.Get("Traceparent"); parent != "" {
+		line.Str("traceparent", parent[:min(len(parent), maxRequestID)])
+	}
+	if x.backendsID != "" {
+		line.Str("backend_request_id", x.backendsID)
 	}
 	line.Float64("ms", float64(took.Microseconds())/1000).Msg(route)
 }
@@ -135,6 +139,9 @@ func logReport(line *zerolog.Event, report *chat.Report) {
 	}
 	if report.Retries > 0 {
 		line.Int("retries", report.Retries)
+	}
+	if steps := report.Failovers; len(steps) > 0 {
+		line.Str("failover", steps[0].Reason).Str("fallback", steps[len(steps)-1].To)
 	}
 	if decision := report.Quorum; decision != nil {
 		line.Str("decided_by", decision.DecidedBy).Str("reason", decision.Reason).Strs("by", decision.Models)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/stage"
 )
@@ -46,11 +47,15 @@ func withJSONBody(header chat.Header) chat.Header {
 
 // complete hands a decoded request to the chain.
 func (x *exchange) complete(request *chat.Request, encoder api.Encoder) (chat.Stream, error) {
-	x.request = request
-	if err := x.reserve(len(request.Body)); err != nil { // a stored history makes it larger than what the client sent
-		return nil, err
+	x.request, request.Memory = request, &x.memory
+	x.memory.arrived(x.body)
+	ctx := x.ctx
+	x.beginTrace()
+	if x.trace != nil {
+		x.trace.Decoded(request)
+		ctx = x.trace.Into(ctx)
 	}
-	stream, err := x.chains.entry.Complete(x.ctx, request)
+	stream, err := x.chains.entry.Complete(ctx, request)
 	if failure, ok := errors.AsType[*chat.Error](err); ok {
 		if late, can := encoder.(api.LateFailer); can && late.FailsInStream(failure) {
 			return failedStream{err: err}, nil
@@ -94,25 +99,55 @@ func (x *exchange) writeEvents(w io.Writer, stream chat.Stream, encoder api.Enco
 		})
 	})
 	if err == nil {
+		x.endTrace()
 		return writer.End(nil)
 	}
 	x.fail(err)
+	x.endTrace()
 	if x.failure.Status == statusHungUp && x.failure != errCancelled {
 		return err
 	}
 	return writer.End(x.failure)
 }
 
+// maxLoggedTools keeps a line of the log short.
+const maxLoggedTools = 16
+
 // note keeps account of an event that is going to the client.
 func (x *exchange) note(e *chat.Event) {
+	if e.Kind == chat.Flush {
+		return
+	}
+	if x.trace != nil {
+		x.trace.Deliver(e)
+	}
+	if x.request.Stream && (len(e.Text) > 0 || e.Kind == chat.Call) {
+		x.noteStreamed(e)
+	}
 	if e.Kind == chat.Call {
 		x.calls++
+		// The name of a tool that was not offered is the model's own text.
+		if e.Call.Offered && len(x.tools) < maxLoggedTools {
+			x.tools = append(x.tools, e.Call.Name[:min(len(e.Call.Name), 128)])
+		}
 	}
 	if x.answered || e.Kind != chat.Text && e.Kind != chat.Call {
 		return
 	}
-	x.answered = true
+	x.answered, x.firstOutput = true, time.Since(x.began)
 	if !e.Heard.IsZero() {
 		x.delay = time.Since(e.Heard)
 	}
+}
+
+// noteStreamed frees the budget of what has gone out. A recording keeps a copy, and so does the Responses API, whose last
+// event repeats the reply.
+func (x *exchange) noteStreamed(e *chat.Event) {
+	if _, repeats := x.protocol.(responses.Protocol); repeats || x.isRecorded() {
+		x.kept += len(e.Text)
+		if e.Kind == chat.Call {
+			x.kept += len(e.Call.Arguments)
+		}
+	}
+	x.memory.delivered(x.kept)
 }

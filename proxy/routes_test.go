@@ -147,7 +147,7 @@ func TestLogMetricsAndRecord(t *testing.T) {
 		"toolhoist_added_delay_seconds_count 1", `toolhoist_requests_total{route="chat",status="200"} 1`)
 
 	exchanges, err := record.Read([]byte(recording.String()))
-	if err != nil || len(exchanges) != 2 {
+	if err != nil || len(exchanges) != 3 {
 		t.Fatalf("%d exchanges, error %v", len(exchanges), err)
 	}
 	equal(t, "recorded reply", []any{exchanges[1].Version, exchanges[1].Reply, len(exchanges[1].Tools)}, []any{1, reply, 2})

@@ -17,6 +17,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/inspect"
 )
 
 const (
@@ -36,12 +37,17 @@ type Server struct {
 	ready   readiness
 	keyHash *[sha256.Size]byte // nil without a key
 
-	requests, bodyBytes budget
-	drainDelay          time.Duration
-	draining            atomic.Bool
-	conns               connSet
+	inspector    *inspect.Inspector // nil unless it is on
+	inspectHosts []string
+
+	requests, memory budget
+	drainDelay       time.Duration
+	draining         atomic.Bool
+	conns            connSet
 	// writeTimeout is how long a client may leave its reply unread, and keepAlive how long a stream may be quiet.
 	writeTimeout, keepAlive time.Duration
+	// uploadPause is how long a large body may stall.
+	uploadPause time.Duration
 }
 
 // New checks a configuration and returns its server. It makes no connection.
@@ -52,13 +58,13 @@ func New(config Config) (*Server, error) {
 	}
 	s := &Server{
 		log: config.Log, drainDelay: config.DrainDelay,
-		writeTimeout: time.Minute, keepAlive: 2 * time.Second,
+		writeTimeout: time.Minute, keepAlive: 2 * time.Second, uploadPause: 15 * time.Second,
 	}
 	built.retain()
 	s.live.current = built
 	s.requests.limit = int64(cmp.Or(config.MaxRequests, 4096))
-	s.bodyBytes.limit = cmp.Or(config.MaxRequestBytes, 256<<20)
-	if s.requests.limit < 0 || s.bodyBytes.limit < 0 {
+	s.memory.limit = cmp.Or(config.MaxRequestBytes, 512<<20)
+	if s.requests.limit < 0 || s.memory.limit < 0 {
 		return nil, errors.New("the limits on open requests cannot be negative")
 	}
 	if config.StoreLifetime < 0 {
@@ -68,6 +74,9 @@ func New(config Config) (*Server, error) {
 	s.routes = s.chatRoutes()
 	s.metrics = newInstruments(&s.requests)
 	s.metrics.set.NewGauge("toolhoist_stored_bytes", func() float64 { return float64(s.store.Size()) })
+	if config.Inspect {
+		s.inspector, s.inspectHosts = &inspect.Inspector{}, config.InspectHosts
+	}
 	if config.APIKey != "" {
 		s.keyHash = new(sha256.Sum256([]byte(config.APIKey)))
 	}

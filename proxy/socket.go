@@ -96,6 +96,7 @@ func (s *socket) closeWhenDue() {
 func (s *socket) receive(source io.Reader) {
 	o := s.opening
 	x := &exchange{server: o.server, http: o.http, conn: o.conn, began: time.Now(), header: o.header, protocol: o.protocol}
+	x.memory.budget = &x.server.memory
 	t := &socketTurn{exchange: x, done: make(chan struct{})}
 	err := stage.Guard(&x.server.log, func() error { return s.read(t, source) })
 	if err == nil && !t.message.Cancel {
@@ -213,13 +214,13 @@ func (s *socket) markRunning(t *socketTurn, creation *responses.Creation) {
 
 // finish reports an error, if there is one, and accounts for the response.
 func (s *socket) finish(t *socketTurn, err error) {
+	t.release() // first, since the client may answer an error at once
 	if err != nil {
 		t.fail(err)
 		if t.failure.Status != statusHungUp {
 			_, _ = s.Write(responses.ErrorEvent(t.message.Lane, t.failure)) // the reader notices a broken socket
 		}
 	}
-	t.release()
 	t.observe()
 }
 

@@ -45,6 +45,8 @@ type Request struct {
 	// Reading is how Hoist reads the reply, for the stages below it. It is final once the reply has started.
 	Reading *parsers.Options
 
+	// Memory is the request's share of the budget; nil if nothing is counted.
+	Memory Memory
 	// Report is where the stages note what they did. Copies of a request share it.
 	Report *Report
 
@@ -97,15 +99,6 @@ func (r *Request) Set(path, value string) *Request {
 	edited.Body, _ = sjson.SetRawBytes(r.Body, path, Bytes(value))
 	if path == "messages" {
 		edited.Messages, edited.clientMessages = value, cmp.Or(r.clientMessages, r.Messages)
-	}
-	return &edited
-}
-
-// Delete returns a copy of the request whose body lacks these fields.
-func (r *Request) Delete(paths ...string) *Request {
-	edited := *r
-	for _, path := range paths {
-		edited.Body, _ = sjson.DeleteBytes(edited.Body, path)
 	}
 	return &edited
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/signal"
@@ -20,7 +20,6 @@ import (
 	"github.com/toolhoist/toolhoist/internal/cli/configfile"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/settings"
-	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -42,12 +41,14 @@ type serveCommand struct {
 
 	Timeout       time.Duration `group:"Operation" default:"10m" placeholder:"TIME" help:"How long a backend may stay silent (default: ${default})."`
 	MaxRequests   int           `group:"Operation" default:"4096" placeholder:"N" help:"How many requests may be open at once (default: ${default})."`
-	MaxBufferedMB int64         `group:"Operation" name:"max-buffered-mb" default:"256" placeholder:"N" help:"How many MiB the bodies of open requests may take together (default: ${default})."`
+	MaxBufferedMB int64         `group:"Operation" name:"max-buffered-mb" default:"512" placeholder:"N" help:"How many MiB open requests, their edited copies and their replies may take (default: ${default})."`
 	StoreMB       uint32        `group:"Operation" name:"store-mb" default:"128" placeholder:"N" help:"How many MiB of conversations to keep for the Responses API; 0 keeps none (default: ${default})."`
 	StoreLifetime time.Duration `group:"Operation" default:"24h" placeholder:"TIME" help:"How long to keep a response after its last use (default: ${default})."`
 	DrainDelay    time.Duration `group:"Operation" default:"0s" placeholder:"TIME" help:"After SIGTERM, how long to go on accepting requests while /readyz fails (default: ${default})."`
 	DrainTimeout  time.Duration `group:"Operation" default:"30s" placeholder:"TIME" help:"How long then to wait for open requests (default: ${default})."`
 	Record        string        `group:"Operation" placeholder:"FILE" help:"Append each conversation and raw reply to this file, for toolhoist parse."`
+	Inspect       bool          `group:"Operation" help:"Serve /inspect, a live page of the latest conversations."`
+	InspectHost   []string      `group:"Operation" placeholder:"NAME" help:"A host name under which /inspect answers, beside localhost and IP addresses."`
 	LogLevel      string        `group:"Operation" enum:"info,warn,error" default:"info" placeholder:"LEVEL" help:"info, warn or error (default: ${default})."`
 	LogFormat     string        `group:"Operation" enum:"auto,text,json" default:"auto" placeholder:"FORMAT" help:"text, json, or auto for text on a terminal (default: ${default})."`
 }
@@ -68,7 +69,7 @@ func (c *serveCommand) Run(ctx context.Context, streams *Streams, parsed *kong.C
 			return err
 		}
 		defer stop()
-		c.Backend = base
+		c.Backend, c.Inspect = base, true
 	}
 	s := &service{serveCommand: c, log: log}
 	config, err := s.prepare()
@@ -85,8 +86,12 @@ func (c *serveCommand) Run(ctx context.Context, streams *Streams, parsed *kong.C
 	if err != nil {
 		return err
 	}
+	c.limitHeap()
 	s.announce(config, listener.Addr(), base)
 	if c.Demo {
+		if err := s.takeTour(*config); err != nil {
+			return errors.Join(err, listener.Close())
+		}
 		flush()
 		printDemo(streams.Out, c.Backend, base, config.APIKey != "")
 	}
@@ -121,7 +126,7 @@ func (c *serveCommand) proxyConfig() (proxy.Config, error) {
 	config := proxy.Config{
 		Backend: backend,
 		APIKey:  strings.TrimSpace(c.APIKey), MaxRequests: c.MaxRequests, MaxRequestBytes: c.MaxBufferedMB << 20,
-		DrainDelay: c.DrainDelay,
+		DrainDelay: c.DrainDelay, Inspect: c.Inspect, InspectHosts: c.InspectHost,
 		StoreBytes: cmp.Or(int64(c.StoreMB)<<20, -1), StoreLifetime: c.StoreLifetime,
 	}
 	if err == nil && c.Config != "" {
@@ -167,6 +172,9 @@ func (s *service) announce(config *proxy.Config, address net.Addr, base string) 
 			Msg("listening beyond loopback with no key: anyone who reaches this port can use the backend; set --api-key")
 	}
 	s.warnOfBlankKey()
+	if s.Inspect && !s.Demo {
+		config.Log.Warn().Str("page", inspectorURL(base)).Msg("showing conversations")
+	}
 	if s.Record != "" {
 		config.Log.Warn().Str("file", s.Record).Msg("recording conversations")
 	}
@@ -191,33 +199,4 @@ func (s *service) serveUntilStopped(ctx context.Context, listener net.Listener, 
 		s.log.Warn().Msg("cut the requests that were still open after --drain-timeout")
 	}
 	return nil
-}
-
-const demoRequest = `{"model":"` + fake.DemoModel + `","messages":[{"role":"user","content":"What is the weather in Tokyo?"}],` +
-	`"tools":[{"type":"function","function":{"name":"get_weather",` +
-	`"parameters":{"type":"object","properties":{"location":{"type":"string"}}}}}]}`
-
-const demoText = `
-The backend is a script, not a model. Asked directly, it leaks a think block and a call into "content":
-
-%s
-
-Through toolhoist, the text is clean and the call is in "tool_calls":
-
-%s
-
-Press Ctrl-C to stop.
-
-`
-
-func printDemo(w io.Writer, backend, proxied string, needsKey bool) {
-	curl := func(base, options string) string {
-		url, body := term.Quote(base+"/chat/completions"), term.Quote(demoRequest)
-		return fmt.Sprintf("curl -s %s%s -H 'Content-Type: application/json' -d %s", url, options, body)
-	}
-	var key string
-	if needsKey {
-		key = ` -H "Authorization: Bearer $TOOLHOIST_API_KEY"`
-	}
-	fmt.Fprintf(w, demoText, curl(backend, ""), curl(proxied, key))
 }

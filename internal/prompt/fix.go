@@ -135,9 +135,9 @@ func possible(set Fixes, messages string) Fixes {
 	return set
 }
 
-func withoutTools(r *chat.Request) *chat.Request {
-	return r.Delete("tools", "tool_choice", "parallel_tool_calls")
-}
+var toolFields = []string{"tools", "tool_choice", "parallel_tool_calls"}
+
+func withoutTools(r *chat.Request) *chat.Request { return r.Delete(toolFields...) }
 
 func developerAsSystem(h history) history {
 	for i, m := range h {

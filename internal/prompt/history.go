@@ -25,16 +25,22 @@ func messagesOf(list gjson.Result) (h history) {
 	return h
 }
 
-func (h history) clone() history                     { return slices.Clone(h) }
-func (h history) equal(other history) bool           { return slices.Equal(h, other) }
-func (h history) into(r *chat.Request) *chat.Request { return r.Set("messages", h.json()) }
+func (h history) clone() history           { return slices.Clone(h) }
+func (h history) equal(other history) bool { return slices.Equal(h, other) }
 
-func (h history) json() string {
+// into returns the request with this history, and without some of its fields.
+func (h history) into(r *chat.Request, without ...string) *chat.Request {
+	return r.WithMessages(h.entries(), without...)
+}
+
+func (h history) json() string { return "[" + strings.Join(h.entries(), ",") + "]" }
+
+func (h history) entries() []string {
 	entries := make([]string, len(h))
 	for i, m := range h {
 		entries[i] = string(m)
 	}
-	return "[" + strings.Join(entries, ",") + "]"
+	return entries
 }
 
 func newMessage(role, text string) message {

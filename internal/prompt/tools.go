@@ -37,7 +37,7 @@ func WithTools(r *chat.Request) *chat.Request {
 	} else {
 		h = append(history{listing}, h...)
 	}
-	return WithChoice(withoutTools(h.into(r)))
+	return WithChoice(h.into(r, toolFields...))
 }
 
 // WithChoice says the request's tool_choice in words, for a backend that is not given the field.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
@@ -24,6 +25,12 @@ type Exchange struct {
 	Time    string `json:"time,omitempty"`
 	Why     string `json:"why,omitempty"`
 
+	RequestID string   `json:"request_id,omitempty"` // shared by the attempts of one request
+	Attempt   int      `json:"attempt,omitempty"`    // from 1
+	Protocol  string   `json:"protocol,omitempty"`   // the client's
+	Route     string   `json:"route,omitempty"`      // the model that this attempt went to
+	Timings   *Timings `json:"timings,omitempty"`
+
 	Tools   []json.RawMessage          `json:"tools"` // in a case, also names from tools.json; all of those if absent
 	Request map[string]json.RawMessage `json:"request,omitempty"`
 	Flags   []string                   `json:"flags,omitempty"` // of serve
@@ -34,6 +41,9 @@ type Exchange struct {
 	Calls     []json.RawMessage `json:"reply_calls,omitempty"`
 	Finish    string            `json:"finish,omitempty"` // "stop" if absent
 	Broken    bool              `json:"broken,omitempty"` // the stream ended without a finish reason
+	Error     *Failure          `json:"error,omitempty"`  // why it did
+
+	Delivered *Delivery `json:"delivered,omitempty"` // on a request's last attempt
 
 	Want *Want `json:"want,omitempty"`
 }
@@ -76,14 +86,19 @@ type Writer struct {
 	To io.Writer
 }
 
-// Write adds one exchange as one line.
-func (w *Writer) Write(x *Exchange) error {
-	x.Version = Version
+// Write adds each exchange as a line. No others come between them.
+func (w *Writer) Write(exchanges ...*Exchange) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	encoder := json.NewEncoder(w.To)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(x)
+	for _, x := range exchanges {
+		x.Version = Version
+		if err := encoder.Encode(x); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ChatRequest rebuilds the request. The tools must be whole objects by now.
@@ -140,6 +155,9 @@ func (p playback) Play(emit chat.Emit) error {
 	}
 	if err := events.Play(emit); err != nil {
 		return err
+	}
+	if p.Error != nil {
+		return chat.BadBackendReply("the recorded attempt ended with %s", strings.TrimSpace(p.Error.Code+" "+p.Error.Message))
 	}
 	if p.Broken {
 		return chat.BadBackendReply("the recorded reply ended before it was finished")

@@ -89,7 +89,7 @@ func failoverReason(err error) string {
 	switch {
 	case errors.Is(err, ErrUnsure):
 		return reasonUnsure
-	case !ok:
+	case !ok, failure.Code == chat.CodeOverloaded:
 		return ""
 	case failure.Code == chat.CodeUnreachable:
 		return reasonDown

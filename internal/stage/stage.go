@@ -38,7 +38,13 @@ type link struct {
 	next  chat.Completer
 }
 
+// Complete counts whatever copy of the body the stage before has made.
 func (l *link) Complete(ctx context.Context, r *chat.Request) (chat.Stream, error) {
+	if r.Memory != nil {
+		if err := r.Memory.Keep(r.Body); err != nil {
+			return nil, err
+		}
+	}
 	return l.stage.Complete(ctx, r, l.next)
 }
 

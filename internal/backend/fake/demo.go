@@ -6,9 +6,12 @@ import "github.com/tidwall/gjson"
 const DemoModel = "demo"
 
 // Demo is a backend without a tool parser. It leaks a think block and a call of get_weather for Tokyo, and answers in
-// prose once it has a tool's result.
+// prose once it has a tool's result. It also knows the questions of the Tour.
 func Demo() Backend {
 	return Backend{Models: []string{DemoModel}, Respond: func(request gjson.Result) Reply {
+		if reply, ok := tourReply(request); ok {
+			return reply
+		}
 		if request.Get("messages.@reverse.0.role").String() == "tool" {
 			return Reply{Content: "<think>The result is in.</think>That is the weather in Tokyo right now."}
 		}

@@ -23,6 +23,7 @@ type Reply struct {
 	Finish    string            // "stop" if empty
 	Piece     int               // characters in a streamed piece; 4 if zero
 	Tokens    []chat.Token      // sent as logprobs beside the finish reason, if the request asks for them
+	Pause     time.Duration     // before each streamed piece
 	Status    int               // if not zero, Content is sent as the whole body with this status
 }
 
@@ -117,6 +118,10 @@ func (r Reply) stream(w http.ResponseWriter, chunk, usage object) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	chunk["object"] = "chat.completion.chunk"
 	send := func(delta object, finish any) {
+		if flusher, ok := w.(http.Flusher); ok && r.Pause > 0 {
+			flusher.Flush()
+			time.Sleep(r.Pause)
+		}
 		chunk["choices"] = r.choices("delta", delta, finish)
 		write(w, "data: ", chunk)
 	}

@@ -26,7 +26,7 @@ func (c *Client) Complete(ctx context.Context, r *chat.Request) (chat.Stream, er
 		return nil, err
 	}
 	header := response.Header()
-	body := decompressed(response, header)
+	body := metered(decompressed(response, header), r.Memory)
 	kind := header.Get("Content-Type")
 	header = header.Without(func(name string) bool { return name == "Content-Encoding" })
 	succeeded := response.Status/100 == 2

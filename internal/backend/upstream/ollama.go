@@ -28,7 +28,7 @@ func (c *Client) CompleteOllama(ctx context.Context, r *chat.Request) (chat.Stre
 		return nil, err
 	}
 	header := response.Header()
-	body := decompressed(response, header)
+	body := metered(decompressed(response, header), r.Memory)
 	header = header.Without(func(name string) bool { return name == "Content-Encoding" })
 	succeeded := response.Status/100 == 2
 	if succeeded && r.Stream {

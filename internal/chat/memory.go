@@ -1,0 +1,15 @@
+package chat
+
+// CodeOverloaded is the code of the proxy's own refusal, when one of its limits is reached.
+const CodeOverloaded = "overloaded"
+
+// Memory is a request's share of the proxy's budget. Its methods are safe for concurrent use, and return an *Error when the
+// budget is spent.
+type Memory interface {
+	// Keep counts a request's body, unless that very copy has been counted.
+	Keep(body []byte) error
+	// Buffer counts the longest line of a reply that is being read.
+	Buffer(size int) error
+	// Receive counts text of the model's that has not gone on to the client.
+	Receive(size int) error
+}

@@ -1,0 +1,87 @@
+package proxy
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/inspect"
+	"github.com/toolhoist/toolhoist/internal/record"
+)
+
+const (
+	requestIDHeader = "X-Request-Id"
+	maxRequestID    = 128
+)
+
+// requestID is the client's id for the request, or else one of the proxy's. It ties the log to the recording.
+func (x *exchange) requestID() string {
+	if x.id == "" {
+		given := x.header.Get(requestIDHeader)
+		x.id = given[:min(len(given), maxRequestID)]
+	}
+	if x.id == "" {
+		x.id = "req_" + chat.NewID()
+	}
+	return x.id
+}
+
+// echoRequestID leaves a backend's own id alone, since its provider will ask for that. The log then has both.
+func (x *exchange) echoRequestID() {
+	header := &x.http.Response.Header
+	given, backends := x.header.Get(requestIDHeader), header.Peek(requestIDHeader)
+	if backends == nil {
+		header.Set(requestIDHeader, cmp.Or(given, x.requestID()))
+	} else if string(backends) != given {
+		x.backendsID = string(backends[:min(len(backends), maxRequestID)])
+	}
+}
+
+func (x *exchange) isRecorded() bool { return x.chains != nil && x.chains.recorder != nil }
+
+// beginTrace starts the trace, if anything is going to read it and it has not begun.
+func (x *exchange) beginTrace() {
+	inspector := x.server.inspector
+	if x.trace != nil || inspector == nil && !x.isRecorded() {
+		return
+	}
+	limit := inspect.MaxText
+	if x.isRecorded() {
+		limit = 0
+	}
+	x.trace = record.NewTrace(record.History{
+		RequestID: x.requestID(), Protocol: x.protocol.Name(), Path: string(x.http.Path()),
+		Began: x.began, Body: x.body, OnSocket: x.http.IsGet(),
+	}, limit)
+	if inspector != nil {
+		x.inspected = inspector.Add(x.trace)
+	}
+}
+
+// endTrace ends the trace and records it. A stream does so before its last event, at which a client stops reading.
+func (x *exchange) endTrace() {
+	if x.trace == nil {
+		return
+	}
+	var report *chat.Report
+	if x.request != nil {
+		report = x.request.Report
+	}
+	if !x.trace.End(x.status(), x.failure, report) || !x.isRecorded() {
+		return
+	}
+	if err := x.chains.recorder.Write(x.trace.History().Exchanges()...); err != nil {
+		x.server.log.Error().Err(err).Str("request_id", x.requestID()).Msg("cannot record the exchange")
+	}
+}
+
+// fileTrace leaves the trace to the inspector. That shows refused requests too, except those without the key.
+func (x *exchange) fileTrace() {
+	if x.protocol != nil && x.failure != nil && x.failure.Status != http.StatusUnauthorized {
+		x.beginTrace()
+	}
+	x.endTrace()
+	if x.inspected != nil {
+		x.server.inspector.Finish(x.inspected)
+	}
+}
