@@ -90,22 +90,25 @@ func (s *suite) addExchange(ctx context.Context, x *record.Exchange, seen map[st
 	if user == "" {
 		id = to.idFor("after " + textOf(messages.Get(`#(role=="user")#|@reverse|0.content`)))
 	}
-	remark := comment(fmt.Sprintf("%s %s. %s", x.ID, x.Time, describe(said, calls)))
-	var refused error
-	// What went wrong may be no valid expectation. The tools alone are tried next, and then no call.
-	for _, expected := range [][]*yaml.Node{callNodes(calls, true), callNodes(calls, false), nil} {
-		written := expect(newMapping().setText("id", id).set("history", history).setText("user", user), expected)
-		written.HeadComment = remark
-		if refused != nil {
-			written.HeadComment += "\n" + comment("That cannot be what is expected: "+refused.Error())
+	expected, remarks := to.validCalls(calls)
+	written := expect(newMapping().setText("id", id).set("history", history).setText("user", user), expected)
+	written.HeadComment = comment(fmt.Sprintf("%s %s. %s", x.ID, x.Time, describe(said, calls))) + remarks
+	return to.add(id, written)
+}
+
+// validCalls leaves out what cannot be expected of these tools, a call's arguments or the whole call, and says why.
+func (s *surface) validCalls(calls []task.Call) (valid []*yaml.Node, remarks string) {
+	for _, call := range calls {
+		node := newMapping().setText("tool", call.Name).set("arguments", objectNode(call.Arguments))
+		if err := s.checkCall(node); err != nil {
+			remarks += "\n" + comment("Left out: "+err.Error())
+			node = newMapping().setText("tool", call.Name)
 		}
-		err = to.add(id, written)
-		if err == nil {
-			break
+		if s.checkCall(node) == nil {
+			valid = append(valid, node.Node)
 		}
-		refused = err
 	}
-	return err
+	return valid, remarks
 }
 
 // outcome is what the client should have got if the exchange says so, and otherwise what the parser makes of the reply.
@@ -146,17 +149,6 @@ func describe(said string, calls []task.Call) string {
 		return "The model neither spoke nor called."
 	}
 	return "The model " + strings.Join(parts, " and ")
-}
-
-func callNodes(calls []task.Call, withArguments bool) (nodes []*yaml.Node) {
-	for _, call := range calls {
-		node := newMapping().setText("tool", call.Name)
-		if withArguments {
-			node.set("arguments", objectNode(call.Arguments))
-		}
-		nodes = append(nodes, node.Node)
-	}
-	return nodes
 }
 
 // objectNode is nil for what is no JSON object.

@@ -121,8 +121,7 @@ func (s *surface) callOf(r row) (*yaml.Node, error) {
 	if tolerance, given := r.cells["tolerance"]; given {
 		call.set("tolerance", plain(tolerance))
 	}
-	alone := expect(newMapping().setText("id", "row").setText("user", "row"), []*yaml.Node{call.Node})
-	return call.Node, withoutLine(s.Check(alone.Node))
+	return call.Node, s.checkCall(call)
 }
 
 var (

@@ -153,6 +153,12 @@ func (s *surface) add(id string, written mapping) error {
 	return nil
 }
 
+// checkCall returns the mistake in one expected call.
+func (s *surface) checkCall(call mapping) error {
+	alone := expect(newMapping().setText("id", "any").setText("user", "any"), []*yaml.Node{call.Node})
+	return withoutLine(s.Check(alone.Node))
+}
+
 // expect writes the calls into a scenario, each a mapping with a tool and its arguments.
 func expect(written mapping, calls []*yaml.Node) mapping {
 	switch len(calls) {

@@ -46,7 +46,7 @@ func difference(d results.Difference) string {
 	}
 	text := fmt.Sprintf("%s (%s to %s)", signed(d.Points), signed(d.Low), signed(d.High))
 	if d.WithinNoise {
-		text += ", within noise"
+		text += ", could be zero"
 	}
 	return text
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jedib0t/go-pretty/v6/text"
+
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/term"
@@ -23,6 +25,7 @@ func HTML(w io.Writer, r *results.Results) error {
 		"score": score, "signed": signed, "name": name, "conditions": conditions, "shade": shade, "account": account,
 		"words": func(name any) string { return words(fmt.Sprint(name)) },
 		"text":  func(s string) string { return term.Safe(strings.ReplaceAll(s, "\r\n", "\n")) },
+		"brief": func(s string) string { return text.Snip(line(s), 160, "…") },
 		"next":  func(i int) int { return i + 1 },
 		"side":  func(label string, attempt results.Attempt) sideView { return sideView{label, attempt} },
 	}).ParseFS(pageFiles, "page.*")
@@ -30,12 +33,15 @@ func HTML(w io.Writer, r *results.Results) error {
 		return err
 	}
 	runs := ran(r)
-	p := page{Title: title(r), Results: r, Runs: runs, Tables: tables(r), Scatter: newScatter(runs, r.Suite.VoiceLimits.Filled())}
+	p := page{Title: title(r), Results: r, Runs: runs, Tables: tables(r), Findings: findings(r), Limits: r.Suite.VoiceLimits.Filled()}
+	if len(runs) > 1 && !r.Suite.GroupsApart {
+		p.Scatter = newScatter(runs, p.Limits)
+	}
 	p.Groups, p.Heat = heatMap(r, runs)
 	for _, run := range runs {
-		chart := chart{Total: newBar(name(run), run.Summary, r.Suite.Voice)}
+		chart := chart{Total: p.newBar(name(run), run.Summary)}
 		for _, group := range run.Groups {
-			chart.Groups = append(chart.Groups, newBar(group.Name, group.Summary, r.Suite.Voice))
+			chart.Groups = append(chart.Groups, p.newBar(group.Name, group.Summary))
 		}
 		p.Charts = append(p.Charts, chart)
 	}
@@ -44,13 +50,15 @@ func HTML(w io.Writer, r *results.Results) error {
 
 type page struct {
 	*results.Results
-	Title   string
-	Runs    []*results.Run
-	Tables  []Table
-	Charts  []chart
-	Groups  []taskGroup
-	Heat    []heatRow
-	Scatter scatter
+	Title    string
+	Runs     []*results.Run
+	Limits   results.VoiceLimits
+	Findings []finding
+	Tables   []Table
+	Charts   []chart
+	Groups   []taskGroup
+	Heat     []heatRow
+	Scatter  scatter
 }
 
 type sideView struct {
@@ -68,11 +76,26 @@ type bar struct {
 	results.Summary
 	Label       string
 	Left, Width float64
-	Voice       bool
+	Goal        float64 // the score that live voice needs, if that applies
 }
 
-func newBar(label string, s results.Summary, voice bool) bar {
-	return bar{s, label, min(s.Raw.Score, s.Proxied.Score), math.Abs(s.Lift), voice}
+func (p page) newBar(label string, s results.Summary) bar {
+	b := bar{Summary: s, Label: label, Left: min(s.Raw.Score, s.Proxied.Score), Width: math.Abs(s.Lift)}
+	if p.Suite.Voice {
+		b.Goal = p.Limits.Score
+	}
+	return b
+}
+
+// Popover is the id of the replies of the nth run to a task.
+func (p page) Popover(n int, id string) string {
+	for _, cells := range p.Heat[n].Groups {
+		at := slices.IndexFunc(cells, func(c cell) bool { return c.Task.ID == id })
+		if at >= 0 {
+			return cells[at].ID
+		}
+	}
+	return ""
 }
 
 type taskGroup struct {
@@ -132,9 +155,10 @@ func shade(score float64) string {
 
 // scatter places each run by its proxied score and time. Positions are percentages.
 type scatter struct {
-	Dots      []dot
-	Ticks     []dot
-	VoiceEdge float64
+	Dots        []dot
+	Ticks       []dot
+	VoiceEdge   float64
+	VoiceHeight float64
 }
 
 type dot struct {
@@ -161,7 +185,7 @@ func newScatter(runs []*results.Run, limits results.VoiceLimits) (s scatter) {
 	for i := range intervals + 1 {
 		s.Ticks = append(s.Ticks, dot{X: position(step * float64(i)), Seconds: step * float64(i)})
 	}
-	s.VoiceEdge = position(limits.Reply)
+	s.VoiceEdge, s.VoiceHeight = position(limits.Reply), task.FullScore-limits.Score
 	return s
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"io"
 	"regexp"
 	"strings"
@@ -70,6 +71,45 @@ func TestPageIsInertAndSelfContained(t *testing.T) {
 	expect(t, page, "&lt;script&gt;x&lt;/script&gt;", "<script", "<img", "<link", "href=", "url(", "ZgotmplZ")
 	expect(t, page, `<button popovertarget="reply-0-0-0"`, "reply-0-0-1", "not yet begun")
 	expect(t, page, `<aside popover id="reply-0-0-0">`)
+}
+
+// gated has two groups, and fails three tasks in ways that weigh more and more.
+func gated(groupsApart bool) *results.Results {
+	r := &results.Results{Suite: results.Suite{GroupsApart: groupsApart}, Models: []*results.Run{{Model: "m", Complete: true}}}
+	for _, c := range []struct {
+		info    task.Info
+		outcome task.Outcome
+	}{
+		{task.Info{ID: "fine", Group: "a"}, task.Outcome{Score: task.FullScore}},
+		{task.Info{ID: "mute", Group: "a"}, task.Outcome{Cause: task.Silence}},
+		{task.Info{ID: "rash", Group: "b"}, task.Outcome{Cause: task.ExtraCall, CallCounts: task.CallCounts{Wrong: 1}}},
+		{task.Info{ID: "vital", Group: "b", MustPass: true}, task.Outcome{Cause: task.NoCall}},
+	} {
+		r.Suite.Tasks = append(r.Suite.Tasks, c.info)
+		r.Models[0].Trials = append(r.Models[0].Trials, results.Trial{Task: c.info.ID, Proxied: results.Attempt{Outcome: c.outcome}})
+	}
+	r.Summarise()
+	r.Judge(r.Models[0], 0, nil)
+	return r
+}
+
+func TestEveryReportHasTheVerdictAndTheGravestFailuresFirst(t *testing.T) {
+	const verdict, failures = `Fails the gate: 3 of 4 tasks failed, with 1 wrong call`, `no call, must pass.*extra call.*silence`
+	for order, render := range map[string]func(io.Writer, *results.Results) error{
+		verdict + ".*" + failures + ".*Every task.*Scores": HTML,
+		verdict + ".*Scores.*" + failures:                  Markdown,
+		"Scores.*" + failures + ".*" + verdict:             Terminal,
+	} {
+		var whole, apart strings.Builder
+		if err := errors.Join(render(&whole, gated(false)), render(&apart, gated(true))); err != nil {
+			t.Fatal(err)
+		}
+		if !regexp.MustCompile("(?s)" + order).MatchString(whole.String()) {
+			t.Errorf("no %s in:\n%s", order, whole.String())
+		}
+		expect(t, whole.String(), "It scores 25.0")
+		expect(t, apart.String(), "a scores 50.0", "25.0")
+	}
 }
 
 func TestColumnsWithNothingKnownAreLeftOut(t *testing.T) {

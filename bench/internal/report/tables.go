@@ -26,12 +26,23 @@ func tables(r *results.Results) []Table {
 	return shown
 }
 
+// scored returns the summaries that stand for a run: its own, or its groups' where their mean would mean nothing.
+func scored(r *results.Results, run *results.Run) []results.Group {
+	if r.Suite.GroupsApart {
+		return run.Groups
+	}
+	return []results.Group{{Name: unknown, Summary: run.Summary}}
+}
+
+// overTasks says what a lift's interval is over.
+const overTasks = "An interval is over the choice of tasks: it says what the lift might be on others like these."
+
 func scoreTable(r *results.Results) Table {
 	t := Table{
-		Title: "Scores", Labels: 1,
-		Header: []string{"Model", "Raw", "Parser alone", "Proxied", "Published", "Lift (95% interval)", "Wrong calls", "Live voice"},
+		Title: "Scores", Labels: 2,
+		Header: []string{"Model", "Group", "Raw", "Parser alone", "Proxied", "Published", "Lift (95% interval)", "Wrong calls", "Live voice"},
 		Note: "Scores are out of 100. Raw counts only structured tool_calls, as agent frameworks do. " +
-			"Wrong calls, raw → proxied, are those that an agent would have acted on and should not have.",
+			"Wrong calls, raw → proxied, are those that an agent would have acted on and should not have. " + overTasks,
 	}
 	if r.Suite.Voice {
 		limits := r.Suite.VoiceLimits.Filled()
@@ -39,11 +50,12 @@ func scoreTable(r *results.Results) Table {
 			limits.Score, limits.FirstWord, limits.Reply)
 	}
 	for _, run := range ran(r) {
-		t.Rows = append(t.Rows, []string{
-			name(run), score(run.Raw.Score), optional(run.Parsed, func(s results.Side) string { return score(s.Score) }),
-			score(run.Proxied.Score), optional(run.Published, score), difference(run.Lifts.Total),
-			both(run.Summary, wrongCalls), verdict(run.Proxied),
-		})
+		t.Rows = append(t.Rows, rowsOf(run, scored(r, run), func(s results.Summary) []string {
+			return []string{
+				score(s.Raw.Score), optional(s.Parsed, func(s results.Side) string { return score(s.Score) }),
+				score(s.Proxied.Score), optional(s.Published, score), difference(s.Lifts.Total), both(s, wrongCalls), verdict(s.Proxied),
+			}
+		})...)
 	}
 	return t
 }
@@ -52,16 +64,18 @@ func wrongCalls(s results.Side) string { return strconv.Itoa(s.Wrong) }
 
 func sourceTable(r *results.Results) Table {
 	t := Table{
-		Title: "Where the lift comes from", Labels: 2,
-		Header: []string{"Model", "Raw tools", "Parser", "Prompting and retries"},
-		Note:   "The parser's share is measured on the very reply that the raw side got, so it holds no sampling noise.",
+		Title: "Where the lift comes from", Labels: 3,
+		Header: []string{"Model", "Group", "Raw tools", "Parser", "Prompting and retries"},
+		Note: "The parser's share is measured on the very replies that the raw side got, so its interval is over the choice " +
+			"of tasks alone. Prompting and retries draw new replies, so theirs is also over the model's sampling.",
 	}
 	for _, run := range ran(r) {
 		if run.Parsed != nil && run.Conditions.Source == "" { // others' recordings have no prompting and no retries
-			t.Rows = append(t.Rows, []string{
-				name(run), cmp.Or(run.Conditions.Backend.Tools, unknown),
-				optional(run.Lifts.Parser, difference), optional(run.Lifts.Prompting, difference),
-			})
+			t.Rows = append(t.Rows, rowsOf(run, scored(r, run), func(s results.Summary) []string {
+				return []string{
+					cmp.Or(run.Conditions.Backend.Tools, unknown), optional(s.Lifts.Parser, difference), optional(s.Lifts.Prompting, difference),
+				}
+			})...)
 		}
 	}
 	return t
@@ -70,14 +84,20 @@ func sourceTable(r *results.Results) Table {
 // byGroup makes a row for each run, and below it one for each of its groups.
 func byGroup(r *results.Results, cells func(results.Summary) []string) (rows [][]string) {
 	for _, run := range ran(r) {
-		rows = append(rows, append([]string{name(run), "all"}, cells(run.Summary)...))
-		if len(run.Groups) == 1 {
-			rows[len(rows)-1][1] = run.Groups[0].Name
-			continue
+		groups := run.Groups
+		if len(groups) != 1 && !r.Suite.GroupsApart {
+			groups = append([]results.Group{{Name: "all", Summary: run.Summary}}, groups...)
 		}
-		for _, group := range run.Groups {
-			rows = append(rows, append([]string{"", group.Name}, cells(group.Summary)...))
-		}
+		rows = append(rows, rowsOf(run, groups, cells)...)
+	}
+	return rows
+}
+
+// rowsOf names the run in its first row only.
+func rowsOf(run *results.Run, groups []results.Group, cells func(results.Summary) []string) (rows [][]string) {
+	label := name(run)
+	for _, group := range groups {
+		rows, label = append(rows, append([]string{label, group.Name}, cells(group.Summary)...)), ""
 	}
 	return rows
 }
@@ -86,7 +106,7 @@ func groupTable(r *results.Results) Table {
 	return Table{
 		Title: "Accuracy, raw → proxied", Labels: 2,
 		Header: []string{"Model", "Group", "Score", "Lift", "Right tool", "All right", "Call rate", "Wrong calls", "Needless", "Markup"},
-		Note: "~ marks a lift within the noise. Call rate counts only tasks that need a call. " +
+		Note: "~ marks a lift whose interval over the tasks holds zero. Call rate counts only tasks that need a call. " +
 			"Needless counts those of the wrong calls that came where none was expected. " +
 			"Markup counts replies whose text holds markup that would have been spoken.",
 		Rows: byGroup(r, func(s results.Summary) []string {
@@ -110,8 +130,9 @@ func timeTable(r *results.Results) Table {
 	severalTurns := slices.ContainsFunc(ran(r), func(run *results.Run) bool { return run.Parsed == nil })
 	return Table{
 		Title: "Speed, raw → proxied", Labels: 2,
-		Header: []string{"Model", "Group", "First token (s)", "Per reply (s)", "Per task (s)", "Tokens/s", "Live voice"},
-		Note:   "First token is a median and the others are means, over the replies that did not fail.",
+		Header: []string{"Model", "Group", "First token (s)", "First word (s)", "Per reply (s)", "Per task (s)", "Tokens/s", "Live voice"},
+		Note: "First token and first word, which is of the replies with speech, are medians. The others are means. " +
+			"Replies that failed are left out.",
 		Rows: byGroup(r, func(s results.Summary) []string {
 			perTask := unknown
 			if severalTurns {
@@ -119,6 +140,7 @@ func timeTable(r *results.Results) Table {
 			}
 			return []string{
 				both(s, func(s results.Side) string { return measured("%.2f", s.FirstToken) }),
+				both(s, func(s results.Side) string { return measured("%.2f", s.FirstWord) }),
 				both(s, func(s results.Side) string { return measured("%.2f", s.ReplySeconds) }), perTask,
 				both(s, func(s results.Side) string { return measured("%.1f", s.TokensPerSecond) }), verdict(s.Proxied),
 			}

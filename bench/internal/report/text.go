@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jedib0t/go-pretty/v6/text"
+
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 )
 
@@ -13,7 +15,7 @@ func title(r *results.Results) string {
 	return fmt.Sprintf("toolhoist bench: %s, %d tasks", r.Suite.Name, len(r.Suite.Tasks))
 }
 
-// Terminal writes the tables, ending with the scores so that they stay in sight.
+// Terminal writes the tables, ending with the scores and the verdict so that they stay in sight.
 func Terminal(w io.Writer, r *results.Results) error {
 	parts := []string{line(title(r)) + "\n"}
 	all := tables(r)
@@ -22,32 +24,56 @@ func Terminal(w io.Writer, r *results.Results) error {
 			parts = append(parts, t.Terminal())
 		}
 	}
+	found := findings(r)
+	for _, f := range found {
+		if len(found) == 1 || f.Tone == "bad" {
+			parts = append(parts, f.terminal())
+		}
+	}
 	_, err := io.WriteString(w, strings.Join(parts, "\n"))
 	return err
 }
 
-// Markdown writes the tables, the conditions, and each miss that remains behind the proxy.
+// shownFailures is how many of a run's failures a terminal lists. The other reports have them all.
+const shownFailures = 10
+
+func (f finding) terminal() string {
+	t := Table{Title: "Failures behind the proxy", Labels: 3, Header: []string{"Task", "Cause", "Detail"}}
+	for _, miss := range f.Failures[:min(len(f.Failures), shownFailures)] {
+		t.Rows = append(t.Rows, []string{miss.Task.ID, miss.Why(), text.Snip(miss.Detail, 2*cellWidth, "…")})
+	}
+	if len(f.Failures) > shownFailures {
+		t.Title = fmt.Sprintf("The first %d failures behind the proxy", shownFailures)
+	}
+	verdict := line(f.Name+". "+f.Headline) + ".\n" + text.WrapSoft(line(strings.Join(f.Reasons, " ")), noteWidth) + "\n"
+	if len(t.Rows) == 0 {
+		return verdict
+	}
+	return t.Terminal() + "\n" + verdict
+}
+
+// Markdown writes each run's verdict, the tables, the failures behind the proxy, and the conditions.
 func Markdown(w io.Writer, r *results.Results) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# %s\n", escape(title(r)))
+	fmt.Fprintf(&b, "# %s\n\n", escape(title(r)))
+	found := findings(r)
+	for _, f := range found {
+		fmt.Fprintf(&b, "- **%s. %s.** %s\n", escape(f.Name), f.Headline, escape(strings.Join(f.Reasons, " ")))
+	}
 	for _, t := range tables(r) {
 		b.WriteString("\n" + t.Markdown())
 	}
-	for _, run := range ran(r) {
+	for i, run := range ran(r) {
 		fmt.Fprintf(&b, "\n## %s\n\n%s\n", escape(name(run)), escape(conditions(run)))
-		heading := "\nMisses behind the proxy:\n\n"
-		for _, trial := range run.Trials {
-			miss := trial.Proxied
-			if miss.Cause == "" {
-				continue
-			}
-			fmt.Fprintf(&b, "%s- %s scored %s: %s", heading, code(trial.Task), score(miss.Score), escape(words(miss.Cause)))
+		heading := "\nFailures behind the proxy:\n\n"
+		for _, miss := range found[i].Failures {
+			fmt.Fprintf(&b, "%s- %s scored %s: %s", heading, code(miss.Task.ID), score(miss.Score), escape(miss.Why()))
 			heading = ""
 			if miss.Detail != "" {
 				b.WriteString(", " + code(miss.Detail))
 			}
-			if len(miss.Turns) == 1 && said(miss.Turns[0].Reply) != "" {
-				b.WriteString(". Reply: " + code(said(miss.Turns[0].Reply)))
+			if miss.Got() != "" {
+				b.WriteString(". Reply: " + code(miss.Got()))
 			}
 			b.WriteString("\n")
 		}

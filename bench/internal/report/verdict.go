@@ -1,0 +1,159 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolhoist/toolhoist/bench/internal/results"
+	"github.com/toolhoist/toolhoist/bench/internal/task"
+)
+
+// finding is what a reader wants to know first of a run's proxied side.
+type finding struct {
+	Name     string
+	Tone     string // "good", "bad", or empty if the run has failures and no gate to pass
+	Headline string
+	Reasons  []string
+	Failures []failure
+}
+
+// failure is a task that missed, with its worst repeat.
+type failure struct {
+	Task task.Info
+	results.Attempt
+	Flag    string // why it fails the gate by itself
+	Repeats string // "1 of 3 repeats", if there are several
+}
+
+func findings(r *results.Results) (all []finding) {
+	for _, run := range ran(r) {
+		f := finding{Name: name(run), Failures: failures(r, run)}
+		tasks := len(run.ByTask())
+		count := fmt.Sprintf("%d of %d tasks failed", len(f.Failures), tasks)
+		if len(f.Failures) == 0 {
+			f.Tone, count = "good", fmt.Sprintf("%d of %[1]d tasks passed", tasks)
+		}
+		f.Headline = fmt.Sprintf("%s, with %s", count, counted(run.Proxied.Wrong, "wrong call"))
+		switch {
+		case run.Gate == nil:
+		case run.Gate.Passed:
+			f.Tone, f.Headline = "good", "Passes the gate: "+f.Headline
+		default:
+			f.Tone, f.Headline = "bad", "Fails the gate: "+f.Headline
+		}
+		f.Reasons = slices.Concat(scoreReasons(r, run), gateReasons(run), voiceReasons(r, run))
+		all = append(all, f)
+	}
+	return all
+}
+
+func counted(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprintf("%d %s", n, thing)
+}
+
+func scoreReasons(r *results.Results, run *results.Run) (reasons []string) {
+	for _, row := range scored(r, run) {
+		subject := "It"
+		if r.Suite.GroupsApart {
+			subject = row.Name
+		}
+		reasons = append(reasons, fmt.Sprintf("%s scores %s behind the proxy, and %s raw with %s.", subject,
+			score(row.Proxied.Score), score(row.Raw.Score), counted(row.Raw.Wrong, "wrong call")))
+	}
+	return reasons
+}
+
+func gateReasons(run *results.Run) (reasons []string) {
+	gate := run.Gate
+	if gate == nil {
+		return nil
+	}
+	if !run.Complete {
+		reasons = append(reasons, "An unfinished run passes no gate.")
+	}
+	if gate.MinScore > 0 {
+		reasons = append(reasons, fmt.Sprintf("The minimum score is %g.", gate.MinScore))
+	}
+	if len(gate.MustPass) > 0 {
+		reasons = append(reasons, fmt.Sprintf("It fails %s that must pass.", counted(len(gate.MustPass), "task")))
+	}
+	if gate.Baseline != "" {
+		reasons = append(reasons, fmt.Sprintf("It fails %s that the baseline, %s, passed.",
+			counted(len(gate.Regressions), "task"), gate.Baseline))
+	}
+	return reasons
+}
+
+func voiceReasons(r *results.Results, run *results.Run) []string {
+	side, limits := run.Proxied, r.Suite.VoiceLimits.Filled()
+	switch side.Verdict {
+	case "":
+		return nil
+	case results.Ready:
+		return []string{"It meets the live-voice limits."}
+	}
+	var short []string
+	switch {
+	case side.Score < limits.Score:
+		short = append(short, fmt.Sprintf("the score is under %g", limits.Score))
+	case side.Verdict != results.TooSlow:
+		short = append(short, "a task that must pass fails")
+	}
+	if side.FirstWord > limits.FirstWord {
+		short = append(short, fmt.Sprintf("the first word takes %.2f s (limit %g s)", side.FirstWord, limits.FirstWord))
+	}
+	if side.ReplySeconds > limits.Reply {
+		short = append(short, fmt.Sprintf("a reply takes %.2f s (limit %g s)", side.ReplySeconds, limits.Reply))
+	}
+	return []string{"It is not ready for live voice: " + strings.Join(short, ", and ") + "."}
+}
+
+// failures lists first what fails the gate by itself, and then what would have been acted on.
+func failures(r *results.Results, run *results.Run) (all []failure) {
+	trials := run.ByTask()
+	for _, info := range r.Suite.Tasks {
+		missed := slices.DeleteFunc(slices.Clone(trials[info.ID]), func(t results.Trial) bool {
+			return t.Proxied.Score == task.FullScore
+		})
+		if len(missed) == 0 {
+			continue
+		}
+		worst := slices.MinFunc(missed, func(a, b results.Trial) int {
+			return cmp.Or(cmp.Compare(b.Proxied.Wrong, a.Proxied.Wrong), cmp.Compare(a.Proxied.Score, b.Proxied.Score))
+		})
+		f := failure{Task: info, Attempt: worst.Proxied}
+		switch {
+		case info.MustPass:
+			f.Flag = "must pass"
+		case run.Gate != nil && slices.Contains(run.Gate.Regressions, info.ID):
+			f.Flag = "passed before"
+		}
+		if len(trials[info.ID]) > 1 {
+			f.Repeats = fmt.Sprintf("%d of %d repeats", len(missed), len(trials[info.ID]))
+		}
+		all = append(all, f)
+	}
+	rank := func(f failure) int {
+		return slices.Index([]bool{f.Flag != "", f.Wrong > 0, true}, true)
+	}
+	slices.SortStableFunc(all, func(a, b failure) int { return rank(a) - rank(b) })
+	return all
+}
+
+// Got is what the client got, if it was one reply.
+func (f failure) Got() string {
+	if len(f.Turns) != 1 {
+		return ""
+	}
+	return said(f.Turns[0].Reply)
+}
+
+// Why is the cause in words, with what makes the failure weigh more or less.
+func (f failure) Why() string {
+	return strings.Join(slices.DeleteFunc([]string{words(f.Cause), f.Flag, f.Repeats}, func(s string) bool { return s == "" }), ", ")
+}
