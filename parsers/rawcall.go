@@ -209,7 +209,7 @@ func (w *rawCall) bind(tool *tool) error {
 			named = true
 			continue
 		}
-		if named || i >= len(keys) || w.arguments.Has(keys[i]) {
+		if named || item.Kind == literal.Run || i >= len(keys) || w.arguments.Has(keys[i]) {
 			return literal.ErrSyntax
 		}
 		if item.Kind == literal.Word && item.Text == keys[i] {

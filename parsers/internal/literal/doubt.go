@@ -23,7 +23,7 @@ func Ambiguous(v Value, s Schema, repairs Repairs) bool {
 func (v Value) ambiguous(s Schema, repairs Repairs, lacking []string) bool {
 	switch v.Kind {
 	case Array:
-		for i, item := range v.Items {
+		for i, item := range v.Elements() {
 			if item.ambiguous(s.Item(i), repairs, lacking) {
 				return true
 			}

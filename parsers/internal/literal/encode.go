@@ -46,7 +46,7 @@ func (e *encoder) value(v Value, s Schema, depth int) {
 		e.containerAsString(v)
 	case v.Kind == Array:
 		e.out = append(e.out, '[')
-		for i, item := range v.Items {
+		for i, item := range v.Elements() {
 			e.comma(i)
 			e.value(item, s.Item(i), depth+1)
 		}

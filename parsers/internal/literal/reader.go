@@ -43,6 +43,7 @@ type Reader struct {
 	open       []byte // the closers that are awaited, outermost first
 	siblings   Schema // of the object that holds the value being read
 	lacksComma bool   // none stands before the item that comes next
+	elements   int    // of all arrays so far
 	spaced     bool   // white space has come before an item, so it is layout after one too
 }
 
@@ -54,8 +55,9 @@ var (
 )
 
 // Parse reads a text that holds one closed value and nothing else.
-func Parse(text string) (Value, Repairs, error) {
-	r := Reader{Cursor: cursor.Over(text)}
+func Parse(text string) (Value, Repairs, error) { return parse(&Reader{Cursor: cursor.Over(text)}) }
+
+func parse(r *Reader) (Value, Repairs, error) {
 	v, err := r.Value(nil)
 	if err == nil && r.Unclosed {
 		err = ErrOpen
@@ -175,7 +177,8 @@ func (r *Reader) container(kind Kind, closer byte, at slot) (Value, error) {
 		return v, err
 	}
 	defer r.Leave()
-	for {
+	var runs packer
+	for position := 0; ; position++ {
 		more, err := r.More(len(v.Items) == 0)
 		if err == nil && r.Unclosed && len(v.Items) == 0 && !at.top {
 			err = ErrOpen // an empty container would be made up
@@ -185,9 +188,10 @@ func (r *Reader) container(kind Kind, closer byte, at slot) (Value, error) {
 			return v, err
 		}
 		var item Value
+		start := r.Cursor.Pos()
 		switch {
 		case kind == Array:
-			item, err = r.value(slot{schema: at.schema.Item(len(v.Items)), undelimited: at.undelimited})
+			item, err = r.value(slot{schema: at.schema.Item(position), undelimited: at.undelimited})
 		case closer == ')' && r.lacksComma && !r.keywordFollows():
 			err = ErrSyntax
 		case closer == ')':
@@ -198,7 +202,11 @@ func (r *Reader) container(kind Kind, closer byte, at slot) (Value, error) {
 		if err != nil {
 			return v, err
 		}
-		v.Items = append(v.Items, item)
+		if kind == Array {
+			v.Items = runs.add(r, v.Items, item, start)
+		} else {
+			v.Items = append(v.Items, item)
+		}
 	}
 }
 

@@ -46,7 +46,7 @@ type node struct {
 
 // Compile reads a JSON schema. Whatever is not understood says nothing.
 func Compile(text string) Schema {
-	root, _, err := Parse(text)
+	root, _, err := parseUnpacked(text)
 	if err != nil || root.Kind != Object {
 		return nil
 	}

@@ -29,6 +29,7 @@ const (
 	Word         // bare: a number, a constant or words
 	Raw          // between tags, where all but strings are JSON
 	Printed      // between tags, as Python prints it
+	Run          // several elements of an array, as the text of a JSON array: see Value.Elements
 	Array
 	Object
 )
