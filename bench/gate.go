@@ -19,7 +19,7 @@ var (
 	// ErrLowScore means that a model scored less than Options.MinScore, or than the suite's min_score.
 	ErrLowScore = errors.New("below the minimum score")
 	// ErrFailedTask means that a task failed that must pass, or that passed in Options.Baseline.
-	ErrFailedTask = errors.New("failed tasks")
+	ErrFailedTask = errors.New("misses required tasks")
 )
 
 // gate is what the runs that were asked for are held to.
@@ -108,7 +108,7 @@ func gateError(runs []*results.Run) error {
 	for _, run := range runs {
 		reasons := run.Failures()
 		if len(reasons) > 0 {
-			errs = append(errs, fmt.Errorf("%w of %s", ErrFailedTask, term.Safe(run.Name()+"; "+strings.Join(reasons, "; "))))
+			errs = append(errs, fmt.Errorf("%s %w (%s)", term.Safe(run.Name()), ErrFailedTask, term.Safe(strings.Join(reasons, "; "))))
 		}
 		if !run.BelowMinimum() {
 			continue

@@ -37,7 +37,7 @@ func TestBaselineFailsOnATaskThatPassedBefore(t *testing.T) {
 	}
 	o.Backend, o.Label = serve(t, misses("2"), nil).URL, "new" // the score is the same
 	err := Run(t.Context(), o, io.Discard, io.Discard)
-	if want := "failed tasks of m (new); passed in the baseline: lamp/two"; !errors.Is(err, ErrFailedTask) || err.Error() != want {
+	if want := "m (new) misses required tasks (passed in the baseline: lamp/two)"; !errors.Is(err, ErrFailedTask) || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
 	want := &results.Gate{Baseline: "m", Regressions: []string{"lamp/two"}}
@@ -81,6 +81,11 @@ func TestTheSuitesOwnGates(t *testing.T) {
 
 func TestVoiceLimitsAreSetAndKept(t *testing.T) {
 	o := serve(t, misses("1"), nil).options(t)
+	demanding := o
+	demanding.Suite, demanding.IgnoreSuiteMinScore = writeFile(t, "minimum.yaml", "min_score: 95"+lampSuite), true
+	if got := mustRun(t, demanding).Suite.VoiceLimits.Score; got != 95 {
+		t.Errorf("a score of %v is ready, below the suite's own minimum", got)
+	}
 	o.VoiceScore, o.VoiceFirstWord, o.VoiceReply = 75, time.Hour, time.Hour
 	mustRun(t, o)
 	for _, c := range []struct {

@@ -131,6 +131,7 @@ func (s suite) only(names []string) (suite, error) {
 
 func (s suite) record() results.Suite {
 	record := results.Suite{Name: s.Name, Voice: s.Voice, GroupsApart: s.GroupsApart, Source: s.source}
+	record.VoiceLimits.Score = max(record.VoiceLimits.Filled().Score, s.MinScore) // what fails the suite is not ready
 	for _, t := range s.Tasks {
 		record.Tasks = append(record.Tasks, t.Info)
 	}

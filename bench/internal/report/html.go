@@ -45,6 +45,9 @@ func HTML(w io.Writer, r *results.Results) error {
 		}
 		p.Charts = append(p.Charts, chart)
 	}
+	if len(runs) == 1 && len(runs[0].Groups) == 1 {
+		p.Charts = nil // one bar would only repeat the score
+	}
 	return pageTemplate.Execute(w, p)
 }
 
