@@ -39,8 +39,12 @@ func (p *progress) advance() bool {
 		p.draw()
 	} else {
 		trial := p.run.Trials[done-1]
-		fmt.Fprint(p.log, term.Safe(fmt.Sprintf("%s %d/%d %s: raw %.0f, proxied %.0f%s\n", p.run.Name(), done, p.total,
-			trial.Task, trial.Raw.Score, trial.Proxied.Score, p.left())))
+		raw := ""
+		if len(trial.Raw.Turns) > 0 { // tune picks without it
+			raw = fmt.Sprintf("raw %.0f, ", trial.Raw.Score)
+		}
+		fmt.Fprint(p.log, term.Safe(fmt.Sprintf("%s %d/%d %s: %sproxied %.0f%s\n", p.run.Name(), done, p.total,
+			trial.Task, raw, trial.Proxied.Score, p.left())))
 	}
 	return done == p.total
 }

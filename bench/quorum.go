@@ -55,7 +55,7 @@ func chooseQuorum(ctx context.Context, o Options, out, log io.Writer) error {
 	}
 	var markdown bytes.Buffer
 	err = errors.Join(report.QuorumMarkdown(&markdown, choice), os.MkdirAll(folder, 0o777),
-		keepConfig(folder, choice.Config, log))
+		keepEdited(folder, configFile, choice.Config, log))
 	files := map[string][]byte{"quorum.json": asJSON, "quorum.md": markdown.Bytes(), configFile: []byte(choice.Config)}
 	for name, text := range files {
 		if err == nil {
@@ -68,16 +68,16 @@ func chooseQuorum(ctx context.Context, o Options, out, log io.Writer) error {
 	return err
 }
 
-// keepConfig moves aside an earlier config that differs from the new one, since its user may have edited it.
-func keepConfig(folder, config string, log io.Writer) error {
-	path := filepath.Join(folder, configFile)
-	if earlier, err := os.ReadFile(path); err != nil || string(earlier) == config {
+// keepEdited moves aside an earlier file that differs from the new one, since its user may have edited it.
+func keepEdited(folder, name, text string, log io.Writer) error {
+	path := filepath.Join(folder, name)
+	if earlier, err := os.ReadFile(path); err != nil || string(earlier) == text {
 		return nil
 	}
-	kept, err := os.CreateTemp(folder, "quorum.*.yaml")
+	kept, err := os.CreateTemp(folder, stem(name)+".*"+filepath.Ext(name))
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(log, "Keeping the earlier config as %s.\n", kept.Name())
+	fmt.Fprintf(log, "Keeping the earlier %s as %s.\n", name, kept.Name())
 	return errors.Join(kept.Close(), os.Rename(path, kept.Name()))
 }

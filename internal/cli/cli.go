@@ -27,6 +27,7 @@ type commands struct {
 	Serve    serveCommand    `cmd:"" help:"Run the proxy between an agent and a backend."`
 	Diagnose diagnoseCommand `cmd:"" help:"Test an endpoint's tool calling and name the fix.${absent}"`
 	Bench    benchCommand    `cmd:"" help:"Grade models with and without the proxy.${absent}"`
+	Tune     tuneCommand     `cmd:"" help:"Find the settings and the persona with which a model calls best.${absent}"`
 	Parse    parseCommand    `cmd:"" help:"Show what the proxy would make of a reply."`
 	Dialects dialectsCommand `cmd:"" help:"List the tool-call syntaxes that are understood."`
 	Health   healthCommand   `cmd:"" help:"Exit with 0 if a running proxy is healthy."`

@@ -31,3 +31,7 @@ func (diagnoseCommand) Run() error { return errAbsent("diagnose") }
 type benchCommand struct{ absentCommand }
 
 func (benchCommand) Run() error { return errAbsent("bench") }
+
+type tuneCommand struct{ absentCommand }
+
+func (tuneCommand) Run() error { return errAbsent("tune") }

@@ -31,6 +31,7 @@ type Request struct {
 	Temperature float64
 	MaxTokens   int
 	Seed        int64
+	Logprobs    bool
 }
 
 func (r Request) params() openai.ChatCompletionNewParams {
@@ -38,6 +39,9 @@ func (r Request) params() openai.ChatCompletionNewParams {
 		Model: r.Model, Temperature: openai.Float(r.Temperature), Seed: openai.Int(r.Seed),
 		MaxTokens:     openai.Int(int64(r.MaxTokens)), // Ollama ignores the newer max_completion_tokens
 		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
+	}
+	if r.Logprobs {
+		params.Logprobs = openai.Bool(true)
 	}
 	for _, message := range r.Messages {
 		params.Messages = append(params.Messages, messageParam(message))

@@ -31,6 +31,9 @@ const lookupTimeout = 30 * time.Second // for a question that runs no model
 
 // Connection is to a server that has been found to be up.
 type Connection struct {
+	// Raw, if set, gives the trial whose raw side stands for a job's, which is then not asked.
+	Raw func(Job) results.Trial
+
 	url       endpoint.URL
 	key       string
 	secrets   secret.Set

@@ -58,7 +58,7 @@ func (c *Connection) Run(ctx context.Context, run *results.Run, jobs []Job, afte
 
 	for _, job := range jobs {
 		l := live{c, run, tap, client.Client{URL: base, Transport: transport, Secrets: c.secrets}, map[string]task.Reply{}}
-		done, err := trial{player, run, job.Task, job.Repeat}.play(ctx, l.raw, l.proxied)
+		done, err := l.play(ctx, trial{player, run, job.Task, job.Repeat})
 		if err != nil {
 			return err
 		}
@@ -78,6 +78,18 @@ type live struct {
 	tap    *client.Tap
 	proxy  client.Client
 	shared map[string]task.Reply
+}
+
+func (l live) play(ctx context.Context, t trial) (done results.Trial, err error) {
+	if l.Raw == nil {
+		return t.play(ctx, l.raw, l.proxied)
+	}
+	lent := l.Raw(Job{t.task, t.repeat})
+	done = results.Trial{Task: t.task.ID, Repeat: t.repeat}
+	done.Proxied, err = t.attempt(ctx, l.proxied)
+	t.blame(&done)
+	done.Raw, done.Parsed = lent.Raw, lent.Parsed
+	return done, err
 }
 
 func (l live) proxied(ctx context.Context, request client.Request, sent []task.Message) (results.Turn, error) {

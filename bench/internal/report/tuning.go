@@ -1,0 +1,175 @@
+package report
+
+import (
+	_ "embed" // the page
+	"fmt"
+	"html/template"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/toolhoist/toolhoist/bench/internal/tuning"
+	"github.com/toolhoist/toolhoist/internal/term"
+)
+
+func tuningTitle(c *tuning.Choice) string { return "toolhoist tune: " + c.Model + " on " + c.Suite }
+
+// TuningTerminal writes what tune found, ending with the verdict and the config.
+func TuningTerminal(w io.Writer, c *tuning.Choice) error {
+	parts := []string{line(tuningTitle(c)) + "\n"}
+	for _, t := range tuningTables(c) {
+		parts = append(parts, t.Terminal())
+	}
+	parts = append(parts, "# For toolhoist serve --config FILE\n"+term.Safe(c.Config))
+	if c.Persona != "" {
+		parts = append(parts, "The system prompt for your agent:\n"+term.Safe(c.Persona)+"\n")
+	}
+	_, err := io.WriteString(w, strings.Join(parts, "\n"))
+	return err
+}
+
+// TuningMarkdown writes the same as Markdown.
+func TuningMarkdown(w io.Writer, c *tuning.Choice) error {
+	parts := []string{"# " + escape(tuningTitle(c)) + "\n"}
+	for _, t := range tuningTables(c) {
+		parts = append(parts, t.Markdown())
+	}
+	indented := func(text string) string {
+		return "    " + strings.ReplaceAll(strings.TrimSpace(term.Safe(text)), "\n", "\n    ") + "\n"
+	}
+	parts = append(parts, "## Config\n", indented(c.Config))
+	if c.Persona != "" {
+		parts = append(parts, "## Persona\n", indented(c.Persona))
+	}
+	_, err := io.WriteString(w, strings.Join(parts, "\n"))
+	return err
+}
+
+func tuningTables(c *tuning.Choice) []Table {
+	header := func(labels ...string) []string {
+		return append(labels, "merit", "score", "right calls", "wrong", "of them needless", "handed over", "a task takes")
+	}
+	row := func(f tuning.Figures, labels ...string) []string {
+		handedOver := unknown
+		if c.Fallback != "" {
+			handedOver = strconv.Itoa(f.HandedOver)
+		}
+		return append(labels, score(f.Merit), score(f.Score), strconv.Itoa(f.Right()), strconv.Itoa(f.Wrong),
+			strconv.Itoa(f.Needless), handedOver, measured("%.2f s", f.Seconds))
+	}
+	tried := Table{
+		Title: fmt.Sprintf("Tried, on the picking half (%d tasks)", c.PickingTasks), Header: header("settings", "threshold"), Labels: 1,
+		Note: fmt.Sprintf("Each is at its best threshold. Merit is the score, except that a task with wrong calls gets %g "+
+			"for each. %s", -100*c.WrongCost, strings.Join(c.Notes, " ")),
+	}
+	for _, candidate := range c.Candidates {
+		tried.Rows = append(tried.Rows, row(candidate.Best.Figures, candidate.Name, threshold(candidate.Best)))
+	}
+	pick := c.Pick()
+	tables := []Table{tried.withoutEmptyColumns()}
+	if len(pick.Sweep) > 1 {
+		sweep := Table{
+			Title: "Thresholds for " + pick.Name + ", on the picking half", Header: header("threshold"), Labels: 1,
+			Note: "Swept over the recorded replies, so times leave out asking again without tools.",
+		}
+		for _, point := range pick.Sweep {
+			sweep.Rows = append(sweep.Rows, row(point.Figures, threshold(point)))
+		}
+		tables = append(tables, sweep.withoutEmptyColumns())
+	}
+	heldOut := Table{
+		Title: fmt.Sprintf("On the held-out half (%d tasks)", c.HeldOutTasks), Header: header("settings"), Labels: 1,
+		Rows: [][]string{row(c.Defaults, c.Candidates[0].Name)}, Note: tuningVerdict(c),
+	}
+	if picksAChange(c) {
+		heldOut.Rows = append(heldOut.Rows, row(c.Tuned, pick.Name+", threshold "+threshold(pick.Best)))
+	}
+	return append(tables, heldOut.withoutEmptyColumns())
+}
+
+func threshold(p tuning.Point) string {
+	if p.Threshold == 0 {
+		return "none"
+	}
+	return strconv.FormatFloat(p.Threshold, 'g', -1, 64)
+}
+
+func picksAChange(c *tuning.Choice) bool { return c.Picked != 0 || c.Pick().Best.Threshold > 0 }
+
+func tuningVerdict(c *tuning.Choice) string {
+	switch {
+	case !picksAChange(c):
+		return "Nothing beats the defaults, so the config keeps them."
+	case !c.Improved:
+		return fmt.Sprintf("Nothing beats the defaults: the pick changes the merit by %s on these tasks, so the config keeps them.",
+			difference(c.Gain))
+	}
+	verdict := fmt.Sprintf("The pick changes the merit by %s, and a task's time by %+.2f s.", difference(c.Gain),
+		c.Tuned.Seconds-c.Defaults.Seconds)
+	if c.Swept {
+		verdict += " These figures too are swept over recorded replies."
+	}
+	return verdict
+}
+
+//go:embed tuning.html
+var tuningPage string
+
+// TuningHTML writes the same as one page, with a chart of right against wrong calls.
+func TuningHTML(w io.Writer, c *tuning.Choice) error {
+	page, err := template.New("tuning").Funcs(template.FuncMap{"text": term.Safe}).Parse(tuningPage)
+	if err == nil {
+		page, err = page.ParseFS(pageFiles, "page.css")
+	}
+	if err != nil {
+		return err
+	}
+	return page.Execute(w, map[string]any{
+		"Title": tuningTitle(c), "Choice": c, "Verdict": tuningVerdict(c), "Tables": tuningTables(c), "Chart": newCurves(c),
+	})
+}
+
+// curves has a line for each candidate, from no threshold at the upper right towards the origin.
+type curves struct {
+	Lines          []curve
+	XTicks, YTicks []spot
+}
+
+type curve struct {
+	Name, Colour, Points string
+	Spots                []spot
+}
+
+type spot struct {
+	X, Y       float64
+	Label, Tip string
+	Best       bool
+}
+
+func newCurves(c *tuning.Choice) (chart curves) {
+	const width, height, ticks = 600, 320, 4
+	colours := []string{"#3a7bd5", "#d9692a", "#2e9e6b", "#a05ad0", "#c99a06", "#d4477a", "#1fa3b5", "#8a8f98"}
+	perX, perY := 1, 1 // calls between two ticks
+	for _, candidate := range c.Candidates {
+		for _, p := range candidate.Sweep {
+			perX, perY = max(perX, (p.Wrong+ticks-1)/ticks), max(perY, (p.Right()+ticks-1)/ticks)
+		}
+	}
+	for i := range ticks + 1 {
+		chart.XTicks = append(chart.XTicks, spot{X: float64(width * i / ticks), Label: strconv.Itoa(i * perX)})
+		chart.YTicks = append(chart.YTicks, spot{Y: float64(height - height*i/ticks), Label: strconv.Itoa(i * perY)})
+	}
+	for i, candidate := range c.Candidates {
+		line := curve{Name: candidate.Name, Colour: colours[i%len(colours)]}
+		for _, p := range candidate.Sweep {
+			s := spot{
+				X: float64(width * p.Wrong / (perX * ticks)), Y: float64(height - height*p.Right()/(perY*ticks)),
+				Label: threshold(p), Best: p.Threshold == candidate.Best.Threshold,
+				Tip: fmt.Sprintf("threshold %s: %d right, %d wrong", threshold(p), p.Right(), p.Wrong),
+			}
+			line.Spots, line.Points = append(line.Spots, s), line.Points+fmt.Sprintf("%g,%g ", s.X, s.Y)
+		}
+		chart.Lines = append(chart.Lines, line)
+	}
+	return chart
+}
