@@ -189,7 +189,7 @@ func (r *request) detail() detailedRequest {
 		d.Messages = append(d.Messages, readMessage(m, maxMessage))
 	}
 	for i := range d.Attempts {
-		d.Attempts[i].Spans = mark(&r.Attempts[i])
+		d.Attempts[i].Spans = mark(&r.Attempts[i], r.Messages)
 	}
 	return d
 }

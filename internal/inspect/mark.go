@@ -40,14 +40,15 @@ type marker struct {
 	events []parsers.Event // since the last character was written
 }
 
-// mark divides an attempt's content into spans, by parsing it again.
-func mark(a *record.Attempt) []span {
+// mark divides an attempt's content into spans, by parsing it again as the answer to the client's messages.
+func mark(a *record.Attempt, messages string) []span {
 	m := &marker{text: a.Content[:min(len(a.Content), MaxText)]}
 	m.kinds = make([]kind, len(m.text))
 	options, end := a.Reading, parsers.Stopped
 	if a.Finish == chat.Length || a.Failure != nil || a.End == 0 {
 		end = parsers.Cut
 	}
+	options.History = parsers.NewHistory((&chat.Request{Messages: messages}).GivenTexts)
 	options.ThinkOpen = options.ThinkOpen && len(a.Reasoning) == 0
 	if a.Whole != nil && *a.Whole && len(a.Reasoning) == 0 { // a closing tag without an opener was understood
 		options.ThinkOpen = options.ThinkOpen || parsers.Parse(options, "", string(m.text), end, func(parsers.Event) {}).Preopened
@@ -83,6 +84,7 @@ func (m *marker) place(written int) {
 		switch {
 		case e.Kind == parsers.Called:
 			m.gap = call
+		case e.Kind == parsers.Dropped && e.Fault.Reason == parsers.Echoed: // it stays in the text
 		case e.Kind == parsers.Dropped, e.Kind == parsers.Invented:
 			m.gap = max(m.gap, dropped)
 		default:
@@ -96,6 +98,10 @@ func (m *marker) placeText(e parsers.Event, start int) {
 	as := prose
 	if e.Kind == parsers.Thought {
 		as = thought
+	}
+	// In "x<<2" the first "<" comes out once the second is written. No marker is short enough to lie between them.
+	if skipped := start - m.placed; skipped > 0 && skipped < 3 && bytes.HasPrefix(m.text[m.placed:], e.Text) {
+		start = m.placed
 	}
 	if start >= 0 {
 		m.closeGap(start)
