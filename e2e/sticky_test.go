@@ -34,7 +34,11 @@ func respondOverHTTP(t *testing.T, url string, header http.Header, members strin
 
 func respondOverSocket(t *testing.T, url string, header http.Header, members string) gjson.Result {
 	t.Helper()
-	conn, _, err := websocket.Dial(t.Context(), url, &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // conn owns it
+	conn, _, err := websocket.Dial(
+		t.Context(),
+		url,
+		&websocket.DialOptions{HTTPHeader: header},
+	) //nolint:bodyclose // conn owns it
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -57,7 +57,11 @@ func TestEveryCaseIsTheSameInEveryProtocol(t *testing.T) {
 	}))
 	proxies, callsHeard := map[Backend]*running{}, 0
 	for at, x := range cases {
-		settings := Backend{URL: url, Strict: slices.Contains(x.Flags, "--strict"), ThinkOpen: slices.Contains(x.Flags, "--think-open")}
+		settings := Backend{
+			URL:       url,
+			Strict:    slices.Contains(x.Flags, "--strict"),
+			ThinkOpen: slices.Contains(x.Flags, "--think-open"),
+		}
 		if proxies[settings] == nil {
 			proxies[settings] = serve(t, Config{Backend: settings})
 		}
@@ -141,7 +145,10 @@ func askInResponses(chat gjson.Result) string {
 	var input []object
 	for _, m := range chat.Get("messages").Array() {
 		if m.Get("role").Str == "tool" {
-			input = append(input, object{"type": "function_call_output", "call_id": m.Get("tool_call_id").Str, "output": textOf(m)})
+			input = append(
+				input,
+				object{"type": "function_call_output", "call_id": m.Get("tool_call_id").Str, "output": textOf(m)},
+			)
 			continue
 		}
 		input = append(input, object{"role": m.Get("role").Str, "content": textOf(m)})
@@ -188,7 +195,9 @@ func askInMessages(chat gjson.Result) string {
 	for _, m := range chat.Get("messages").Array() {
 		role, blocks := m.Get("role").Str, []object{{"type": "text", "text": textOf(m)}}
 		if role == "tool" {
-			role, blocks = "user", []object{{"type": "tool_result", "tool_use_id": m.Get("tool_call_id").Str, "content": textOf(m)}}
+			role, blocks = "user", []object{
+				{"type": "tool_result", "tool_use_id": m.Get("tool_call_id").Str, "content": textOf(m)},
+			}
 		}
 		for _, call := range m.Get("tool_calls").Array() {
 			blocks = append(blocks, object{
@@ -238,7 +247,11 @@ func askInOllama(chat gjson.Result) string {
 	for i, m := range chat.Get("messages").Array() {
 		body = with(body, fmt.Sprintf("messages.%d.content", i), encoded(textOf(m)))
 		for j, call := range m.Get("tool_calls").Array() {
-			body = with(body, fmt.Sprintf("messages.%d.tool_calls.%d.function.arguments", i, j), call.Get("function.arguments").Str)
+			body = with(
+				body,
+				fmt.Sprintf("messages.%d.tool_calls.%d.function.arguments", i, j),
+				call.Get("function.arguments").Str,
+			)
 		}
 	}
 	if chat.Get("response_format").Exists() {

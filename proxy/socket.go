@@ -26,6 +26,7 @@ var errCancelled = chat.Errorf(statusHungUp, responses.CodeCancelled, "the clien
 type socket struct {
 	opening  *exchange // the handshake, whose headers hold for every response
 	conn     *websocket.Conn
+	batch    *batchWriter // below conn
 	protocol *responses.Socket
 	turns    sync.WaitGroup
 	settled  chan struct{} // signals that a response has ended
@@ -226,14 +227,25 @@ func (s *socket) finish(t *socketTurn, err error) {
 
 // Write sends each line as a message.
 func (s *socket) Write(lines []byte) (int, error) {
-	for line := range bytes.Lines(lines) {
-		// The connection has its own limit on a client that does not read.
-		if err := s.conn.Write(context.Background(), websocket.MessageText, bytes.TrimSuffix(line, []byte("\n"))); err != nil {
-			_ = s.opening.conn.cut()
-			return 0, err
-		}
+	if err := s.send(bytes.TrimSuffix(lines, []byte("\n"))); err != nil {
+		_ = s.opening.conn.cut()
+		return 0, err
 	}
 	return len(lines), nil
+}
+
+// send needs no deadline, since the connection has its own for a client that does not read.
+func (s *socket) send(lines []byte) (err error) {
+	if bytes.IndexByte(lines, '\n') >= 0 {
+		s.batch.hold()
+		defer func() { err = errors.Join(err, s.batch.flush()) }()
+	}
+	for line := range bytes.SplitSeq(lines, []byte("\n")) {
+		if err := s.conn.Write(context.Background(), websocket.MessageText, line); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cancellable is a reply that says so when it was cancelled, since its client still waits for an ending.

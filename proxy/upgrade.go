@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -37,7 +38,8 @@ func (x *exchange) serveSocket() error {
 	if to := x.chains.backends[""]; to != nil && x.backendKeepsRoute(to) {
 		return notOnSocket()
 	}
-	conn, err := x.acceptSocket()
+	batch := &batchWriter{to: x.conn}
+	conn, err := x.acceptSocket(batch)
 	if err != nil {
 		return err
 	}
@@ -45,7 +47,7 @@ func (x *exchange) serveSocket() error {
 	x.http.Hijack(func(net.Conn) {}) // fasthttp is to write nothing more, and to close the connection
 	x.release()                      // it is each response that counts against the limits
 
-	s := &socket{opening: x, conn: conn, protocol: responses.Protocol{Store: x.server.store}.Socket(header)}
+	s := &socket{opening: x, conn: conn, batch: batch, protocol: responses.Protocol{Store: x.server.store}.Socket(header)}
 	s.serve()
 	x.http.SetStatusCode(http.StatusSwitchingProtocols) // for the log
 	return nil
@@ -98,7 +100,7 @@ func (x *exchange) checkOrigin() error {
 		"a web page cannot open this WebSocket, and the request has the Origin %.80q; other clients should send none", origin)
 }
 
-func (x *exchange) acceptSocket() (*websocket.Conn, error) {
+func (x *exchange) acceptSocket(out io.Writer) (*websocket.Conn, error) {
 	request := &http.Request{Method: http.MethodGet, ProtoMajor: 1, Header: http.Header{}}
 	if x.http.Request.Header.IsHTTP11() {
 		request.ProtoMinor = 1
@@ -108,7 +110,7 @@ func (x *exchange) acceptSocket() (*websocket.Conn, error) {
 	}
 	// checkOrigin is stricter than the library's check, which is what this option skips.
 	options := &websocket.AcceptOptions{InsecureSkipVerify: true}
-	conn, err := websocket.Accept(&handshake{conn: x.conn, header: http.Header{}}, request, options)
+	conn, err := websocket.Accept(&handshake{conn: x.conn, out: out, header: http.Header{}}, request, options)
 	if err != nil {
 		return nil, chat.BadRequest("%.300s", err)
 	}
@@ -119,6 +121,7 @@ func (x *exchange) acceptSocket() (*websocket.Conn, error) {
 // handshake is the http.ResponseWriter that the library needs. It sends an acceptance, and leaves a refusal to the caller.
 type handshake struct {
 	conn   net.Conn
+	out    io.Writer // to conn
 	header http.Header
 }
 
@@ -128,7 +131,7 @@ func (h *handshake) Write(p []byte) (int, error) { return len(p), nil }
 
 func (h *handshake) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	_ = h.conn.SetReadDeadline(time.Time{}) // fails only on a closed connection, which the write reports
-	buffered := bufio.NewReadWriter(bufio.NewReaderSize(h.conn, 512), bufio.NewWriter(h.conn))
+	buffered := bufio.NewReadWriter(bufio.NewReaderSize(h.conn, 512), bufio.NewWriter(h.out))
 	fmt.Fprint(buffered, "HTTP/1.1 101 Switching Protocols\r\n")
 	_ = h.header.Write(buffered) // Flush reports the first error
 	fmt.Fprint(buffered, "\r\n")

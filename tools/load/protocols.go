@@ -37,7 +37,11 @@ var (
 
 func readChat(event gjson.Result) step {
 	choice := event.Get("choices.0")
-	return step{choice.Get("delta.content").Str, int(choice.Get("delta.tool_calls.#").Int()), choice.Get("finish_reason").Str != ""}
+	return step{
+		choice.Get("delta.content").Str,
+		int(choice.Get("delta.tool_calls.#").Int()),
+		choice.Get("finish_reason").Str != "",
+	}
 }
 
 // askResponses leaves store at its default, so the cost of keeping each response is measured too.
