@@ -31,8 +31,7 @@ func Holds(name string) bool {
 		return true
 	}
 	text, _ := userfile.Read(name) // whoever reads it next reports the error
-	first := gjson.GetManyBytes(text, "id", "question", "ground_truth")
-	return first[0].Exists() && (first[1].IsArray() || first[2].IsArray())
+	return slices.ContainsFunc(gjson.GetManyBytes(text, "question", "ground_truth", "0.question"), gjson.Result.IsArray)
 }
 
 func isArchive(name string) bool {

@@ -101,7 +101,11 @@ func readEntry(line string) (entry, error) {
 	e := entry{id: fields["id"].Str, category: categoryOf(fields["id"].Str)}
 	e.expects = expectationOf(e.category)
 	for _, message := range fields["question"].Get("0").Array() {
-		e.messages = append(e.messages, task.Message{Role: message.Get("role").Str, Content: message.Get("content").Str})
+		role := message.Get("role").Str
+		if !slices.Contains([]string{task.System, task.User, task.Assistant}, role) {
+			return e, fmt.Errorf("%s has a message with the role %q", e.id, role)
+		}
+		e.messages = append(e.messages, task.Message{Role: role, Content: message.Get("content").Str})
 	}
 	switch {
 	case !slices.Contains(categories, e.category):

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
@@ -111,14 +112,31 @@ func read(path string) (file, error) {
 		return f, fmt.Errorf("%s: tool lists are JSON; to add to a suite, name it with --suite", path)
 	case namedJSON || !namedTable && beginsAsJSON.Match(text):
 		f.format = toolList
-		for line := range bytes.Lines(text) {
-			if gjson.GetBytes(line, "reply").Type == gjson.String && gjson.GetBytes(line, "id").Exists() {
-				f.format = recording
-				break
-			}
+		lines := asLines(text)
+		if record.IsRecording(lines) || slices.ContainsFunc(bytes.Split(lines, []byte("\n")), isExchange) {
+			f.format, f.text = recording, lines
 		}
 	}
 	return f, nil
+}
+
+func isExchange(line []byte) bool {
+	return gjson.GetBytes(line, "reply").Type == gjson.String && gjson.GetBytes(line, "id").Exists()
+}
+
+// asLines undoes what jq does to the exchanges that it selects: it indents them, or puts them in a list.
+func asLines(text []byte) []byte {
+	var lines []byte
+	for decoder := json.NewDecoder(bytes.NewReader(text)); decoder.More(); {
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			return text
+		}
+		for _, item := range gjson.ParseBytes(value).Array() {
+			lines = append(append(lines, item.Get("@ugly").Raw...), '\n')
+		}
+	}
+	return lines
 }
 
 func open(base []byte) (*suite, error) {

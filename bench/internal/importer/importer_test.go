@@ -60,7 +60,7 @@ func TestTablesAsSpreadsheetsAndPeopleSaveThem(t *testing.T) {
 		"tabs":    "notes\ttool\tuser\targs\rx\tstop\tWhoa!\r\tsay\tSay it, café\t" + `{"text": "007, or: so", "volume": 0.5, "slow": true}` + "\r\t-\tHi",
 		"Python":  "user;tool;arguments\nWhoa!;stop\nSay it, café;say;{'text': '007, or: so', 'volume': 0.5, 'slow': True}\nHi;N/A;-",
 		"curly":   "user;tool;arguments\nWhoa!;stop\nSay it, café;say;{“text”: “007, or: so”, “volume”: 0.5, “slow”: true}\nHi;None",
-		"by name": "user;tool;arguments\nWhoa!;stop\nSay it, café;say;text=\"007, or: so\", Volume = 0.5, slow: TRUE\nuser;tool\nHi",
+		"by name": "user;tool;arguments\nWhoa!;stop\nSay it, café;say;text=\"007, or: so\", Volume = 0.5, slow: TRUE\nuser;tool\nHi;",
 	} {
 		if _, got := tasksOf(t, Input{}, table, tools); !cmp.Equal(want, got) {
 			t.Errorf("%s (-want +got):\n%s", name, cmp.Diff(want, got))
@@ -94,6 +94,7 @@ func TestMistakesNameTheRow(t *testing.T) {
 		"Go,say,loud":                 "row 6: the arguments are neither",
 		"Go,say,{volume: 1":           "row 6: the arguments are neither",
 		"Go,,volume=1":                "row 6: there are arguments but no tool",
+		"Total: 1":                    "row 6 ends before the column tool",
 		",stop":                       "row 6: user is empty",
 		"Go,stop,,a":                  `row 6: the id "a" is already used`,
 		",none,,a":                    "row 6: it expects no call, but another row",
@@ -168,6 +169,26 @@ func TestARecordingBecomesScenariosWithTheirHistory(t *testing.T) {
 	}
 	if _, notes, _ := run(t, Input{}, recording); !strings.Contains(notes, "left out 2 that asked again, 1 with images") {
 		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestARequestsAttemptsMakeOneScenario(t *testing.T) {
+	const ask, retry = `{"role": "user", "content": "Speak up"}`, `{"role": "user", "content": "Speak up, in JSON"}`
+	failed := exchange(ask, `"reply": "", "request_id": "a", "attempt": 1, "delivered": {"status": 502, "error": {}}`)
+	first := exchange(ask, `"reply": "say(", "request_id": "a", "attempt": 1`)
+	second := exchange(retry, `"reply": "", "request_id": "a", "attempt": 2, `+
+		`"delivered": {"calls": [{"name": "say", "arguments": "{\"volume\": 3}"}]}`)
+	const opening = `{"version":1,"id":"recorded-`
+	want := []string{"agent/speak_up | Speak up | say(volume: 3)"}
+	for name, text := range map[string]string{
+		"as written":     failed + first + second,
+		"on a full disk": first + second + opening + `x","tools":[`,
+		"indented":       strings.ReplaceAll(first+second, `, "r`, ",\n  \"r"),
+		"in a list":      "[" + first + "," + second + "]",
+	} {
+		if _, got := tasksOf(t, Input{}, text); !cmp.Equal(want, got) {
+			t.Errorf("%s (-want +got):\n%s", name, cmp.Diff(want, got))
+		}
 	}
 }
 

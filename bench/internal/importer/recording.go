@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/api/completions"
+	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/stage"
 	"github.com/toolhoist/toolhoist/internal/toollist"
@@ -29,19 +31,22 @@ func (s skipped) Error() string { return string(s) }
 
 // addRecording makes a scenario of each request that a client made.
 func (s *suite) addRecording(ctx context.Context, f file) error {
-	exchanges, err := record.Read(f.text)
+	exchanges, torn, err := record.Salvage(f.text)
 	if err != nil {
 		return err
 	}
+	for _, line := range torn {
+		s.note("%s: left out line %d, which was cut short.", f.path, line)
+	}
 	seen, left, added := map[string]bool{}, map[skipped]int{}, 0
-	for i := range exchanges {
-		err := s.addExchange(ctx, &exchanges[i], seen)
+	for _, x := range requests(exchanges) {
+		err := s.addExchange(ctx, &x, seen)
 		reason, isSkipped := errors.AsType[skipped](err)
 		switch {
 		case isSkipped:
 			left[reason]++
 		case err != nil:
-			return fmt.Errorf("exchange %d, %s: %w", i+1, exchanges[i].ID, err)
+			return fmt.Errorf("%s: %w", x.ID, err)
 		default:
 			added++
 		}
@@ -60,16 +65,31 @@ func (s *suite) addRecording(ctx context.Context, f file) error {
 	return nil
 }
 
+// requests keeps each request's first attempt, which is as the client made it, with the outcome of its last.
+func requests(exchanges []record.Exchange) (firsts []record.Exchange) {
+	for _, x := range exchanges {
+		last := len(firsts) - 1
+		if x.Attempt <= 1 || last < 0 || firsts[last].RequestID != x.RequestID {
+			firsts = append(firsts, x)
+			continue
+		}
+		firsts[last].Delivered, firsts[last].Want = x.Delivered, cmp.Or(x.Want, firsts[last].Want)
+	}
+	return firsts
+}
+
 func (s *suite) addExchange(ctx context.Context, x *record.Exchange, seen map[string]bool) error {
 	declared, _ := json.Marshal(x.Tools) // they were read as JSON
 	list, err := toollist.Read(declared)
 	messages := gjson.ParseBytes(x.Request["messages"])
-	conversation := string(declared) + messages.Get("@ugly").Raw
+	conversation := canonical.JSON(string(declared)) + canonical.JSON(messages.Raw)
 	switch {
 	case len(x.Tools) > 0 && err != nil:
 		return err
 	case len(list.Tools) == 0:
 		return skipped("without tools")
+	case x.Want == nil && x.Delivered != nil && x.Delivered.Error != nil:
+		return skipped("that ended in an error")
 	case seen[conversation] || strings.Contains(messages.Raw, retryReminder):
 		return skipped("that asked again")
 	}
@@ -92,7 +112,7 @@ func (s *suite) addExchange(ctx context.Context, x *record.Exchange, seen map[st
 	}
 	expected, remarks := to.validCalls(calls)
 	written := expect(newMapping().setText("id", id).set("history", history).setText("user", user), expected)
-	written.HeadComment = comment(fmt.Sprintf("%s %s. %s", x.ID, x.Time, describe(said, calls))) + remarks
+	written.HeadComment = comment(fmt.Sprintf("%s %s. %s", cmp.Or(x.RequestID, x.ID), x.Time, describe(said, calls))) + remarks
 	return to.add(id, written)
 }
 
@@ -111,13 +131,19 @@ func (s *surface) validCalls(calls []task.Call) (valid []*yaml.Node, remarks str
 	return valid, remarks
 }
 
-// outcome is what the client should have got if the exchange says so, and otherwise what the parser makes of the reply.
+// outcome is what the client should have got, or else what it got, or else what the parser makes of the reply.
 func outcome(ctx context.Context, x *record.Exchange) (said string, calls []task.Call, err error) {
 	if x.Want != nil {
 		for _, call := range x.Want.Calls {
 			calls = append(calls, task.Call{Name: call.Name, Arguments: string(call.Arguments)})
 		}
 		return x.Want.Content, calls, nil
+	}
+	if x.Delivered != nil {
+		for _, call := range x.Delivered.Calls {
+			calls = append(calls, task.Call{Name: call.Name, Arguments: call.Arguments})
+		}
+		return x.Delivered.Content, calls, nil
 	}
 	request, err := x.ChatRequest()
 	if err != nil {

@@ -35,6 +35,15 @@ func (s *suite) addTable(f file) error {
 		s.note("%s: left out the columns %s. Those that are read are %s.", f.path, strings.Join(unknown, ", "),
 			strings.Join(columns, ", "))
 	}
+	var blank []int
+	for _, r := range rows {
+		if r.cells["tool"] == "" {
+			blank = append(blank, r.number)
+		}
+	}
+	if blank != nil {
+		s.note("%s: the rows %v name no tool, and so expect no call.", f.path, blank)
+	}
 	var mistakes []error
 	for len(rows) > 0 {
 		n := 1

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // row is one of a table, with its cells under their columns' names.
@@ -120,8 +122,11 @@ func (r rawRow) name(records []rawRow) (rows []row, unknown []string, err error)
 			case !utf8.ValidString(cell):
 				return nil, nil, fmt.Errorf("row %d is not UTF-8: save the table as CSV UTF-8", below.number)
 			default:
-				cells[names[i]] = cell
+				cells[names[i]] = norm.NFC.String(cell)
 			}
+		}
+		if len(cells) > 0 && len(below.cells) <= slices.Index(names, "tool") { // such as a footnote
+			return nil, nil, fmt.Errorf("row %d ends before the column tool: write none there, or remove the row", below.number)
 		}
 		if len(cells) > 0 && !below.isHeader() { // joined files repeat their header
 			rows = append(rows, row{below.number, cells})
