@@ -83,7 +83,7 @@ func (r *reply) parserFailed() bool {
 	}
 	// llama-server says "Failed to parse tool call arguments as JSON" of an earlier call too, before it asks the model.
 	aboutHistory := hasBrokenArguments(r.Request) && backend.ObjectsToForm(failure)
-	return backend.IsParserFailure(failure.Status, failure.Message) && !aboutHistory
+	return backend.ParserFailed(failure) && !aboutHistory
 }
 
 // hasBrokenArguments reports whether a call in a request's history has arguments that are not JSON, such as "".

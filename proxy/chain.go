@@ -144,6 +144,8 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		stage.When(c.recorder != nil || c.config.Inspect, &stage.Trace{Route: name, Strict: b.Strict, Key: b.Key}),
 		assist.examples,
 		stage.Ceiling{},
+		stage.When(b.Retries > 0, &stage.Audit{Profiles: profiles}),
+		stage.Salvage{},
 		&stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log},
 		&stage.Native{Profiles: profiles, Ollama: client.CompleteOllama},
 	), nil

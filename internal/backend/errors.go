@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -34,12 +36,8 @@ var (
 	aboutTemplate  = regexp.MustCompile(`(?i)template|jinja|role|system message|arguments|nonetype|call ids?\b|tool_choice`)
 )
 
-// IsParserFailure reports whether an answer means that the server's own parser failed on what the model wrote.
-func IsParserFailure(status int, message string) bool {
-	return status >= http.StatusInternalServerError && aboutParser.MatchString(message)
-}
-
-// ParserFailed is IsParserFailure for the error of a request or of its stream.
+// ParserFailed reports whether the error of a request, or of its stream, means that the server's own parser failed on
+// what the model wrote.
 func ParserFailed(err error) bool {
 	failure, ok := errors.AsType[*chat.Error](err)
 	switch {
@@ -47,14 +45,36 @@ func ParserFailed(err error) bool {
 		return false
 	case failure.Code == chat.CodeBrokeOff:
 		return ParserIsSilent(failure.Reply)
+	case isFailedCall(failure.Body):
+		return true
 	}
-	return failure.Body != nil && IsParserFailure(failure.Status, failure.Message)
+	return failure.Body != nil && failure.Status >= http.StatusInternalServerError && aboutParser.MatchString(failure.Message)
 }
 
 // RefusesField reports whether an error is a server's objection to a field of the request.
 func RefusesField(err error, field string) bool {
 	refusal, ok := errors.AsType[*chat.Error](err)
 	return ok && refusal.Status < http.StatusInternalServerError && strings.Contains(string(refusal.Body), field)
+}
+
+// isFailedCall reports whether an error is Groq's for a call that it could not parse, which has the status 400.
+func isFailedCall(body []byte) bool {
+	return gjson.GetBytes(body, "error.code").Str == "tool_use_failed"
+}
+
+// FailedGeneration returns what such an error gives as the model's text, or "".
+func FailedGeneration(err error) string {
+	failure, ok := errors.AsType[*chat.Error](err)
+	if !ok || !isFailedCall(failure.Body) {
+		return ""
+	}
+	return gjson.GetBytes(failure.Body, "error.failed_generation").Str
+}
+
+// RefusesForm is ObjectsToForm for any error.
+func RefusesForm(err error) bool {
+	refusal, ok := errors.AsType[*chat.Error](err)
+	return ok && refusal.Body != nil && ObjectsToForm(refusal)
 }
 
 // RefusesLevel reports whether an error is a server's or a template's objection to a level of reasoning.
@@ -72,7 +92,7 @@ func RefusesLevel(err error) bool {
 func ObjectsToForm(refusal *chat.Error) bool {
 	switch refusal.Status {
 	case http.StatusBadRequest, http.StatusUnprocessableEntity:
-		return !aboutLength.Match(refusal.Body)
+		return !aboutLength.Match(refusal.Body) && !isFailedCall(refusal.Body)
 	case http.StatusInternalServerError:
 		aboutReply := ParserFailed(refusal) && !aboutArguments.MatchString(refusal.Message)
 		return aboutTemplate.MatchString(refusal.Message) && !aboutReply

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"errors"
+	"maps"
 	"sync"
 	"time"
 
@@ -15,15 +16,17 @@ type Model struct {
 	backend *Profiles
 	probed  *wait
 
-	mu        sync.Mutex
-	expires   time.Time
-	unsure    bool // the probe failed, so the next request tries it again
-	kind      Kind
-	support   Support
-	fixes     prompt.Fixes
-	verified  map[string]bool     // the subjects that Verify has tried
-	answersAs string              // the model's name in the backend's replies
-	openings  map[uint64]*Opening // by thinking setting
+	mu          sync.Mutex
+	expires     time.Time
+	unsure      bool // the probe failed, so the next request tries it again
+	kind        Kind
+	support     Support
+	fixes       prompt.Fixes
+	noSwitch    bool                  // the server refuses its kind's switch for thinking
+	separations map[uint64]separation // by thinking setting
+	verified    map[string]bool       // the subjects that Verify has tried
+	answersAs   string                // the model's name in the backend's replies
+	openings    map[uint64]*Opening   // by thinking setting
 }
 
 // Profile says how a model has to be asked.
@@ -31,6 +34,8 @@ type Profile struct {
 	Kind    Kind
 	Support Support
 	Fixes   prompt.Fixes
+
+	RefusesThinkingOff bool
 }
 
 func (m *Model) stale(now time.Time) bool {
@@ -50,6 +55,7 @@ func (m *Model) inherit(old *Model) *Model {
 		return m
 	}
 	m.answersAs, m.openings = old.answersAs, map[uint64]*Opening{}
+	m.separations = maps.Clone(old.separations)
 	for key, o := range old.openings {
 		if o.sampledOpenSince(time.Now().Add(-longLife)) {
 			m.openings[key] = o
@@ -77,7 +83,7 @@ func (m *Model) probe(ctx context.Context, r *chat.Request) {
 func (m *Model) Profile() Profile {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return Profile{m.kind, m.support, m.fixes}
+	return Profile{m.kind, m.support, m.fixes, m.noSwitch}
 }
 
 // Answered notes that a reply began under this name. Another name than before means that the backend changed model.

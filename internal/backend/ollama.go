@@ -60,12 +60,6 @@ func (s Server) unparsedOnOllama(ctx context.Context, r *chat.Request) (Generate
 	return generated, nil
 }
 
-// CompleteRaw is Unparsed on Ollama.
-func (s Server) CompleteRaw(ctx context.Context, r *chat.Request) (chat.Stream, error) {
-	generated, err := s.Unparsed(ctx, Ollama, r)
-	return generated.Events(r.Model), err
-}
-
 // ollamaOptionOf maps a chat request's fields to the options of Ollama's own API.
 var ollamaOptionOf = map[string]string{
 	"temperature": "temperature", "top_p": "top_p", "seed": "seed", "max_tokens": "num_predict",

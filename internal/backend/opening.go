@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"hash/maphash"
 	"strings"
@@ -14,15 +16,18 @@ import (
 
 const maxSettings = 16 // thinking settings remembered for one model
 
-// Opening is whether the prompt opens a reasoning block, for one model under one thinking setting.
+// Opening is whether a reply's content begins inside a reasoning block that the prompt opened, for one model under one
+// thinking setting.
 type Opening struct {
 	model  *Model
+	key    uint64
 	sample []byte // a request under that setting
 
 	mu           sync.Mutex
 	probed       *wait
 	open         bool
 	fromTemplate bool
+	separated    bool      // the template opens a block, and the server keeps it out of the content
 	sampled      time.Time // when the model was last made to answer the sample
 }
 
@@ -30,7 +35,11 @@ type Opening struct {
 func (m *Model) Opening(r *chat.Request) *Opening {
 	// Some templates take their switch from the text of a message.
 	softSwitch := strings.Contains(r.Messages, "/no_think")
-	key := maphash.String(seed, r.ThinkingFields) << 1
+	fields := r.ThinkingFields
+	if bytes.Contains(r.Body, []byte(`"reasoning_format"`)) { // decides whether llama-server separates reasoning
+		fields += `,"reasoning_format":` + cmp.Or(r.Get("reasoning_format").Raw, `"auto"`)
+	}
+	key := settingKey(fields)
 	if softSwitch {
 		key++
 	}
@@ -39,12 +48,12 @@ func (m *Model) Opening(r *chat.Request) *Opening {
 	if o := m.openings[key]; o != nil {
 		return o
 	}
-	sample := &chat.Request{Body: Sample(r.Model, r.ThinkingFields)}
+	sample := &chat.Request{Body: Sample(r.Model, fields)}
 	if softSwitch {
 		sample = sample.Set("messages.0.content", `"Hi /no_think"`)
 	}
 	probed := newWait()
-	o := &Opening{model: m, sample: sample.Body, probed: probed}
+	o := &Opening{model: m, key: key, sample: sample.Body, probed: probed}
 	if m.openings == nil {
 		m.openings = map[uint64]*Opening{}
 	}
@@ -61,16 +70,33 @@ func (m *Model) Opening(r *chat.Request) *Opening {
 	return o
 }
 
+// settingKey leaves its lowest bit for a switch in the text.
+func settingKey(fields string) uint64 { return maphash.String(seed, fields) << 1 }
+
 func (o *Opening) readTemplate(ctx context.Context, server Server) {
 	select {
 	case <-o.model.probed.done:
 	case <-ctx.Done():
 	}
-	if rendered, err := server.Render(ctx, o.model.Profile().Kind, o.sample); err == nil {
+	rendered, err := server.Render(ctx, o.model.Profile().Kind, o.sample)
+	if err != nil {
+		return
+	}
+	opens := reasoning.OpenAtEnd(rendered)
+	settle := func(separated bool) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		o.open, o.fromTemplate = reasoning.OpenAtEnd(rendered), true
+		o.open, o.separated, o.fromTemplate = opens && !separated, separated, true
 	}
+	settle(false) // for a request that cannot wait for the model to answer
+	if opens {
+		settle(o.model.separates(ctx, server, o.key, o.sample))
+	}
+}
+
+func (o *Opening) readAgain(ctx context.Context, server Server) {
+	o.model.forgetSeparations()
+	o.readTemplate(ctx, server)
 }
 
 // Open returns the answer, waiting briefly for a probe that is still running.
@@ -90,13 +116,17 @@ func (o *Opening) Observe(r *chat.Request, open bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	profiles := o.model.backend
-	if o.fromTemplate || open == o.open || profiles.now().Sub(o.sampled) < lifetime {
+	read, pause := o.readReply, lifetime
+	if o.separated { // the server may have been restarted with other flags
+		read, pause = o.readAgain, shortLife
+	}
+	if o.fromTemplate && !o.separated || open == o.open || profiles.now().Sub(o.sampled) < pause {
 		return
 	}
 	probed, server := newWait(), profiles.server(r.Header).For(r)
 	started := profiles.background(loadTimeout, func(ctx context.Context) {
 		defer probed.finish()
-		o.readReply(ctx, server)
+		read(ctx, server)
 	})
 	if started {
 		o.probed, o.sampled = probed, profiles.now()

@@ -77,7 +77,7 @@ func (b *Profiles) Warm(model string) {
 			return
 		}
 		for _, name := range names[:min(len(names), maxWarmed)] {
-			b.Model(ctx, &chat.Request{Model: name})
+			b.Model(ctx, &chat.Request{Model: name}).warmSeparation(kind, name)
 		}
 	})
 }

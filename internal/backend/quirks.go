@@ -48,7 +48,7 @@ func (k Kind) Quirks() Quirks {
 			RawRoute: RawByCompletion,
 		}
 	case VLLM:
-		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking"), Swallows: true}
+		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking"), Swallows: true, RawRoute: RawByCompletion}
 	case SGLang:
 		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking")}
 	}

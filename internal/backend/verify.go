@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -33,6 +34,37 @@ func (m *Model) SupportAfterRefusal(ctx context.Context, r *chat.Request, sugges
 	return support
 }
 
+// RefusesTools finds out whether an error in words that are not known was about the tools: it was if the server refuses
+// a sample with a tool, and takes it without.
+func (m *Model) RefusesTools(ctx context.Context, r *chat.Request, refusal *chat.Error) bool {
+	const subject = "tools"
+	// OpenRouter answers 404 if no provider of the model has tools.
+	unsupported := refusal.Status == http.StatusNotFound || refusal.Status == http.StatusNotImplemented
+	m.mu.Lock()
+	tried, kind, support := m.verified[subject], m.kind, m.support
+	m.mu.Unlock()
+	if tried || !unsupported && !ObjectsToForm(refusal) {
+		return tried && support == Refused
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	server := m.backend.server(r.Header).For(r)
+	refuses, known := server.prefers(ctx, kind, Sample(r.Model, ""), Sample(r.Model, sampleTools))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.noteVerified(subject, known)
+	if refuses {
+		m.support = Refused
+	}
+	return refuses
+}
+
+// VerifyThinkingOff remembers that the server refuses the switch, if it does so for everyone.
+func (m *Model) VerifyThinkingOff(r *chat.Request, off chat.ThinkingSwitch) {
+	plain := &chat.Request{Body: Sample(r.Model, "")}
+	m.Verify(r, "thinking", off.Apply(plain).Body, plain.Body, func() { m.noSwitch = true })
+}
+
 // VerifyFixes remembers, of the fixes that got a request through, those that the model's template needs for everyone.
 func (m *Model) VerifyFixes(r *chat.Request, made prompt.Fixes) {
 	for fix := range made.All() {
@@ -51,29 +83,50 @@ func (m *Model) Verify(r *chat.Request, subject string, refused, taken []byte, r
 	if m.verified[subject] {
 		return
 	}
-	if m.verified == nil {
-		m.verified = map[string]bool{}
-	}
 	server, kind := m.backend.server(r.Header).For(r), m.kind
-	m.verified[subject] = m.backend.background(loadTimeout, func(ctx context.Context) {
-		failed, _ := errors.AsType[*StatusError](server.try(ctx, kind, refused))
-		if failed == nil || failed.Unwrap() != nil || failed.Status == http.StatusTooManyRequests {
-			return
-		}
-		if server.try(ctx, kind, taken) == nil {
+	m.noteVerified(subject, m.backend.background(loadTimeout, func(ctx context.Context) {
+		if refuses, _ := server.prefers(ctx, kind, taken, refused); refuses {
 			m.mu.Lock()
 			defer m.mu.Unlock()
 			remember()
 		}
-	})
+	}))
+}
+
+func (m *Model) noteVerified(subject string, tried bool) {
+	if m.verified == nil {
+		m.verified = map[string]bool{}
+	}
+	m.verified[subject] = tried
+}
+
+// prefers reports whether the server takes one request and refuses the other. known is false if it could not be asked.
+func (s Server) prefers(ctx context.Context, kind Kind, taken, refused []byte) (prefers, known bool) {
+	err := s.try(ctx, kind, refused)
+	if !isObjection(err) {
+		return false, err == nil
+	}
+	err = s.try(ctx, kind, taken)
+	return err == nil, err == nil || isObjection(err)
+}
+
+// isObjection tells an answer about the request from one about the key or the server's state.
+func isObjection(err error) bool {
+	failed, ok := errors.AsType[*StatusError](err)
+	return ok && failed.Unwrap() == nil && failed.Status != http.StatusTooManyRequests
 }
 
 // try returns the server's objection to a request. Where it can, it only has the prompt rendered, since running the
-// model would push a conversation out of the prefix cache.
+// model would push a conversation out of the prefix cache. vLLM's cache has room, and only its chat route checks all.
 func (s Server) try(ctx context.Context, kind Kind, request []byte) error {
-	_, err := s.Render(ctx, kind, request)
-	if errors.Is(err, ErrNoPrompt) {
-		_, err = s.ask(ctx, s.URL.ChatPath(), append([]byte(`{"max_tokens":1,`), request[1:]...))
+	if kind != VLLM {
+		if _, err := s.Render(ctx, kind, request); !errors.Is(err, ErrNoPrompt) {
+			return err
+		}
+	}
+	_, err := s.ask(ctx, s.URL.ChatPath(), append([]byte(`{"max_tokens":1,`), request[1:]...))
+	if failed, ok := errors.AsType[*StatusError](err); ok && bytes.Contains(failed.Body, []byte("max_completion_tokens")) {
+		_, err = s.ask(ctx, s.URL.ChatPath(), append([]byte(`{"max_completion_tokens":16,`), request[1:]...)) // OpenAI
 	}
 	return err
 }

@@ -58,29 +58,33 @@ const (
 
 // Event is one step of a reply.
 type Event struct {
-	Kind     Kind
-	Field    ReasoningField
-	Choice   int
-	Text     []byte
-	Head     *Head
-	Fragment *CallFragment
-	Call     *ToolCall
-	Reason   string
-	Usage    string // a JSON object
-	Extra    Extra
-	Outcome  *Outcome  // set by hoisting, so never nil above it
-	Heard    time.Time // when the backend began its answer, which shows how long the proxy has held it; may be zero
+	Kind      Kind
+	Field     ReasoningField
+	Swallowed bool // of a Finish: the backend's own parser kept part of the reply
+	Choice    int
+	Text      []byte
+	Head      *Head
+	Fragment  *CallFragment
+	Call      *ToolCall
+	Reason    string
+	Usage     string // a JSON object
+	Extra     Extra
+	Outcome   *Outcome  // set by hoisting, so never nil above it
+	Heard     time.Time // when the backend began its answer, which shows how long the proxy has held it; may be zero
 }
 
 // Outcome is what hoisting found out about a choice, for the stages above it to act on.
 type Outcome struct {
-	Dropped      []parsers.Reason // each once
-	CutOff       bool             // calls were delivered, and then the reply was cut off
-	Declined     bool             // the model said that no call is needed, as with an empty list of calls
-	LostCall     bool             // the model made or tried a call, and none was delivered
-	BrokenCall   bool             // it tried one that could not be read, or that missed a schema that it had to fit
-	Attempted    []string         // the tools that those calls named
-	BackendBytes int              // of content and reasoning, as the backend sent them
+	Dropped    []parsers.Reason // each once
+	CutOff     bool             // calls were delivered, and then the reply was cut off
+	Declined   bool             // the model said that no call is needed, as with an empty list of calls
+	LostCall   bool             // the model made or tried a call, and none was delivered
+	BrokenCall bool             // it tried one that could not be read, or that missed a schema that it had to fit
+	Attempted  []string         // the tools that those calls named
+
+	// FirstID and FirstExtra are those of the first structured call, which a retried call takes over: the reply's other
+	// fields may name that id, and Gemini wants its signature back.
+	FirstID, FirstExtra string
 }
 
 // DroppedFor reports whether anything was dropped for one of the reasons.

@@ -54,6 +54,7 @@ const (
 	NotOffered    parsers.Reason = "not_offered"    // strict: no such tool
 	Misfit        parsers.Reason = "misfit"         // the arguments do not fit the schema
 	Loop          parsers.Reason = "loop"           // a repeat of an earlier call, in a reply that ran away
+	Swallowed     parsers.Reason = "swallowed"      // by the backend's own parser, as the count of tokens shows
 	InventedTurns parsers.Reason = "invented_turns" // the model wrote a tool's result or the user's turn
 )
 

@@ -40,6 +40,8 @@ type Request struct {
 	Native *Native
 	// Raw asks for the model's text with the backend's own call parser out of the way.
 	Raw bool
+	// Lost says why: that parser has lost a first reply.
+	Lost bool
 	// Constrained says that the proxy has put the reply under a schema of calls, which makes bare JSON a marked call.
 	Constrained bool
 	// Reading is how Hoist reads the reply, for the stages below it. It is final once the reply has started.

@@ -27,6 +27,10 @@ func (f Fix) Sample(model string) *chat.Request {
 		messages = strings.Replace(afterCall, `"{}"`, `""`, 1)
 	case ShortIDs:
 		messages = strings.ReplaceAll(afterCall, "abcdefghi", "call_0123456789")
+	case NoReasoning:
+		messages = user + `,{"role":"assistant","content":"Hello.","reasoning_content":"A greeting."},` + user
+	case OpeningUser:
+		messages = system
 	case OneSystem:
 		messages = system + `,` + user + `,` + assistant + `,` + system + `,` + user
 	case PlainHistory:

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -41,14 +42,9 @@ type change struct{ name, explanation string }
 func (a *Adapt) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	model := a.Profiles.Model(ctx, r)
 	profile := model.Profile()
-	toolsAreNative := profile.Support == backend.Native && a.Tools != ToolsPrompt
-	if r.Raw && toolsAreNative && profile.Kind.Quirks().RawRoute == backend.RawByCompletion {
-		if stream, err := a.Profiles.Server(r.Header).CompleteRaw(ctx, r); err == nil {
-			r.Report.Adapt("raw_generate")
-			return stream, nil
-		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+	if r.Raw && profile.Kind.Quirks().RawRoute == backend.RawByCompletion && profile.Support != backend.NeedsParser {
+		if stream, err := a.unparsed(ctx, r, profile); err == nil || ctx.Err() != nil {
+			return stream, cmp.Or(ctx.Err(), err)
 		}
 	}
 	known := profile.Fixes
@@ -77,6 +73,11 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request, next chat.Complet
 			continue
 		}
 		more := furtherFixes(adapted, refusal) &^ profile.Fixes
+		toolsAreNative := len(r.Tools) > 0 && profile.Support == backend.Native && !a.inPrompt(r, profile)
+		if more == 0 && toolsAreNative && model.RefusesTools(ctx, r, refusal) {
+			profile.Support = backend.Refused
+			continue
+		}
 		// An error that is not about the request's form says more than one that a change has overcome.
 		if first == nil || more == 0 && !backend.ObjectsToForm(refusal) {
 			first = err
@@ -86,6 +87,19 @@ func (a *Adapt) Complete(ctx context.Context, r *chat.Request, next chat.Complet
 		}
 		profile.Fixes |= more
 	}
+}
+
+// unparsed asks on the server's route for raw text, with the prompt that the first request had.
+func (a *Adapt) unparsed(ctx context.Context, r *chat.Request, p backend.Profile) (chat.Stream, error) {
+	first := *r
+	first.Raw = false
+	adapted, _ := a.adapt(&first, p)
+	generated, err := a.Profiles.Server(r.Header).Unparsed(ctx, p.Kind, adapted)
+	if err != nil {
+		return nil, err
+	}
+	r.Report.Adapt("raw_generate")
+	return generated.Events(r.Model), nil
 }
 
 // escalate moves to the next way of giving the tools after a refusal of them, if there is one.
@@ -108,7 +122,7 @@ func (a *Adapt) escalate(
 }
 
 // furtherFixes returns changes that would alter the refused request: those that the error points to, or else the
-// harmless ones.
+// harmless ones, and then the slight ones.
 func furtherFixes(refused *chat.Request, refusal *chat.Error) prompt.Fixes {
 	if !backend.ObjectsToForm(refusal) {
 		return 0
@@ -121,6 +135,9 @@ func furtherFixes(refused *chat.Request, refusal *chat.Error) prompt.Fixes {
 		}
 	}
 	_, made := prompt.Apply(refused, prompt.Harmless)
+	if made == 0 {
+		_, made = prompt.Apply(refused, prompt.Slight)
+	}
 	return made
 }
 
@@ -140,6 +157,10 @@ func (a *Adapt) adapt(r *chat.Request, p backend.Profile) (*chat.Request, []chan
 	hasTools, quirks := len(r.Tools) > 0, p.Kind.Quirks()
 	if r.Raw && hasTools && quirks.RawRoute == backend.RawUnderChoiceNone {
 		r = r.Set("tool_choice", `"none"`)
+		if r.Lost { // under gpt-oss's template the parser stays on even so, and only an unstreamed reply survives it
+			r = r.Set("stream", "false").Delete("stream_options")
+			r.Stream = false
+		}
 	}
 	if a.Tools == ToolsNative {
 		return r, nil
@@ -162,7 +183,7 @@ func (a *Adapt) adapt(r *chat.Request, p backend.Profile) (*chat.Request, []chan
 	}
 	r, last := prompt.Apply(r, set&prompt.NoSystem)
 	for fix := range (made | last).All() {
-		changes = append(changes, change{fix.Name, fix.Explanation + ", because the backend's template needs that"})
+		changes = append(changes, change{fix.Name, fix.Explanation + ", because the backend needs that"})
 	}
 	return r, changes
 }

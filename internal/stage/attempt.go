@@ -51,8 +51,9 @@ func (t *attempts) begin(remedy Stage) *attempt {
 type attempt struct {
 	chat.Stream
 	cancel context.CancelFunc
-	timer  *time.Timer // runs until the attempt answers
-	heard  time.Time   // of the first reply, from which the client has been waiting
+	timer  *time.Timer   // runs until the attempt answers
+	heard  time.Time     // of the first reply, from which the client has been waiting
+	first  *chat.Outcome // of that reply, if it finished
 
 	answered bool
 	finish   *chat.Event
@@ -114,6 +115,9 @@ func (a *attempt) admit(e *chat.Event, sent *delivered, muted bool) bool {
 		}
 		sent.spoke = true
 	case chat.Call:
+		if !sent.called && a.first != nil && a.first.FirstID != "" {
+			e.Call.ID, e.Call.Extra = a.first.FirstID, cmp.Or(a.first.FirstExtra, e.Call.Extra)
+		}
 		sent.called = true
 	case chat.Finish:
 		a.finish = e.Clone()

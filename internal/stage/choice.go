@@ -35,7 +35,6 @@ func (c *choice) take(e *chat.Event) {
 	if c.finished {
 		return
 	}
-	c.outcome.BackendBytes += len(e.Text)
 	switch e.Kind {
 	case chat.Thought:
 		c.field, c.separated = e.Field, true
@@ -165,6 +164,10 @@ func (c *choice) finish(finish *chat.Event) {
 		return
 	}
 	end := endOf(finish.Reason)
+	if finish.Swallowed {
+		c.refused = true
+		c.drop(chat.Swallowed, "")
+	}
 	c.settle(end)
 	switch {
 	case c.calls > 0:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/prompt"
 	"github.com/toolhoist/toolhoist/parsers"
@@ -18,6 +19,10 @@ type Constrain struct{}
 func (Constrain) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	underSchema, decline := prompt.Constrain(prompt.WithAllowedTools(r).WithOwnReport())
 	stream, err := next.Complete(ctx, underSchema)
+	if backend.RefusesForm(err) { // as Groq does any schema beside tools; the request still says in words what to write
+		r.Report.Adapt("no_schema")
+		stream, err = next.Complete(ctx, underSchema.Delete("response_format"))
+	}
 	if err != nil {
 		return nil, err
 	}

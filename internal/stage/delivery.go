@@ -14,6 +14,9 @@ import (
 // releaseStructured offers the structured calls that are certain, or with all set every one that is left.
 func (c *choice) releaseStructured(all bool, end parsers.End) {
 	for s := c.structured.next(all); s != nil && !c.loop.ranAway; s = c.structured.next(all) {
+		if c.outcome.FirstID == "" {
+			c.outcome.FirstID, c.outcome.FirstExtra = s.id, s.extra
+		}
 		call, fault := c.readStructured(s, end)
 		if fault != nil {
 			c.fault(fault)
@@ -108,7 +111,7 @@ func (c *choice) objection(call *chat.ToolCall) parsers.Reason {
 
 func (c *choice) deliver(call *chat.ToolCall) {
 	c.calls++
-	call.ID = c.reply.uniqueID(call.ID)
+	call.ID = c.reply.idFor(call)
 	e := c.reply.next(chat.Call, c.index)
 	e.Call = call
 	c.reply.send(e)

@@ -183,15 +183,3 @@ func (s *hoisted) askOpening() {
 		s.options.ThinkOpen = true
 	}
 }
-
-// uniqueID returns the backend's id for a call, or a new one if that is missing or taken.
-func (s *hoisted) uniqueID(id string) string {
-	for id == "" || s.ids[id] {
-		id = chat.NewID()
-	}
-	if s.ids == nil {
-		s.ids = map[string]bool{}
-	}
-	s.ids[id] = true
-	return id
-}

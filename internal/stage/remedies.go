@@ -3,8 +3,6 @@ package stage
 import (
 	"context"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/prompt"
 	"github.com/toolhoist/toolhoist/parsers"
@@ -16,7 +14,7 @@ type RawText struct{}
 // Complete implements Stage.
 func (RawText) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	raw := *r
-	raw.Raw = len(r.Tools) > 0
+	raw.Raw, raw.Lost = len(r.Tools) > 0, true
 	return next.Complete(ctx, &raw)
 }
 
@@ -41,17 +39,12 @@ func remedyFor(r *chat.Request, finish *chat.Event, sent delivered, misfit bool)
 		return nil
 	case r.WantsCalls() && (r.ToolChoice.Required || misfit || outcome.BrokenCall):
 		return Constrain{}
+	case finish.Swallowed:
+		return RawText{}
 	case sent.spoke, outcome.Declined, outcome.DroppedFor(parsers.TooLarge, chat.NotMarked, chat.NotOffered):
 		return nil
 	case len(r.Tools) > 0 && forbidden:
 		return WithoutTools{} // the model wrote only a call that it was told not to make, or a result that it invented
 	}
 	return RawText{} // nothing came at all, so the backend's parser may have taken it
-}
-
-// tokensAreMissing reports whether the backend counted more tokens than it sent bytes, as in 25 for "One moment.". A
-// token is at least a byte long, so plain prose never trips it.
-func tokensAreMissing(usage string, outcome *chat.Outcome) bool {
-	const unprinted = 4 // the end of the turn, and the tags of a think block
-	return gjson.Get(usage, "completion_tokens").Int() > int64(outcome.BackendBytes)+unprinted
 }

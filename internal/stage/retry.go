@@ -54,11 +54,10 @@ type retried struct {
 	attempts attempts
 	begun    *attempt // by Complete, if the first request failed outright
 
-	emit         chat.Emit
-	silentParser bool
-	sent         delivered
-	held         ending
-	remedy       Stage // nil while the reply stands
+	emit   chat.Emit
+	sent   delivered
+	held   ending
+	remedy Stage // nil while the reply stands
 }
 
 func (s *retried) Play(emit chat.Emit) error {
@@ -91,8 +90,6 @@ func (s *retried) playFirst() {
 		}
 	case s.held.failure != nil:
 		s.remedy, s.held.finish = nil, nil
-	case s.remedy == nil && s.held.finish != nil && tokensAreMissing(s.held.usage, s.held.finish.Outcome):
-		s.remedy = RawText{}
 	}
 	if s.remedy != nil {
 		s.Close()
@@ -102,7 +99,7 @@ func (s *retried) playFirst() {
 func (s *retried) takeFirst(e *chat.Event) error {
 	switch e.Kind {
 	case chat.Start:
-		s.sent.started, s.silentParser = true, backend.ParserIsSilent(e.Head)
+		s.sent.started = true
 	case chat.Text:
 		s.sent.spoke = s.sent.spoke || visible(e.Text) > 0
 	case chat.Unknown:
@@ -133,20 +130,12 @@ func (s *retried) takeFirstCall(e *chat.Event) error {
 
 func (s *retried) takeFirstFinish(e *chat.Event) error {
 	s.remedy = remedyFor(s.attempts.request, e, s.sent, s.held.misfit != nil)
-	if s.remedy == nil && !s.mayHideACall(e) {
+	if s.remedy == nil {
 		return s.emitAfterMisfit(e)
 	}
 	s.held.finish, s.held.usage = e.Clone(), e.Usage
 	s.attempts.allowOnly(e.Outcome.Attempted...)
 	return nil
-}
-
-// mayHideACall reports whether a reply without a call has to wait for its usage, which is all that a call swallowed
-// after some prose leaves behind.
-func (s *retried) mayHideACall(finish *chat.Event) bool {
-	r := s.attempts.request
-	usageComes := r.IncludeUsage || !r.Stream
-	return s.silentParser && usageComes && finish.Reason == chat.Stop && !s.sent.called && r.WantsCalls()
 }
 
 // emitAfterMisfit emits an event, after the misfit if one is still held.
@@ -174,10 +163,13 @@ func (s *retried) retry() error {
 func (s *retried) playRetry(a *attempt) error {
 	r := s.attempts.request
 	if s.held.finish != nil {
-		a.heard = s.held.finish.Heard
+		a.heard, a.first = s.held.finish.Heard, s.held.finish.Outcome
 	}
 	err := a.play(&s.sent, s.emit)
-	s.held.usage = completions.AddUsage(s.held.usage, a.usage)
+	// An unstreamed retry has a usage even if the client's stream has none.
+	if r.IncludeUsage || !r.Stream || s.held.usage != "" {
+		s.held.usage = completions.AddUsage(s.held.usage, a.usage)
+	}
 	switch {
 	case err != nil, a.finish == nil:
 		return err

@@ -33,10 +33,20 @@ func (t *Thinking) Complete(ctx context.Context, r *chat.Request, next chat.Comp
 }
 
 func (t *Thinking) switchOff(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
-	off := t.Profiles.Model(ctx, r).Profile().Kind.Quirks().ThinkingOff
+	model := t.Profiles.Model(ctx, r)
+	profile := model.Profile()
+	if profile.RefusesThinkingOff {
+		return next.Complete(ctx, r)
+	}
+	off := profile.Kind.Quirks().ThinkingOff
 	stream, err := next.Complete(ctx, off.Apply(r))
-	if backend.RefusesField(err, off.Field) {
-		return next.Complete(ctx, r) // a server that takes no unknown fields
+	if !backend.RefusesForm(err) {
+		return stream, err
+	}
+	// Whatever the error says, the switch is to blame if the request works without it.
+	stream, err = next.Complete(ctx, r)
+	if err == nil {
+		model.VerifyThinkingOff(r, off)
 	}
 	return stream, err
 }

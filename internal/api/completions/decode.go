@@ -197,9 +197,13 @@ func (d *decoder) readChoice(choice string, position int) {
 		}
 	}
 	if d.head.Whole && d.current.reason == "" {
-		d.aborted = backend.ParserIsSilent(&d.head)
-		if !d.aborted {
+		switch {
+		case !backend.ParserIsSilent(&d.head):
 			d.current.reason = chat.Stop
+		case d.current.content != "": // Ollama cuts a reply off after some thirty equal tokens
+			d.current.reason = chat.Length
+		default:
+			d.aborted = true
 		}
 	}
 }
