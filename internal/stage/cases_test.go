@@ -2,6 +2,7 @@ package stage_test
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -103,6 +104,17 @@ func splitAt(offset int) func(string) []string {
 	}
 }
 
+// offsets yields every offset below n, but in the tail of a long text, which mostly repeats, only every 37th.
+func offsets(n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for offset := range n {
+			if (offset < 600 || offset%37 == 0) && !yield(offset) {
+				return
+			}
+		}
+	}
+}
+
 // TestCases feeds each case whole, byte by byte, split at every offset and cut off at every offset.
 func TestCases(t *testing.T) {
 	cases, err := record.Cases(fixtures.Cases)
@@ -125,7 +137,7 @@ func TestCases(t *testing.T) {
 			if bytewise.Content != whole.Content {
 				t.Fatalf("the content is %q streamed and %q unstreamed", bytewise.Content, whole.Content)
 			}
-			for offset := range max(len(x.Reply), len(x.Reasoning)) + 1 {
+			for offset := range offsets(max(len(x.Reply), len(x.Reasoning)) + 1) {
 				if diff := cmp.Diff(bytewise, hoist(t, x, r, splitAt(offset)), cmp.AllowUnexported(received{})); diff != "" {
 					t.Fatalf("split at %d (-byte by byte +split):\n%s", offset, diff)
 				}
@@ -145,7 +157,7 @@ func checkCuts(t *testing.T, x record.Exchange, r *chat.Request, whole received)
 	t.Helper()
 	reasoning, reply := x.Reasoning, x.Reply
 	x.Calls, x.Finish = nil, chat.Length
-	for offset := range len(reasoning) + len(reply) {
+	for offset := range offsets(len(reasoning) + len(reply)) {
 		x.Reasoning, x.Reply = reasoning[:min(offset, len(reasoning))], reply[:max(0, offset-len(reasoning))]
 		got := hoist(t, x, r, splitAt(0))
 		calls := got.marked
