@@ -219,7 +219,7 @@ func TestOllamasClientsListTheModelsOfOtherBackends(t *testing.T) {
 		return gjson.Get(p.do(method, route, body).raw, path).Raw
 	}
 	equal(t, "tags", get(single, "GET", "/api/tags", "", "models.0.[model,modified_at]"), `["m","1970-01-02T00:00:00Z"]`)
-	equal(t, "context", get(single, "POST", "/api/show", `{"name":"m"}`, `model_info.unknown\.context_length`), "4096")
+	equal(t, "context", get(single, "POST", "/api/show", `{"model":"","name":"m"}`, `model_info.unknown\.context_length`), "4096")
 	equal(t, "configured tags", get(named, "GET", "/api/tags", "", "models.#.name"), `["a","b","m"]`)
 	for _, p := range []*running{single, named} {
 		equal(t, "ps", get(p, "GET", "/api/ps", "", "models"), "[]")

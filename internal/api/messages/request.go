@@ -23,7 +23,8 @@ func parseRequest(in api.Incoming) (*chat.Request, error) {
 	if turns == 0 {
 		messages.Fail("must hold at least one message")
 	}
-	readTools(&r, root)
+	dropped := readTools(&r, root.Get("tools"))
+	readToolChoice(&r, root.Get("tool_choice"))
 	readSampling(&r, root)
 	output := root.Get("output_config")
 	r.Thinking = readThinking(root.Get("thinking"), output.Get("effort"))
@@ -38,6 +39,9 @@ func parseRequest(in api.Incoming) (*chat.Request, error) {
 	built, err := r.Build(in.Header)
 	if err != nil {
 		return nil, err
+	}
+	if dropped {
+		built.Report.Adapt("hosted_tools_dropped")
 	}
 	built.LimitIsCeiling = built.TokenLimit
 	return built, nil
@@ -121,16 +125,23 @@ func readAssistant(c *translate.Conversation, content *translate.Value) {
 	}
 }
 
-func readTools(r *translate.Request, root *translate.Value) {
-	for tool := range root.Get("tools").Items() {
-		if schema := tool.Get("input_schema"); schema.Exists() { // the others are Anthropic's own, such as web_search
-			r.Tools = append(r.Tools, translate.Tool{
-				Name: tool.Get("name").Need().Text(), Description: tool.Get("description").Text(),
-				Parameters: schema.Object(), Strict: tool.Get("strict").Bool(false),
-			})
+// readTools leaves out the tools without a schema, which are Anthropic's own, such as web_search.
+func readTools(r *translate.Request, tools *translate.Value) (dropped bool) {
+	for tool := range tools.Items() {
+		schema := tool.Get("input_schema")
+		if !schema.Exists() {
+			dropped = true
+			continue
 		}
+		r.Tools = append(r.Tools, translate.Tool{
+			Name: tool.Get("name").Need().Text(), Description: tool.Get("description").Text(),
+			Parameters: schema.Object(), Strict: tool.Get("strict").Bool(false),
+		})
 	}
-	choice := root.Get("tool_choice")
+	return dropped
+}
+
+func readToolChoice(r *translate.Request, choice *translate.Value) {
 	if !choice.Exists() {
 		return
 	}

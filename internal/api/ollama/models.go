@@ -56,14 +56,14 @@ func details() Answer {
 	}
 }
 
-// ShownModel reads the model of a request to /api/show, where older clients call it "name".
+// ShownModel reads the model of a request to /api/show, where some clients, such as `ollama show`, call it "name".
 func ShownModel(body []byte) (string, error) {
 	root, err := translate.Parse(body)
 	if err != nil {
 		return "", err
 	}
 	model := root.Get("model")
-	if !model.Exists() && root.Get("name").Exists() {
+	if model.Text() == "" && root.Get("name").Exists() {
 		model = root.Get("name")
 	}
 	name := model.Need().Text()
