@@ -40,6 +40,7 @@ type target struct {
 
 	translate string
 	own       ownRoutes
+	warmer    *warmer     // nil without a file
 	warned    atomic.Bool // of tools that passed through
 }
 
@@ -129,14 +130,24 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		return nil, err
 	}
 
+	rename := stage.When(model != "", &stage.Rename{Model: model})
+	think := &stage.Thinking{Profiles: profiles, Default: thinking}
+	adapt := &stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log}
+	native := &stage.Native{Profiles: profiles, Ollama: client.CompleteOllama}
+	prompting := stage.Chain(client, rename, think, assist.examples, adapt, native)
+	c.backends[name].warmer, err = newWarmer(name, b.Warm, prompting, client, log)
+	if err != nil {
+		return nil, err
+	}
+
 	return stage.Chain(client,
 		fallbackText(b.FallbackText),
 		failover,
-		stage.When(model != "", &stage.Rename{Model: model}),
+		rename,
 		assist.gate,
 		stage.When(b.Retries > 0, &stage.Retry{Times: b.Retries, Limit: cmp.Or(b.RetryTimeout, 30*time.Second)}),
 		assist.followUp,
-		&stage.Thinking{Profiles: profiles, Default: thinking},
+		think,
 		assist.confidence,
 		&stage.Hoist{Strict: b.Strict, ThinkOpen: b.ThinkOpen, Profiles: profiles},
 		stage.When(b.FirstTokenTimeout > 0, stage.HearFirstToken{}),
@@ -146,8 +157,8 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		stage.Ceiling{},
 		stage.When(b.Retries > 0, &stage.Audit{Profiles: profiles}),
 		stage.Salvage{},
-		&stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log},
-		&stage.Native{Profiles: profiles, Ollama: client.CompleteOllama},
+		adapt,
+		native,
 	), nil
 }
 

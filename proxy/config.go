@@ -81,6 +81,8 @@ type Backend struct {
 	FollowUp string
 	// Examples is "auto", or the path of a suite, to give the model the tools as signatures and example turns.
 	Examples string
+	// Warm is the path of a chat request, as JSON, whose prompt the backend reads at the start and after it restarts.
+	Warm string
 }
 
 // Quorum asks several models at once and delivers the calls on which enough of them agree.

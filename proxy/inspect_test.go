@@ -91,18 +91,18 @@ func TestInspectorIsClosedToOthers(t *testing.T) {
 	equal(t, "kept, of one with the key and one without", p.inspected("", "X-Api-Key", "k").Get("kept").Int(), 1)
 	const key = "Authorization: Bearer k\r\n"
 	for request, want := range map[string]int{
-		"/inspect/requests HTTP/1.1\r\nHost: localhost:1\r\n" + key:                                     200,
-		"/inspect/requests HTTP/1.1\r\nHost: [::1]:1\r\n" + key:                                         200,
-		"/inspect/requests HTTP/1.1\r\nHost: toolhoist.internal\r\n" + key:                              200,
-		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\n" + key:           200,
-		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\n":                                             401,
-		"/inspect/requests/1/curl HTTP/1.1\r\nHost: localhost\r\n":                                      401,
-		"/inspect HTTP/1.1\r\nHost: localhost\r\n":                                                      401,
-		"/inspect HTTP/1.1\r\nHost: other.example\r\n" + key:                                            403,
-		"/inspect/requests HTTP/1.1\r\nHost: localhost.other.example\r\n" + key:                         403,
-		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost:3000\r\n" + key:      403,
-		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\nOrigin: null\r\n" + key:                       403,
-		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\nSec-Fetch-Site: cross-site\r\n" + key:         403,
+		"/inspect/requests HTTP/1.1\r\nHost: localhost:1\r\n" + key:                                        200,
+		"/inspect/requests HTTP/1.1\r\nHost: [::1]:1\r\n" + key:                                            200,
+		"/inspect/requests HTTP/1.1\r\nHost: toolhoist.internal\r\n" + key:                                 200,
+		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\n" + key:              200,
+		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\n":                                                401,
+		"/inspect/requests/1/curl HTTP/1.1\r\nHost: localhost\r\n":                                         401,
+		"/inspect HTTP/1.1\r\nHost: localhost\r\n":                                                         401,
+		"/inspect HTTP/1.1\r\nHost: other.example\r\n" + key:                                               403,
+		"/inspect/requests HTTP/1.1\r\nHost: localhost.other.example\r\n" + key:                            403,
+		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost:3000\r\n" + key:         403,
+		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\nOrigin: null\r\n" + key:                          403,
+		"/inspect/requests HTTP/1.1\r\nHost: localhost\r\nSec-Fetch-Site: cross-site\r\n" + key:            403,
 		"/inspect HTTP/1.1\r\nHost: localhost\r\nSec-Fetch-Site: cross-site\r\nSec-Fetch-Dest: iframe\r\n": 403,
 	} {
 		conn := p.dial("")

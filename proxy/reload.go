@@ -91,11 +91,13 @@ func (c *chains) release() {
 func (c *chains) start() {
 	for _, to := range c.backends {
 		to.warm.Do(func() { to.profiles.Warm(to.model) })
+		to.warmer.start()
 	}
 }
 
 func (c *chains) close() {
 	for _, to := range c.backends {
+		to.warmer.stop()
 		if to.users.Add(-1) == 0 {
 			to.profiles.Close()
 			to.client.Close()

@@ -31,6 +31,7 @@ type serveCommand struct {
 	Check   bool   `env:"-" help:"Validate the flags and the files that they name, and exit."`
 
 	settings.Proxy `group:"Replies"`
+	Warm           string `group:"Replies" placeholder:"FILE" help:"A chat request, as JSON, whose prompt the backend reads at the start and after it restarts."`
 
 	APIKey     string `group:"Security" name:"api-key" placeholder:"KEY" help:"The key that clients must send."`
 	BackendKey string `group:"Security" placeholder:"KEY" help:"The backend's key. Without it or --api-key, the client's Authorization is passed on."`
@@ -123,6 +124,7 @@ func (c *serveCommand) proxyConfig() (proxy.Config, error) {
 	tlsConfig, err := endpoint.TLS(c.CACert, c.Insecure)
 	backend := proxy.Backend{URL: c.Backend, Key: strings.TrimSpace(c.BackendKey), TLS: tlsConfig, Timeout: c.Timeout}
 	c.CopyTo(&backend)
+	backend.Warm = c.Warm
 	config := proxy.Config{
 		Backend: backend,
 		APIKey:  strings.TrimSpace(c.APIKey), MaxRequests: c.MaxRequests, MaxRequestBytes: c.MaxBufferedMB << 20,

@@ -3,11 +3,13 @@ package tuning
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
+	"github.com/toolhoist/toolhoist/internal/examples"
 	"github.com/toolhoist/toolhoist/internal/settings"
 )
 
@@ -108,6 +110,9 @@ func config(run *results.Run, chosen settings.Proxy, fallback *results.Run) (str
 func entry(run *results.Run, s settings.Proxy) mapping {
 	if s.MinConfidence <= lowEnough && s.FollowUp == "" {
 		s.MinConfidence = 0 // it only served to measure
+	}
+	if s.Examples != "" && !strings.EqualFold(s.Examples, examples.Auto) {
+		s.Examples, _ = filepath.Abs(s.Examples) // a config reads a relative path from its own folder
 	}
 	m := mapping{"backend", cmp.Or(run.Conditions.Backend.URL, "http://127.0.0.1:8080/v1")}
 	for _, setting := range s.List() {

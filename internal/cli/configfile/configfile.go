@@ -2,6 +2,7 @@
 package configfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/examples"
 	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
@@ -39,6 +41,7 @@ type entry struct {
 	APIKeyEnv string `yaml:"api_key_env"`
 	CACert    string `yaml:"cacert"`
 	Insecure  bool   `yaml:"insecure"`
+	Warm      string `yaml:"warm"`
 
 	FirstTokenTimeout settings.Duration `yaml:"first_token_timeout"`
 
@@ -172,10 +175,11 @@ func (l *loader) addModel(name string, e *entry) error {
 			return &proxy.ConfigError{Model: name, Setting: "api_key_env", Problem: "the variable " + e.APIKeyEnv + " is not set"}
 		}
 	}
-	if e.CACert != "" && !filepath.IsAbs(e.CACert) {
-		e.CACert = filepath.Join(l.folder, e.CACert)
+	b.Warm = cmp.Or(l.beside(e.Warm), l.defaults.Warm)
+	if b.Examples != l.defaults.Examples && !strings.EqualFold(b.Examples, examples.Auto) {
+		b.Examples = l.beside(b.Examples)
 	}
-	tlsConfig, err := endpoint.TLS(e.CACert, e.Insecure)
+	tlsConfig, err := endpoint.TLS(l.beside(e.CACert), e.Insecure)
 	if err != nil {
 		return &proxy.ConfigError{Model: name, Setting: "cacert", Problem: err.Error()}
 	}
@@ -184,4 +188,12 @@ func (l *loader) addModel(name string, e *entry) error {
 	}
 	l.config.Models[name] = b
 	return nil
+}
+
+// beside reads a relative path from the config file's folder.
+func (l *loader) beside(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(l.folder, path)
 }

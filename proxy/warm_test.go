@@ -1,0 +1,66 @@
+package proxy
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"github.com/toolhoist/toolhoist/internal/backend/fake"
+)
+
+func warmFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "warm.json")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestTheCallersPromptIsReadAtStartAndAfterARestart(t *testing.T) {
+	backend := replying(fake.Reply{Content: "Hi"})
+	var down atomic.Bool
+	var refused atomic.Int64
+	restarting := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			refused.Add(1)
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		backend.ServeHTTP(w, r)
+	})
+	persona := `{"role":"system","content":"Be brief."}`
+	file := warmFile(t, "\ufeff"+with(askWeather, "messages", "["+persona+"]", "stream", "true")+"\r\n")
+	p := proxyFor(t, restarting, Backend{Warm: file, Examples: "auto", FollowUp: "all", MinConfidence: 0.5, Retries: 1})
+	p.eventually("the first warming", func() bool { return len(backend.seen()) == 1 })
+	warming := backend.last()
+	equal(t, "tokens", warming.Get("max_tokens").Int(), 1)
+
+	down.Store(true)
+	p.eventually("a look at the backend", func() bool { return refused.Load() > 0 })
+	down.Store(false)
+	p.eventually("the second warming", func() bool { return len(backend.seen()) == 2 })
+
+	p.ask(with(askWeather, "messages", "["+persona+`,{"role":"user","content":"Hi"}]`))
+	equal(t, "prompt", backend.seen()[2].Get("messages").Raw, warming.Get("messages").Raw)
+}
+
+func TestARefusedWarmingIsLogged(t *testing.T) {
+	log := &sink{}
+	settings := Backend{URL: serveBackend(t, replying(refusal(404, "no such model"))), Warm: warmFile(t, askWeather)}
+	p := serve(t, Config{Backend: settings, Log: zerolog.New(log)})
+	p.eventually("the warning", func() bool { return strings.Contains(log.String(), "no such model") })
+}
+
+func TestAWarmFileMustHoldARequest(t *testing.T) {
+	for text, want := range map[string]string{"You are a robot.": "not valid JSON", `{"model":"m"}`: `no "messages"`} {
+		_, err := New(Config{Backend: Backend{URL: "http://127.0.0.1:1", Warm: warmFile(t, text)}})
+		contains(t, fmt.Sprint(err), "warm: ", "warm.json must hold a chat request", want)
+	}
+}
