@@ -56,7 +56,7 @@ func (fs *fieldScanner) write(p []byte) {
 	}
 	// Most pieces are plain words, and go out without entering the cursor.
 	idle := !fs.holding() && !fs.c.Holds() && fs.resume == nil
-	wholeWords := idle && fs.inWords() && p[len(p)-1] < utf8.RuneSelf
+	wholeWords := idle && fs.inWords() && (p[len(p)-1] < utf8.RuneSelf || endsWhole(p))
 	if wholeWords && fs.plainPrefix(p, fs.regionPlaces()) == len(p) {
 		fs.observePlain(p)
 		fs.c.Pass(len(p))
@@ -78,6 +78,11 @@ func (fs *fieldScanner) write(p []byte) {
 		fs.pending = max(fs.pending, fs.c.Pos()-lookBack)
 	}
 	fs.c.Keep(fs.pending)
+}
+
+func endsWhole(p []byte) bool {
+	r, _ := utf8.DecodeLastRune(p)
+	return r != utf8.RuneError
 }
 
 func (fs *fieldScanner) advance() {
@@ -139,6 +144,10 @@ func (fs *fieldScanner) loop() {
 			c.Next()
 			continue
 		}
+		if fs.beginsPlainWord(rest) {
+			fs.takeAsText(1)
+			continue
+		}
 		found := fs.look(rest[0])
 		switch {
 		case found.undecided && !c.Ended():
@@ -155,6 +164,12 @@ func (fs *fieldScanner) loop() {
 			return
 		}
 	}
+}
+
+// beginsPlainWord reports, at less cost than look, that a text begins with a word which is no marker and no tool's name.
+func (fs *fieldScanner) beginsPlainWord(text []byte) bool {
+	isLetter := text[0] < utf8.RuneSelf && cursor.Letters[text[0]]
+	return isLetter && !fs.s.options.Tools.mayStart(text) && !markers.Begins(text)
 }
 
 // loopWaiting is the loop as a coroutine, in which readers can wait for text.

@@ -11,7 +11,8 @@ import (
 // header is what stands before the body of a message, in any order.
 type header struct {
 	role, channel, recipient string
-	recipientAt              int  // where the recipient stands
+	first                    string // the first recipient, after which a residue may have run on into the next header
+	firstAt                  int
 	tokens                   bool // it has special tokens, so it is no residue
 	complete                 bool // its last token was read
 }
@@ -54,8 +55,11 @@ func (h *header) readPart(c *cursor.Cursor) bool {
 			h.recipient = word
 		}
 	case "to=":
-		h.recipientAt = c.Pos()
+		start := c.Pos()
 		h.recipient = c.Span(nameBytes, longestName)
+		if h.first == "" {
+			h.first, h.firstAt = h.recipient, start
+		}
 		return h.recipient != ""
 	case "":
 		return h.readWord(c)
@@ -102,12 +106,11 @@ func (h *header) toolName(tools *Toolset) string {
 
 // endOwnAddress moves back to the end of a recipient that is no tool, where the body is stuck to it: to=selfThe lamp.
 func (h *header) endOwnAddress(c *cursor.Cursor, tools *Toolset) {
-	for _, own := range ownAddresses {
-		body, ok := strings.CutPrefix(h.recipient, own)
-		if ok && own != "" && body != "" && !lowerCase[body[0]] && body[0] != '_' && tools.find(h.toolName(tools)) == nil {
-			c.MoveTo(h.recipientAt + len(own))
+	for _, own := range []string{"self", "user", "commentary"} {
+		body, ok := strings.CutPrefix(h.first, own)
+		if ok && body != "" && !lowerCase[body[0]] && body[0] != '_' && tools.find(h.first) == nil {
+			c.MoveTo(h.firstAt + len(own))
 			h.recipient = own
-			return
 		}
 	}
 }

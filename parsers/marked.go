@@ -84,13 +84,13 @@ func (fs *fieldScanner) sectionFollows() bool {
 func (r *callReader) skipWordsInSection() bool {
 	c := r.c
 	isSection := r.provenCall() && r.close != r.dialect.close && strings.ContainsAny(r.close, "|｜")
-	if !isSection || c.Span(sectionWords, longestName) == "" {
+	if !isSection || strings.TrimSpace(c.Span(sectionWords, 2*longestName)) == "" {
 		return false
 	}
-	return c.Ahead(func() bool { return c.Take(r.dialect.open) && !c.At(" ") && r.tools.skipName(c) })
+	return c.Ahead(func() bool { return c.Take(r.dialect.open) && c.SkipSpace() != cursor.EOF && r.tools.skipName(c) })
 }
 
-var sectionWords = cursor.LettersAnd("0123456789 .,:;!'-")
+var sectionWords = cursor.LettersAnd("0123456789 .,:;!?'_-()\r\n")
 
 // readAfterOpener reads the calls after an opener that began at start. If nothing matches, the cursor does not move.
 func (r *callReader) readAfterOpener(m *marker, start int) error {

@@ -13,13 +13,15 @@ type markerTable struct{ cursor.Trie[marker] }
 // Take moves past the marker that comes next and returns it, or nil.
 func (t *markerTable) Take(c *cursor.Cursor, places uint16) *marker {
 	start := c.Pos()
+	mayBeRespelled := places&anywhere != 0 && c.Peek() == '<'
 	m := t.Trie.Take(c, places)
-	if m != nil && m.kind != unknownToken || places&anywhere == 0 {
+	if m != nil && m.kind != unknownToken || !mayBeRespelled {
 		return m
 	}
 	end := c.Pos()
 	c.MoveTo(start)
 	if respelled := t.takeRespelled(c); respelled != nil {
+		respelled.text = c.Text(start, c.Pos())
 		return respelled
 	}
 	c.MoveTo(end)
@@ -35,7 +37,7 @@ func (t *markerTable) takeRespelled(c *cursor.Cursor) *marker {
 	if c.Take("/") {
 		open = "</"
 	}
-	bar := c.TakeAny("｜｜", "||", "｜", "|")
+	bar := c.TakeAny("｜｜", "||", "｜", "|", " | ")
 	if bar != "" {
 		return t.takeWithBars(c, open, bar)
 	}
@@ -58,6 +60,9 @@ func (t *markerTable) takeWithBars(c *cursor.Cursor, open, bar string) *marker {
 		return t.takeAfterToken(c, open, bar+word+bar)
 	}
 	vendor, plain, _ := strings.Cut(word, ":")
+	if strings.HasPrefix(vendor, "/") {
+		plain = "/" + plain
+	}
 	for _, known := range []string{"｜", "|"} {
 		if m := t.Get(open + known + word + known + ">"); m != nil {
 			return m.respelled(spelling{inner: replacing(known, bar)})
@@ -73,7 +78,7 @@ var tagEnds = cursor.NewSet("<>\n")
 
 // takeAfterToken reads the rest of a tag such as <｜｜GCML｜｜invoke name=. The token is never prose, whatever the tag's name.
 func (t *markerTable) takeAfterToken(c *cursor.Cursor, open, token string) *marker {
-	name := strings.Trim(token, "｜|")
+	name := strings.Trim(token, "｜| ")
 	if !strings.HasSuffix(name, "ML") || name != strings.ToUpper(name) {
 		return nil
 	}
@@ -87,11 +92,11 @@ func (t *markerTable) takeAfterToken(c *cursor.Cursor, open, token string) *mark
 	if !c.Take(">") {
 		return nil
 	}
-	return &marker{text: open + token + c.Text(start, c.Pos()), kind: callPart}
+	return &marker{kind: callPart}
 }
 
 var (
-	affixedBytes = cursor.NewSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:|")
+	affixedBytes = cursor.NewSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-:|")
 	// envelopeNames and the other affixedNames are the tags that count with an affix. Others, such as "parameter", do only
 	// inside a call whose opener has the same one, since any XML may have them.
 	envelopeNames = []string{"tool_call", "tool_calls", "function_call", "function_calls"}
@@ -130,13 +135,11 @@ type affix struct{ prefix, suffix string }
 func splitAffix(tag string) (a affix, name string, ok bool) {
 	for _, name := range affixedNames {
 		prefix, suffix, found := strings.Cut(tag, name)
-		vendor := strings.TrimRight(prefix, ":|_")
-		isVendor := len(prefix) == len(vendor)+1 && vendor != "" && !strings.ContainsAny(vendor, ":|_") &&
-			!slices.Contains(noVendors, strings.ToLower(vendor))
 		isSuffix := len(suffix) > 1 && suffix[0] == ':' && !strings.ContainsAny(suffix[1:], ":|")
 		// These are ordinary names of elements: <api_tool_response>, <remote_invoke>.
-		ordinary := strings.HasSuffix(prefix, "_") && (name == "invoke" || name == "tool_response" || name == "thinking")
-		if !found || prefix != "" && !isVendor || suffix != "" && !isSuffix || prefix+suffix == "" || ordinary {
+		joined := strings.HasSuffix(prefix, "_") || strings.HasSuffix(prefix, "-")
+		ordinary := joined && (name == "invoke" || name == "tool_response" || name == "thinking")
+		if !found || prefix != "" && !isVendorPrefix(prefix) || suffix != "" && !isSuffix || prefix+suffix == "" || ordinary {
 			continue
 		}
 		if effort, ok := strings.CutPrefix(name, "think_"); ok {
@@ -145,6 +148,14 @@ func splitAffix(tag string) (a affix, name string, ok bool) {
 		return affix{prefix, suffix}, name, true
 	}
 	return affix{}, "", false
+}
+
+// isVendorPrefix reports whether a text is a name and then one sign that joins it to a tag's.
+func isVendorPrefix(prefix string) bool {
+	vendor := strings.TrimRight(prefix, ":|_-")
+	words := strings.FieldsFunc(strings.ToLower(vendor), func(r rune) bool { return r == '_' || r == '-' })
+	return vendor != "" && len(prefix) == len(vendor)+1 && !strings.ContainsAny(vendor, ":|") &&
+		!slices.ContainsFunc(words, func(word string) bool { return slices.Contains(noVendors, word) })
 }
 
 func (a affix) apply(tag string) string {
@@ -227,6 +238,13 @@ func mapped(texts []string, f func(string) string) []string {
 
 // addFamilies gives an opener that has a row, such as <seed:tool_call>, the other bodies of its family too.
 func addFamilies() {
+	// DeepSeek's opener without its special characters is Step's or Kimi's.
+	deepSeek := markers.Get("<｜tool▁call▁begin｜>")
+	for _, bar := range []string{"｜", "|"} {
+		plainer := deepSeek.respelled(spelling{inner: strings.NewReplacer("▁", "_", "｜", bar).Replace})
+		m := markers.Get(plainer.text)
+		m.openings = append(m.openings, plainer.openings...)
+	}
 	for _, d := range dialects {
 		for _, tags := range append([]pair{{d.open, d.close}}, d.also...) {
 			family := markers.takeRespelled(cursor.Over(tags.open))

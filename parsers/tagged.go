@@ -156,12 +156,21 @@ func (t *taggedCall) endWithoutCloser() error {
 	case textFollows && len(t.arguments.Items) == 0 && !c.At("<"):
 		t.attempt = watch // this text refutes the call, however far the search for an argument has looked
 		return errNoMatch
-	case textFollows:
+	case textFollows, c.Ahead(t.keyAsHead):
 		return literal.ErrSyntax
 	case !t.mayClose(t.tool, t.arguments):
 		return literal.ErrOpen
 	}
 	return nil
+}
+
+// keyAsHead reports whether an argument comes next that is written with the call's tag: <invoke name="location">.
+func (t *taggedCall) keyAsHead() bool {
+	if head, _ := t.bareHead(); head == "" {
+		return false
+	}
+	name, ok := t.head(t.callReader)
+	return ok && t.tools.find(name) == nil && t.tool.schema().Declares(name)
 }
 
 func (t *taggedCall) closerFollows() bool {

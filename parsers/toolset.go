@@ -21,6 +21,8 @@ type Tool struct {
 // Toolset is the tools of a request. It is safe for concurrent use, and a nil Toolset has no tools.
 type Toolset struct {
 	tools []tool // sorted by folded name
+	// starts has a bit for the first two bytes of each way to begin an unmarked call with a name, by their low bits.
+	starts [32]uint32
 }
 
 type tool struct {
@@ -41,8 +43,30 @@ func NewToolset(tools []Tool) *Toolset {
 	set := &Toolset{tools: make([]tool, len(sorted))}
 	for i, t := range sorted {
 		set.tools[i].name, set.tools[i].folded, set.tools[i].source = t.Name, fold(t.Name), string(t.Parameters)
+		set.addStart(set.tools[i].folded)
 	}
+	for _, prefix := range namePrefixes {
+		set.addStart(prefix)
+	}
+	set.addStart("print(")
 	return set
+}
+
+func (t *Toolset) addStart(name string) {
+	second := ^uint32(0)
+	if len(name) > 1 {
+		second = 1 << (name[1] % 32)
+	}
+	t.starts[name[0]%32] |= second
+}
+
+// mayStart reports whether a call could begin with a text that begins with a letter. It is quick, and errs towards yes.
+func (t *Toolset) mayStart(text []byte) bool {
+	if t == nil {
+		return false
+	}
+	seconds := t.starts[text[0]%32]
+	return seconds != 0 && (len(text) == 1 || seconds>>(foldByte(text[1])%32)&1 != 0)
 }
 
 func (t *Toolset) empty() bool { return t == nil || len(t.tools) == 0 }

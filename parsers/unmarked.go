@@ -301,7 +301,7 @@ func (u *unmarkedCalls) dropFailed(err error, start int) bool {
 // skipUnclosed moves past a call that never closes, unless it is a bracket in prose: "stop(or not\nas you like."
 func (u *unmarkedCalls) skipUnclosed(start int) bool {
 	c := u.c
-	if !u.bracketed && !u.cutOff() && bytes.ContainsRune(c.Bytes(start, c.Pos()), '\n') {
+	if !u.bracketed && u.dialect != &bareElement && !u.cutOff() && bytes.ContainsRune(c.Bytes(start, c.Pos()), '\n') {
 		return false
 	}
 	if u.attempt.Hit() && !c.Ahead(func() bool { c.SkipSpace(); return peekMarker(c) != nil }) {

@@ -8,6 +8,7 @@ type Trie[T any] struct {
 	value      *T
 	own, below uint16 // the classes of the string that ends here, and of the longer ones
 	edges      string
+	hasEdge    [4]uint64 // the same bytes as bits, to rule most out at once
 	children   []*Trie[T]
 }
 
@@ -18,6 +19,7 @@ func (t *Trie[T]) Add(s string, classes uint16) *T {
 		edge := strings.IndexByte(t.edges, s[i])
 		if edge < 0 {
 			edge = len(t.edges)
+			t.hasEdge[s[i]/64] |= 1 << (s[i] % 64)
 			t.edges, t.children = t.edges+s[i:i+1], append(t.children, &Trie[T]{})
 		}
 		t = t.children[edge]
@@ -70,11 +72,10 @@ func (t *Trie[T]) Take(c *Cursor, classes uint16) *T {
 // Begins reports whether text could be the start of one of the strings, or starts with one.
 func (t *Trie[T]) Begins(text []byte) bool {
 	for _, b := range text {
-		edge := strings.IndexByte(t.edges, b)
-		if edge < 0 {
+		if t.hasEdge[b/64]>>(b%64)&1 == 0 {
 			return false
 		}
-		t = t.children[edge]
+		t = t.children[strings.IndexByte(t.edges, b)]
 		if t.own != 0 {
 			break
 		}
