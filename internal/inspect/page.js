@@ -29,7 +29,7 @@ function el(spec, ...children) {
 const tag = (kind, text) => el(`span.tag.${kind}`, text);
 const words = name => name.replaceAll("_", " ");
 const clock = time => new Date(time).toLocaleTimeString([], {hourCycle: "h23"});
-const duration = ms => ms >= 1000 ? `${(ms / 1000).toFixed(2)} s` : `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
+const duration = ms => ms >= 1000 ? `${(ms / 1000).toFixed(2)}\u00a0s` : `${ms.toFixed(ms < 10 ? 1 : 0)}\u00a0ms`;
 const protocol = r => PROTOCOLS[r.protocol] ?? r.protocol;
 const headline = r => (r.last_message.role === "tool" ? "Result: " : "") + r.last_message.text || r.request_id;
 const chosen = () => /^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : null;

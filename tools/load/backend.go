@@ -94,15 +94,19 @@ func (p *plan) event(b []byte, delta, finish string) []byte {
 	return fmt.Appendf(b, format, finish, delta, p.id, model)
 }
 
-// backend writes each token on its own, as llama-server does. A request that comes twice finds no plan.
-func backend(w http.ResponseWriter, r *http.Request) {
+func planID(r *http.Request) string {
 	body, _ := io.ReadAll(r.Body)
+	if r.URL.Path != chatPath { // or the backend would pass for a provider that has every protocol
+		return ""
+	}
 	_, rest, _ := bytes.Cut(body, []byte(idMark))
 	id, _, _ := bytes.Cut(rest, []byte("."))
-	if r.URL.Path != chatPath { // or it would pass for a provider that has every protocol
-		id = nil
-	}
-	found, ok := plans.LoadAndDelete(string(id))
+	return string(id)
+}
+
+// backend writes each token on its own, as llama-server does. A request that comes twice finds no plan.
+func backend(w http.ResponseWriter, r *http.Request) {
+	found, ok := plans.LoadAndDelete(planID(r))
 	if !ok {
 		http.NotFound(w, r)
 		return

@@ -5,6 +5,7 @@
 //	go run ./tools/load ./toolhoist                  ratios to nginx, in alternating rounds
 //	go run ./tools/load -protocols ./toolhoist       each protocol's ratios to chat completions, held to a limit
 //	go run ./tools/load -soak 10m ./toolhoist        memory over time and all protocols, with a quarter of the streams aborted
+//	go run ./tools/load -faults ./toolhoist          a backend that dies, a hundred reloads, and thirty large requests
 //	go run ./tools/load -tokenizer URL RECORDING     for how many tokens prose is held
 package main
 
@@ -21,6 +22,7 @@ func main() {
 		litellm    = flag.String("litellm", "", "LiteLLM's `program`, to measure it too")
 		byProtocol = flag.Bool("protocols", false, "compare the client protocols with chat completions")
 		soakFor    = flag.Duration("soak", 0, "run the soak for this long")
+		faults     = flag.Bool("faults", false, "kill a backend and reload under load, and send large requests")
 		tokenizer  = flag.String("tokenizer", "", "a llama-server's `URL`, to cut recorded replies into its tokens")
 	)
 	flag.Parse()
@@ -31,7 +33,10 @@ func main() {
 	case *tokenizer != "":
 		err = measureHolding(flag.Arg(0), *tokenizer)
 	case *soakFor > 0:
-		err = soak(toolhoist(flag.Arg(0)), *soakFor)
+		// The store is small, so that it is full within the first minute and any later growth is a leak.
+		err = soak(toolhoist(flag.Arg(0), "--inspect", "--store-mb", "8"), *soakFor)
+	case *faults:
+		err = underFaults(flag.Arg(0))
 	case *byProtocol:
 		err = compareProtocols(*rounds, toolhoist(flag.Arg(0)))
 	case *litellm != "":

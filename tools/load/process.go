@@ -22,9 +22,9 @@ type contender struct {
 	protocol *protocol // chat completions if nil
 }
 
-func toolhoist(binary string) contender {
+func toolhoist(binary string, flags ...string) contender {
 	return contender{name: "toolhoist", command: func(_, port, backend string) (*exec.Cmd, error) {
-		return exec.Command(binary, "serve", "--listen", "127.0.0.1:"+port, "--backend", backend), nil
+		return exec.Command(binary, append([]string{"serve", "--listen", "127.0.0.1:" + port, "--backend", backend}, flags...)...), nil
 	}}
 }
 
@@ -130,6 +130,13 @@ func (t target) cpu() (total time.Duration) {
 
 func (t target) residentMiB() float64 {
 	return field(fmt.Sprintf("/proc/%d/statm", t.pid), 1) * float64(os.Getpagesize()) / (1 << 20)
+}
+
+func (t target) peakMiB() (peak float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", t.pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(rest, &peak) // zero for a process that has ended
+	return peak / 1024
 }
 
 func (t target) descriptors() int {

@@ -6,9 +6,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
-// soak keeps 200 streams of prose and calls going over all protocols, aborts every fourth, and prints the proxy's footprint as it goes.
+// soak keeps 200 streams of prose and calls going over all protocols, aborts every fourth, and prints the proxy's
+// footprint as it goes. The inspector is open meanwhile.
 func soak(c contender, length time.Duration) error {
 	const streams, samples = 200, 10
 	return c.run(func(t target) error {
@@ -17,7 +20,8 @@ func soak(c contender, length time.Duration) error {
 			running            sync.WaitGroup
 			completed, aborted atomic.Int64
 		)
-		errs := make([]error, streams)
+		errs := make([]error, streams+1)
+		running.Go(func() { errs[streams] = watchInspector(t, end) })
 		for s := range streams {
 			running.Go(func() {
 				t := t
@@ -47,4 +51,18 @@ func soak(c contender, length time.Duration) error {
 		running.Wait()
 		return firstOf(errs)
 	})
+}
+
+// watchInspector asks what the page does: each second the list, and the newest request in it.
+func watchInspector(t target, end time.Duration) error {
+	for ; now() < end; time.Sleep(time.Second) {
+		list, err := get(t.origin + "/inspect/requests?brief=1")
+		if newest := gjson.GetBytes(list, "requests.0.number"); err == nil && newest.Exists() {
+			_, err = get(t.origin + "/inspect/requests/" + newest.Raw)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
