@@ -74,7 +74,7 @@ func TestVerdicts(t *testing.T) {
 		"refused in known words": {startBackend(refusing(400, "tiny does not support tools")),
 			result{"refused", "server", "", true, true}, "does not support tools"},
 		"refused in other words": {startBackend(refusing(422, "extra field")),
-			result{"refused", "server", "", true, true}, "--tools prompt"},
+			result{"refused", "server", "", true, true}, "HTTP 422: extra field"},
 		"dropped by an unknown server": {chatHandler(blind),
 			result{"tools_dropped", "server", "", true, true}, "--tools prompt"},
 		"narration": {startBackend(saying("Let me check the weather.")),
