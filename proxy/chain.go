@@ -39,6 +39,7 @@ type target struct {
 	model string // the name on the backend; empty if it is the client's
 
 	translate string
+	failsOver bool
 	own       ownRoutes
 	warmer    *warmer     // nil without a file
 	warned    atomic.Bool // of tools that passed through
@@ -119,7 +120,9 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 	connected := c.connect(name, url, b)
 	client, profiles := connected.client, connected.profiles
 	model, log := cmp.Or(b.Model, name), c.logFor(name)
-	c.backends[name] = &target{connection: connected, model: model, translate: cmp.Or(b.Translate, translateAuto)}
+	c.backends[name] = &target{
+		connection: connected, model: model, translate: cmp.Or(b.Translate, translateAuto), failsOver: failover != nil,
+	}
 	var thinking chat.Thinking
 	if b.Thinking == "off" {
 		thinking = chat.ThinkingOff

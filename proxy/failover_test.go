@@ -165,3 +165,12 @@ func TestQuorumWhoseMembersAllFail(t *testing.T) {
 		quorumOf(t, Quorum{}, dying(), dying(), slow).ask(body).is(t, says("Hi."))
 	})
 }
+
+// A backend that is down cannot say which routes it has.
+func TestEveryProtocolFailsOver(t *testing.T) {
+	down := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	for _, stop := range fake.Tour() {
+		got := withSpare(t, down, Backend{}, member("Spare")).do(http.MethodPost, stop.Path, with(stop.Body, "model", `"m"`, "stream", "false"))
+		contains(t, got.raw, "Spare")
+	}
+}

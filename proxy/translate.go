@@ -106,6 +106,9 @@ func (x *exchange) surelyTranslates(to *target, route string) bool {
 	if to.translate != translateAuto {
 		return to.translate == translateAlways
 	}
+	if to.failsOver { // only the chain can do that
+		return true
+	}
 	if has, known := to.own.recall(route); known {
 		return !has
 	}
