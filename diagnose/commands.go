@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -71,6 +72,12 @@ func (t *target) serveCommand(tested proxy.Backend) string {
 	}
 	if tested.Translate != "" {
 		words = append(words, "--translate "+tested.Translate)
+	}
+	if tested.Examples != "" {
+		words = append(words, "--examples "+tested.Examples)
+	}
+	if tested.FollowUp != "" {
+		words = append(words, "--follow-up "+tested.FollowUp, fmt.Sprint("--min-confidence ", tested.MinConfidence))
 	}
 	if tested.ThinkOpen {
 		words = append(words, "--think-open")

@@ -173,6 +173,9 @@ func (p printer) verdict(r *report) {
 	if r.proxySummary != "" {
 		p.remedy("With the proxy (tested):", r.proxySummary, r.Serve)
 	}
+	if r.Remedy != nil {
+		p.remedy("With a setting of the proxy (tested):", r.Remedy.Advice, r.Remedy.Serve)
+	}
 }
 
 func (p printer) remedy(heading, advice, lines string) {

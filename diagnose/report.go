@@ -52,6 +52,7 @@ type report struct {
 	ServerFix  *serverFix    `json:"server_fix,omitempty"`
 	ProxyFixes bool          `json:"proxy_fixes"`
 	Serve      string        `json:"serve_command,omitempty"`
+	Remedy     *remedy       `json:"remedy,omitempty"`
 	Checks     []checkReport `json:"checks"`
 
 	remark       string // on the endpoint
@@ -115,6 +116,7 @@ func (m *modelTest) report() *report {
 		}
 		r.Checks = append(r.Checks, row)
 	}
+	r.Remedy = m.findRemedy()
 	m.reportProxy(r)
 	m.explain(r)
 	r.Caution = m.contextCaution()
@@ -178,7 +180,7 @@ func (m *modelTest) reportProxy(r *report) {
 			r.proxySummary = "The proxy did not fix what failed."
 		}
 		ignoredTools := m.proxied.outcomes[promptCheck].Status == passed && m.proxied.deciding.fault == noCall
-		if m.blocked() && ignoredTools {
+		if m.blocked() && ignoredTools && r.Remedy == nil {
 			r.proxySummary += " It put the tools in the prompt and the model still made no call: try a model " +
 				"that was trained to call tools."
 		}
@@ -262,8 +264,10 @@ func (m *modelTest) explainOK(r *report) string {
 }
 
 func (m *modelTest) explainNoCall(r *report) (atFault, summary string) {
-	const remedy = "Put one or two examples of a request and its call in the persona, or use a model that was trained " +
-		"to call tools. The reply was:"
+	advice := "no proxy will help. Use a model that was trained to call tools. The reply was:"
+	if r.Remedy != nil {
+		advice = "the proxy's defaults do not help. The setting below did. The reply was:"
+	}
 	wasReasoning := m.evidence.reasons() || reasoning.OpenAtEnd(m.prompt) || m.evidence.content == ""
 	switch {
 	case r.Serve != "":
@@ -274,8 +278,8 @@ func (m *modelTest) explainNoCall(r *report) (atFault, summary string) {
 			"or switch thinking off."
 	case m.raw.outcomes[promptCheck].Status != passed:
 		return "unknown", "The model made no call, and the server does not show whether the tools reached its prompt. If " +
-			"they did, no proxy will help. " + remedy
+			"they did, " + advice
 	}
 	r.proxySummary = ""
-	return "model", "It had the tools in its prompt and made no call, so no proxy will help. " + remedy
+	return "model", "It had the tools in its prompt and made no call, so " + advice
 }

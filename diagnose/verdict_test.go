@@ -78,7 +78,7 @@ func TestVerdicts(t *testing.T) {
 		"dropped by an unknown server": {chatHandler(blind),
 			result{"tools_dropped", "server", "", true, true}, "--tools prompt"},
 		"narration": {startBackend(saying("Let me check the weather.")),
-			result{Verdict: "no_call", AtFault: "model"}, "no proxy will help. Put one or two examples"},
+			result{Verdict: "no_call", AtFault: "model"}, "no proxy will help. Use a model"},
 		"a quoted call is no leak": {startBackend(saying("Write `" + hermesCall + "` for that.")),
 			result{Verdict: "no_call", AtFault: "model"}, "no proxy will help"},
 		"endless reasoning": {startBackend(always(fake.Reply{Reasoning: "Hm, hm", Finish: "length"})),
