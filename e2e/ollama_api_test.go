@@ -94,7 +94,8 @@ func TestOllamasOwnAPIGetsCallsAndKeepsTheModelAsAsked(t *testing.T) {
 				if text != "One moment." || calls != call || !last.Get("toolhoist."+c.path).Exists() {
 					t.Errorf("want prose, the call and %s: %s", c.path, lines)
 				}
-				if last.Get("load_duration").Int() <= 0 || last.Get("eval_duration").Int() <= 0 || lines.Get("#.logprobs.0").Raw != "[]" {
+				timed := last.Get("load_duration").Int() > 0 && last.Get("eval_duration").Int() > 0
+				if !timed || lines.Get("#.logprobs.0").Raw != "[]" {
 					t.Errorf("want Ollama's durations, and no logprobs: %s", lines)
 				}
 				if c.script.Cue != "" {
@@ -152,10 +153,12 @@ func TestDiagnoseTestsEachProtocolOnRealServers(t *testing.T) {
 			backend := c.start(t, c.script.Write(t))
 			proxy := rig.Proxy(t, backend.URL)
 			for protocol, verdict := range c.verdicts {
-				if got, report := diagnose(t, backend, "--quick", "--protocol", protocol); got.Verdict != verdict || !got.ProxyFixes {
+				got, report := diagnose(t, backend, "--quick", "--protocol", protocol)
+				if got.Verdict != verdict || !got.ProxyFixes {
 					t.Errorf("%s: want %s, fixed by the proxy: %s", protocol, verdict, report)
 				}
-				if got, report := diagnose(t, proxy, "--quick", "--protocol", protocol); got.Verdict != "ok" {
+				got, report = diagnose(t, proxy, "--quick", "--protocol", protocol)
+				if got.Verdict != "ok" {
 					t.Errorf("%s through the proxy: %s", protocol, report)
 				}
 			}

@@ -60,13 +60,15 @@ func TestTheProxysOwnErrorsHaveTheClientsShape(t *testing.T) {
 	} {
 		got := p.do(c.method, c.path, c.body, c.header...)
 		failure := gjson.Get(got.raw, "error")
-		equal(t, c.path+" "+got.raw, []any{got.status, failure.Get("type").Str, failure.IsObject()}, []any{c.status, c.kind, c.kind != ""})
+		equal(t, c.path+" "+got.raw, []any{got.status, failure.Get("type").Str, failure.IsObject()},
+			[]any{c.status, c.kind, c.kind != ""})
 	}
 }
 
 func TestModelsForAnthropicsClients(t *testing.T) {
 	const own = `{"id":"big","type":"model","display_name":"Big","created_at":"2026-01-01T00:00:00Z"}`
-	base := serveBackend(t, replying().route("/v1/models", fixed(`{"data":[{"id":"m","object":"model"},`+own+`],"has_more":true}`)))
+	const list = `{"data":[{"id":"m","object":"model"},` + own + `],"has_more":true}`
+	base := serveBackend(t, replying().route("/v1/models", fixed(list)))
 	get := func(p *running, route, path string) string {
 		return gjson.Get(p.do(http.MethodGet, route, "", "Anthropic-Version", "2023-06-01").raw, path).Raw
 	}

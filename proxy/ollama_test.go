@@ -178,7 +178,9 @@ func TestTheSampleThatConfirmsARefusalStaysNativeAndLacksTheCallersStops(t *test
 
 func TestOllamasStreamThatBreaksEndsWithItsError(t *testing.T) {
 	for last, want := range map[string]string{`{"error":"out of memory"}`: "out of memory", `{"mod`: "not JSON", "": "before it was finished"} {
-		o := newNativeOllama(`["tools"]`, func(gjson.Result) []string { return []string{`{"message":{"content":"It was. "}}`, last} })
+		o := newNativeOllama(`["tools"]`, func(gjson.Result) []string {
+			return []string{`{"message":{"content":"It was. "}}`, last}
+		})
 		lines := proxyFor(t, o, Backend{}).askOllama(ollamaQuestion)
 		contains(t, lines.Get("@reverse.0.error").Str, want)
 		lacks(t, lines.Raw, `"done":true`)
@@ -213,7 +215,8 @@ func TestOllamasClientsListTheModelsOfOtherBackends(t *testing.T) {
 	base := serveBackend(t, other)
 	single := serve(t, Config{Backend: Backend{URL: base}})
 	named := serve(t, Config{
-		Models: map[string]Backend{"a": {URL: base}, "b": {URL: base}}, Quorums: map[string]Quorum{"m": {Members: []string{"a", "b"}}},
+		Models:  map[string]Backend{"a": {URL: base}, "b": {URL: base}},
+		Quorums: map[string]Quorum{"m": {Members: []string{"a", "b"}}},
 	})
 	get := func(p *running, method, route, body, path string) string {
 		return gjson.Get(p.do(method, route, body).raw, path).Raw

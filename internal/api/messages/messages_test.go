@@ -18,8 +18,9 @@ import (
 const (
 	hello  = `"messages":[{"role":"user","content":"Hi"}]`
 	tool   = `"tools":[{"name":"a","input_schema":{"type":"object"},"cache_control":{}},{"type":"web_search_20250305","name":"w"}]`
-	called = `{"role":"assistant","content":[{"type":"thinking","thinking":"Hm."},{"type":"tool_use","id":"c1","name":"a","input":{}}]}`
-	pdf    = `{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"AA=="}}`
+	called = `{"role":"assistant","content":[{"type":"thinking","thinking":"Hm."},` +
+		`{"type":"tool_use","id":"c1","name":"a","input":{}}]}`
+	pdf = `{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"AA=="}}`
 )
 
 func user(blocks string) string { return `"messages":[{"role":"user","content":[` + blocks + "]}]" }
@@ -49,13 +50,17 @@ var translations = []struct{ members, path, want string }{
 	{hello + `,"max_tokens":9,"top_k":5,"metadata":{},"stop_sequences":["END"]`,
 		"@this", `{"model":"m",` + hello + `,"max_tokens":9,"stop":["END"]}`},
 	{hello + `,"max_tokens":0`, "max_tokens", "1"},
-	{hello + `,"system":[{"type":"text","text":"x-anthropic-billing-header: a"},{"type":"text","text":"A."},{"type":"text","text":"B."}]`,
+	{hello + `,"system":[{"type":"text","text":"x-anthropic-billing-header: a"},` +
+		`{"type":"text","text":"A."},{"type":"text","text":"B."}]`,
 		"messages.0", `{"role":"system","content":"A.\n\nB."}`},
 	{hello + `,"system":"x-anthropic-billing-header: a\nBe brief."`, "messages.0.content", `"Be brief."`},
-	{hello + "," + tool + `,"tool_choice":{"type":"any","disable_parallel_tool_use":true}`, "[tools,tool_choice,parallel_tool_calls]",
+	{hello + "," + tool + `,"tool_choice":{"type":"any","disable_parallel_tool_use":true}`,
+		"[tools,tool_choice,parallel_tool_calls]",
 		`[[{"type":"function","function":{"name":"a","parameters":{"type":"object"}}}],"required",false]`},
-	{hello + `,"tools":[{"type":"web_search_20250305","name":"w"}],"tool_choice":{"type":"tool","name":"w"}`, "[tools,tool_choice]", "[]"},
-	{hello + `,"output_format":{"type":"json_schema","schema":{"type":"object"}}`, "response_format.json_schema.schema", `{"type":"object"}`},
+	{hello + `,"tools":[{"type":"web_search_20250305","name":"w"}],"tool_choice":{"type":"tool","name":"w"}`,
+		"[tools,tool_choice]", "[]"},
+	{hello + `,"output_format":{"type":"json_schema","schema":{"type":"object"}}`,
+		"response_format.json_schema.schema", `{"type":"object"}`},
 	{result(""), "[messages.#.role,messages.#.content]", `[["assistant","tool","user"],["","","Hurry."]]`},
 	{result(`,"is_error":true,"content":"No such file."`), "messages.1.content", `"Error: No such file."`},
 	{result(`,"content":[` + pdf + "]"), "messages.1.content", `"` + leftOut + `"`},
@@ -112,7 +117,8 @@ func TestFullContextIsWordedForClaudeCode(t *testing.T) {
 	sameJSON(t, string(Protocol{}.ErrorBody(full)), `{"type":"error","error":{"type":"invalid_request_error",`+
 		`"message":"prompt is too long: the request exceeds the available context size"}}`)
 	busy := chat.BackendError(429, []byte(`{"error":"Too many tokens a minute."}`))
-	sameJSON(t, string(Protocol{}.ErrorBody(busy)), `{"type":"error","error":{"type":"rate_limit_error","message":"Too many tokens a minute."}}`)
+	sameJSON(t, string(Protocol{}.ErrorBody(busy)),
+		`{"type":"error","error":{"type":"rate_limit_error","message":"Too many tokens a minute."}}`)
 }
 
 func text(kind chat.Kind, text string) *chat.Event {

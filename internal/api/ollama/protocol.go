@@ -26,7 +26,8 @@ func (Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
 		return nil, nil, err
 	}
 	return r, &encoder{
-		model: chat.Quote(r.Model), stream: r.Stream, wantsLogprobs: r.Get("logprobs").Bool(), report: r.Report, began: time.Now(),
+		model: chat.Quote(r.Model), stream: r.Stream, wantsLogprobs: r.Get("logprobs").Bool(),
+		report: r.Report, began: time.Now(),
 	}, nil
 }
 
