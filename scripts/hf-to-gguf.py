@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Convert the small instruction-tuned models behind the docs' figures to Q8_0 GGUF files.
+"""Convert the small instruction-tuned models behind the docs' figures to quantized GGUF files.
 
 Each file keeps its publisher's chat template. Only dense models with Llama's layout and a
 byte-pair tokenizer are handled; for any other, use llama.cpp's convert_hf_to_gguf.py.
@@ -33,6 +33,7 @@ class Model:
     repository: str
     architecture: gguf.MODEL_ARCH
     pretokenizer: str  # llama.cpp's name for the tokenizer's splitting rules
+    quantization: str = "Q8_0"
 
 
 MODELS = {
@@ -40,11 +41,12 @@ MODELS = {
     "smollm2-360m": Model("HuggingFaceTB/SmolLM2-360M-Instruct", gguf.MODEL_ARCH.LLAMA, "smollm"),
     "smollm2-1.7b": Model("HuggingFaceTB/SmolLM2-1.7B-Instruct", gguf.MODEL_ARCH.LLAMA, "smollm"),
     "granite-4.0-350m": Model("ibm-granite/granite-4.0-350m", gguf.MODEL_ARCH.GRANITE, "dbrx"),
+    "smollm3-3b": Model("HuggingFaceTB/SmolLM3-3B", gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe", "Q4_0"),
 }
 
 
 def add_shape(writer: gguf.GGUFWriter, model: Model, config: Config) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{model.quantization}"])
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -122,7 +124,7 @@ def convert(model: Model, out: Path) -> None:
         renamed = names.get_name(name, try_suffixes=(".weight",))
         if renamed is None:
             raise ValueError(f"{model.repository}: GGUF has no place for the tensor {name}")
-        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+        kind = gguf.GGMLQuantizationType[model.quantization if weights.ndim == 2 else "F32"]
         writer.add_tensor(renamed, gguf.quantize(weights, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
