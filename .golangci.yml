@@ -60,6 +60,7 @@ linters:
             - github.com/toolhoist/toolhoist/internal/chat
             - github.com/toolhoist/toolhoist/internal/api
             - github.com/toolhoist/toolhoist/internal/backend$
+            - github.com/toolhoist/toolhoist/internal/secret
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
             - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}

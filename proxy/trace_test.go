@@ -39,7 +39,7 @@ func TestARequestCanBeTraced(t *testing.T) {
 			before = moment.Num
 		}
 		equal(t, "timed", before > 0, true)
-		contains(t, recording.String(), "no slot for [key]")
+		contains(t, recording.String(), "no slot for [hidden]")
 
 		p.ask(with(body, "model", `"made-up"`))
 		metrics := p.do(http.MethodGet, "/metrics", "").raw

@@ -28,7 +28,7 @@ type serveCommand struct {
 	Config  string `placeholder:"FILE" help:"A YAML file of several models and quorums, in place of --backend."`
 	Demo    bool   `help:"Use a built-in scripted backend that leaks a call, and print a curl for each side."`
 	Listen  string `default:"127.0.0.1:8484" placeholder:"ADDRESS" help:"Where to listen (default: ${default})."`
-	Check   bool   `env:"-" help:"Validate the flags and the files that they name, and exit."`
+	Check   bool   `help:"Validate the flags and the files that they name, and exit."`
 
 	settings.Proxy `group:"Replies"`
 	Warm           string `group:"Replies" placeholder:"FILE" help:"A chat request, as JSON, whose prompt the backend reads at the start and after it restarts."`

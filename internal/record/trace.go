@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/secret"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -194,12 +195,7 @@ func (t *Trace) describe(failure *chat.Error) *Failure {
 	if refusesKey && failure.Code == chat.CodeBackend {
 		return described
 	}
-	message := failure.Message
-	for _, key := range t.keys {
-		if len(key) >= 8 { // shorter ones are stand-ins, such as "none" or "x"
-			message = strings.ReplaceAll(message, key, "[key]")
-		}
-	}
+	message := secret.New(t.keys...).Hide(failure.Message)
 	described.Message = strings.Clone(message[:min(len(message), maxMessage)])
 	return described
 }
