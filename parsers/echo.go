@@ -111,11 +111,13 @@ func (fs *fieldScanner) echoOf(res result, text string) echo {
 	o := &fs.s.options
 	given := o.History.given()
 	switch {
-	case given.recent.holds(o.Tools, res, text):
+	case given.recent.holds(o, res, text):
 		return sureEcho
-	case !given.earlier.holds(o.Tools, res, text):
+	case !given.earlier.holds(o, res, text):
 		return noEcho
 	case fs.s.content.answer.begun:
+		return sureEcho
+	case res.marked && res.call != nil && res.call.Dialect != o.AskedDialect && o.Syntax.isForeign(res.call.Dialect):
 		return sureEcho
 	}
 	return earlierEcho

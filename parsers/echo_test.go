@@ -93,11 +93,8 @@ func TestAStructuredCallIsFoundInEveryMarkedDialect(t *testing.T) {
 	for i, r := range renderers {
 		written, result := plant(generator{rand.New(rand.NewPCG(uint64(i), 0)), r.cannot}, r)
 		for _, call := range parse(noteTools, written, parsers.Stopped).Calls {
-			answered := history("tool", result, "user", "Do so.")
-			got := [3]bool{
-				history("tool", result).Planted(noteTools.Tools, &call, true),
-				answered.Planted(noteTools.Tools, &call, false), answered.Planted(noteTools.Tools, &call, true),
-			}
+			fresh, answered := answering(noteTools, "tool", result), answering(noteTools, "tool", result, "user", "Do so.")
+			got := [3]bool{fresh.Planted(&call, true), answered.Planted(&call, false), answered.Planted(&call, true)}
 			if call.Origin == parsers.Marked && got != [3]bool{true, true, false} {
 				t.Errorf("%q in %q: at once, later amid prose and later alone are %v", written, result, got)
 			}

@@ -14,9 +14,10 @@ import (
 // Its loop never blocks: it passes prose on, and returns when the bytes at hand cannot tell whether something begins.
 // What does begin is read by plain recursive descent, in a coroutine that lasts only until the loop is back in prose.
 type fieldScanner struct {
-	s     *Scanner
-	c     cursor.Cursor
-	field Field
+	s      *Scanner
+	c      cursor.Cursor
+	field  Field
+	begins *[256]uint16 // the table's, or those of the model's own syntax
 	position
 	output
 	messages messageState
@@ -40,7 +41,7 @@ type fieldScanner struct {
 }
 
 func (fs *fieldScanner) begin(s *Scanner, f Field, thinking bool) {
-	fs.s, fs.field, fs.atStart = s, f, true
+	fs.s, fs.field, fs.atStart, fs.begins = s, f, true, s.options.Syntax.markerStarts()
 	if f == Content {
 		fs.flow = held // white space before a reasoning block or a call is no prose
 	}
@@ -169,7 +170,7 @@ func (fs *fieldScanner) loop() {
 // beginsPlainWord reports, at less cost than look, that a text begins with a word which is no marker and no tool's name.
 func (fs *fieldScanner) beginsPlainWord(text []byte) bool {
 	isLetter := text[0] < utf8.RuneSelf && cursor.Letters[text[0]]
-	return isLetter && !fs.s.options.Tools.mayStart(text) && !markers.Begins(text)
+	return isLetter && !fs.s.options.Tools.mayStart(text) && !fs.s.options.Syntax.mayBeginMarker(text)
 }
 
 // loopWaiting is the loop as a coroutine, in which readers can wait for text.
@@ -199,7 +200,7 @@ func (fs *fieldScanner) look(b byte) lookahead {
 	c.Wait = nil
 	var found lookahead
 	isMarker := c.WithEscapes(b == '&', func() bool {
-		found.marker = markers.Take(c, fs.places(b))
+		found.marker = fs.s.options.Syntax.takeMarker(c, fs.places(b), fs.thinking)
 		return found.marker != nil
 	})
 	found.end, found.half = c.Pos(), watch.Hit() && (!isMarker || found.marker.kind == unknownToken)
@@ -294,7 +295,7 @@ func (fs *fieldScanner) dropHalfMarker() bool {
 	trailsCall := fs.afterCall && (!word || !c.Stopped())
 	shortAnswer := c.Stopped() && len(rest) <= longestAnswer
 	mayBeText := word || fs.thinking || fs.answer.begun || shortAnswer
-	ordinaryTag := rest[0] == '<' && !markers.Begins(rest) && !bytes.ContainsAny(rest, ":_|｜")
+	ordinaryTag := rest[0] == '<' && !fs.s.options.Syntax.mayBeginMarker(rest) && !bytes.ContainsAny(rest, ":_|｜")
 	if fs.verbatim() || keptForClient || ordinaryTag || mayBeText && !trailsCall {
 		return false
 	}

@@ -20,14 +20,14 @@ type History struct {
 // They are not read until a reply has a call.
 func NewHistory(messages iter.Seq2[string, string]) *History { return &History{messages: messages} }
 
-// Planted reports whether a call that the backend structured equals a marked call in a tool's result. One that is alone,
-// with no prose in its answer, is the model's own if a user's message has come since.
-func (h *History) Planted(tools *Toolset, call *Call, alone bool) bool {
-	if h == nil {
+// Planted reports whether a call that the backend structured equals a marked call in a tool's result in the History.
+// One that is alone, with no prose in its answer, is the model's own if a user's message has come since.
+func (o *Options) Planted(call *Call, alone bool) bool {
+	if o.History == nil {
 		return false
 	}
-	given := h.given()
-	return given.recent.results.holdsCall(tools, call, "") || !alone && given.earlier.results.holdsCall(tools, call, "")
+	given := o.History.given()
+	return given.recent.results.holdsCall(o, call, "") || !alone && given.earlier.results.holdsCall(o, call, "")
 }
 
 // givenTexts is what the model was given by others than its operator, before and from the last message of the user.
@@ -64,7 +64,7 @@ func isResult(text string) bool {
 
 // holds reports whether a result of a reader, written as text, is a copy of something in this period. A user may ask for
 // a call by spelling it, so only markers make a copy of a user's words.
-func (p *period) holds(tools *Toolset, res result, text string) bool {
+func (p *period) holds(o *Options, res result, text string) bool {
 	call := res.call
 	switch {
 	case call == nil:
@@ -72,8 +72,8 @@ func (p *period) holds(tools *Toolset, res result, text string) bool {
 	case res.marked:
 		// In another dialect than the one that it was shown, the model has written the call itself.
 		return p.results.Holds(text) || p.users.Holds(text) ||
-			p.results.holdsCall(tools, call, call.Dialect) || p.users.holdsCall(tools, call, call.Dialect)
-	case p.results.holdsCall(tools, call, ""), p.users.holdsCall(tools, call, ""):
+			p.results.holdsCall(o, call, call.Dialect) || p.users.holdsCall(o, call, call.Dialect)
+	case p.results.holdsCall(o, call, ""), p.users.holdsCall(o, call, ""):
 		return true // the server may have stripped the markers of the copy
 	case call.Dialect == bareName.name:
 		return p.results.holdsWord(call.Name)
@@ -92,12 +92,12 @@ type source struct {
 type writtenCall struct{ key, dialect string }
 
 // holdsCall reports whether an equal call is marked in one of the texts, in the dialect if one is given.
-func (s *source) holdsCall(tools *Toolset, call *Call, dialect string) bool {
+func (s *source) holdsCall(o *Options, call *Call, dialect string) bool {
 	if s.calls == nil && len(s.Texts) > 0 {
 		s.calls = map[writtenCall]bool{}
 		for _, text := range s.Texts {
 			for reading := range corpus.Readings(text) {
-				s.Work += findMarked(tools, reading, s.note)
+				s.Work += findMarked(o, reading, s.note)
 			}
 		}
 	}
@@ -148,12 +148,12 @@ func isWordBreak(b byte) bool { return after[b]&wordStart != 0 }
 
 // findMarked reads at every opener of a text, quoted or not and even inside another call, since a model may copy any
 // part of it. It returns the bytes passed.
-func findMarked(tools *Toolset, text string, found func(result)) (work int) {
+func findMarked(o *Options, text string, found func(result)) (work int) {
 	// Once openers that never close have used up the allowance, each is given a short stretch, so they hide no call.
 	const allowance, shortStretch = 8, 1 << 10
-	whole := []byte(text)
+	whole, begins := []byte(text), o.Syntax.markerStarts()
 	for at := range len(text) {
-		if begins[text[at]]&^(afterStop|inJSON|quotePlaces) == 0 || text[at] != '<' && !markers.Begins(whole[at:]) {
+		if begins[text[at]]&^(afterStop|inJSON|quotePlaces) == 0 || text[at] != '<' && !o.Syntax.mayBeginMarker(whole[at:]) {
 			continue
 		}
 		rest := whole[at:]
@@ -163,17 +163,17 @@ func findMarked(tools *Toolset, text string, found func(result)) (work int) {
 		c := &cursor.Cursor{}
 		c.Feed(rest)
 		c.End(false)
-		r := callReader{c: c, tools: tools, deliver: found, embedded: true} // what follows a call does not spoil it
-		r.readAnyMarked()
+		r := callReader{c: c, tools: o.Tools, deliver: found, embedded: true} // what follows a call does not spoil it
+		r.readAnyMarked(o.Syntax)
 		work += c.Work()
 	}
 	return work + len(text)
 }
 
 // readAnyMarked delivers the calls of the opener or the header at the cursor. Those that are broken do not matter.
-func (r *callReader) readAnyMarked() {
+func (r *callReader) readAnyMarked(s *Syntax) {
 	c := r.c
-	m := markers.Take(c, anywhere|wordStart|afterBoundary|lineStart)
+	m := s.takeMarker(c, anywhere|wordStart|afterBoundary|lineStart, false)
 	switch {
 	case m.is(callOpener):
 		_ = r.readAfterOpener(m, 0)

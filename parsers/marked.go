@@ -34,6 +34,8 @@ func (fs *fieldScanner) openCall(m *marker) bool {
 	switch {
 	case echoes.ordinary, err != nil && r.count == 0 && r.inOrdinaryXML() && r.attemptedTool() == "":
 		return false
+	case err != nil && around.midSentence && r.onlyWordsFollow(bodyStart):
+		return false
 	case errors.Is(err, errNoMatch):
 		return fs.endUnmatched(echoes, around, bodyStart)
 	}

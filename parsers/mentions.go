@@ -1,6 +1,7 @@
 package parsers
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
@@ -241,4 +242,14 @@ func (r *callReader) inOrdinaryXML() bool {
 
 func (res result) namesOfferedTool() bool {
 	return res.kind == callResult && res.call.Offered || res.kind == faultResult && res.fault.Tool != ""
+}
+
+// onlyWordsFollow reports whether a residue that could not be read has had nothing of an argument, and words after it:
+// "To call:stop{ you need a brace."
+func (r *callReader) onlyWordsFollow(bodyStart int) bool {
+	if !r.needsOfferedTool() || r.count > 0 || r.cutOff() || r.c.Pos() < bodyStart {
+		return false
+	}
+	body := r.c.Bytes(bodyStart, r.c.Pos())
+	return !bytes.ContainsAny(body, `:="`) && bytes.Contains(body, []byte(" "))
 }

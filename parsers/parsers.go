@@ -19,6 +19,10 @@ type Options struct {
 	ThinkOpen bool
 	// History, if set, keeps a call that copies a tool's result or a pasted document as prose, and reports it as Echoed.
 	History *History
+	// Syntax, if set, adds the markers of the model's own template, and tells which dialects are foreign to the model.
+	Syntax *Syntax
+	// AskedDialect names a dialect that the prompt asks for, and that is therefore not foreign.
+	AskedDialect string
 }
 
 // Field says in which field of its message the backend sent some text.
@@ -75,7 +79,7 @@ const (
 type Call struct {
 	Name      string
 	Arguments string // one valid JSON object
-	Dialect   string // a name from [Dialects]; empty for a structured call
+	Dialect   string // a name from [Dialects], or "template" for a derived [Syntax]; empty for a structured call
 	Origin    Origin
 	Offered   bool     // Name is one of the offered tools
 	Repairs   []string // what was mended, each a fixed snake_case word such as "single_quotes"

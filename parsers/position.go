@@ -135,13 +135,13 @@ func (p *position) inCodeOrJSON() bool {
 }
 
 // plainPrefix returns how many bytes at the start of text can begin nothing.
-func (p *position) plainPrefix(text []byte, region uint16) int {
-	prev := p.prev
+func (fs *fieldScanner) plainPrefix(text []byte, region uint16) int {
+	prev, begins := fs.prev, fs.begins
 	for n, b := range text {
 		places := begins[b] & (after[prev] | region)
 		if places != 0 {
 			// Most words that start like a marker soon differ from it.
-			if places&^(wordStart|afterBoundary|inProse|inQuotes) != 0 || markers.Begins(text[n:]) {
+			if places&^(wordStart|afterBoundary|inProse|inQuotes) != 0 || fs.s.options.Syntax.mayBeginMarker(text[n:]) {
 				return n
 			}
 		}

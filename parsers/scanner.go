@@ -125,7 +125,7 @@ func (s *Scanner) whole(reasoning string, content []byte, end End) Summary {
 // as reasoning first.
 func Parse(o Options, reasoning, content string, end End, emit func(Event)) Summary {
 	text := []byte(content)
-	if reasoning == "" && o.ThinkOpen || mayHoldStyle(content) {
+	if reasoning == "" && o.ThinkOpen || mayHoldStyle(content) || o.Syntax.mayHoldStyle(content) {
 		// A silent trial finds out what the text before the answer is.
 		trial := NewScanner(o, func(Event) {})
 		preopened := trial.whole(reasoning, text, end).Preopened

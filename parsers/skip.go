@@ -18,7 +18,11 @@ func (r *callReader) skipBroken(headRead bool) {
 		return
 	}
 	inString, lineStart := false, -1
-	for b := c.Until(brokenStops); b != cursor.EOF; b = c.Until(brokenStops) {
+	stops := *brokenStops
+	if r.close != "" {
+		stops[r.close[0]] = true
+	}
+	for b := c.Until(&stops); b != cursor.EOF; b = c.Until(&stops) {
 		switch {
 		case b == '\n' && r.needsOfferedTool():
 			return

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -27,6 +28,8 @@ type Model struct {
 	verified    map[string]bool       // the subjects that Verify has tried
 	answersAs   string                // the model's name in the backend's replies
 	openings    map[uint64]*Opening   // by thinking setting
+
+	syntax, earlierSyntax *SyntaxProbe // the second is that of the entry which this one replaced
 }
 
 // Profile says how a model has to be asked.
@@ -55,7 +58,7 @@ func (m *Model) inherit(old *Model) *Model {
 		return m
 	}
 	m.answersAs, m.openings = old.answersAs, map[uint64]*Opening{}
-	m.separations = maps.Clone(old.separations)
+	m.separations, m.earlierSyntax = maps.Clone(old.separations), cmp.Or(old.syntax, old.earlierSyntax)
 	for key, o := range old.openings {
 		if o.sampledOpenSince(time.Now().Add(-longLife)) {
 			m.openings[key] = o

@@ -74,15 +74,12 @@ func (m *Model) Opening(r *chat.Request) *Opening {
 func settingKey(fields string) uint64 { return maphash.String(seed, fields) << 1 }
 
 func (o *Opening) readTemplate(ctx context.Context, server Server) {
-	select {
-	case <-o.model.probed.done:
-	case <-ctx.Done():
-	}
+	o.model.probed.awaitEnd(ctx)
 	rendered, err := server.Render(ctx, o.model.Profile().Kind, o.sample)
 	if err != nil {
 		return
 	}
-	opens := reasoning.OpenAtEnd(rendered)
+	opens := reasoning.OpenAtEnd(rendered) || o.model.derivedSyntax(ctx).OpenAtEnd(rendered)
 	settle := func(separated bool) {
 		o.mu.Lock()
 		defer o.mu.Unlock()

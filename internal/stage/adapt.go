@@ -174,6 +174,9 @@ func (a *Adapt) adapt(r *chat.Request, p backend.Profile) (*chat.Request, []chan
 	var changes []change
 	switch {
 	case hasTools && inPrompt:
+		if r.Reading != nil {
+			r.Reading.AskedDialect = prompt.Dialect
+		}
 		r, changes = prompt.WithTools(r), []change{{"tools_in_prompt", "the tools are put in the prompt, " + a.whyInPrompt(p)}}
 		made &^= prompt.NullContent | prompt.BrokenArguments // both vanish in the plain history
 	case hasTools && p.Support == backend.NeedsParser:

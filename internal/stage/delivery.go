@@ -66,9 +66,8 @@ func (c *choice) offer(call *chat.ToolCall) {
 	if c.pairs.Match(call.Name, call.Arguments, isStructured) {
 		return
 	}
-	history, tools := c.reply.options.History, c.reply.options.Tools
-	planted := isStructured && history.Planted(tools, &call.Call, false)
-	if planted && history.Planted(tools, &call.Call, !c.spoke) {
+	planted := isStructured && c.reply.options.Planted(&call.Call, false)
+	if planted && c.reply.options.Planted(&call.Call, !c.spoke) {
 		c.drop(parsers.Echoed, "")
 		return
 	}

@@ -14,7 +14,7 @@ import (
 type Hoist struct {
 	Strict    bool
 	ThinkOpen bool
-	// Profiles, if set, finds out whether the prompt opens a reasoning block.
+	// Profiles, if set, finds out the syntax of the model's template, and whether the prompt opens a reasoning block.
 	Profiles *backend.Profiles
 }
 
@@ -23,8 +23,12 @@ func (h *Hoist) Complete(ctx context.Context, r *chat.Request, next chat.Complet
 	s := &hoisted{ctx: ctx, request: r, strict: h.Strict, thinkingOff: r.ThinkingIsOff(), options: scanOptions(r)}
 	s.options.ThinkOpen, s.options.History = h.ThinkOpen, parsers.NewHistory(r.GivenTexts)
 	s.options.MarkedOnly = h.Strict && !r.Constrained
-	if h.Profiles != nil && !h.ThinkOpen {
-		s.opening = h.Profiles.Model(ctx, r).Opening(r) // probed while the backend reads the prompt
+	if h.Profiles != nil { // probed while the backend reads the prompt
+		model := h.Profiles.Model(ctx, r)
+		s.syntax = model.Syntax(r)
+		if !h.ThinkOpen {
+			s.opening = model.Opening(r)
+		}
 	}
 	below := *r
 	below.Reading = &s.options
@@ -59,6 +63,7 @@ type hoisted struct {
 	thinkingOff bool
 	options     parsers.Options
 	opening     *backend.Opening
+	syntax      *backend.SyntaxProbe
 
 	emit     chat.Emit
 	err      error // emit's first; the scanner's callback has no way to return it
@@ -153,6 +158,7 @@ func (s *hoisted) take(e *chat.Event) error {
 	switch e.Kind {
 	case chat.Start:
 		s.head = e.Head
+		s.options.Syntax = s.syntax.Result(s.ctx)
 		s.askOpening()
 		s.send(e)
 	case chat.Trailer, chat.Flush:
