@@ -230,6 +230,7 @@ func TestThereIsNoFollowUp(t *testing.T) {
 		first fake.Reply
 	}{
 		"to a question":         {askWeather, fake.Reply{Content: "Which Oslo? There are two."}},
+		"to a refusal":          {askWeather, fake.Reply{Content: "I won’t look that up."}},
 		"to a cut reply":        {askWeather, fake.Reply{Content: "It is", Finish: "length"}},
 		"to a filtered reply":   {askWeather, fake.Reply{Content: "It is", Finish: "content_filter"}},
 		"to a dropped call":     {askWeather, fake.Reply{Content: `Well. <tool_call>{"name": </tool_call>`}},

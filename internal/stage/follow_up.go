@@ -3,8 +3,8 @@ package stage
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
@@ -54,8 +54,8 @@ type followed struct {
 	allowed []parsers.Tool
 	limit   time.Duration
 
-	spoke  bool
-	exempt bool // the reply called, refused or asked something
+	prose  []byte
+	exempt bool // the reply holds a call, or an answer that is no text
 	end    heldEnd
 }
 
@@ -63,9 +63,7 @@ func (s *followed) Play(emit chat.Emit) error {
 	err := s.Stream.Play(func(e *chat.Event) error {
 		switch e.Kind {
 		case chat.Text:
-			s.spoke = s.spoke || visible(e.Text) > 0
-			// After "Which room?" it is for the user to go on, and a call could only guess.
-			s.exempt = s.exempt || strings.ContainsAny(chat.View(e.Text), "?？؟")
+			s.prose = append(s.prose, e.Text...)
 		case chat.Call:
 			s.exempt = true
 		case chat.Unknown:
@@ -92,10 +90,15 @@ func (s *followed) Play(emit chat.Emit) error {
 	return cmp.Or(s.ctx.Err(), s.end.release(emit))
 }
 
+// holdsBack finds the signs that a model chose not to act: a question, such as "Which room?", or a refusal in English.
+var holdsBack = regexp.MustCompile(`(?i)[?？؟]|\b(sorry|unable|cannot|refuse|not (able|allowed|going to)|` +
+	`(wo|ca|should|must|could)n['’]t|(will|can|shall|should|must|could|I['’]ll) not)\b`)
+
 // onlyTalked leaves out a reply from which anything was dropped: what the parser would not deliver stays undelivered.
 func (s *followed) onlyTalked(finish *chat.Event) bool {
 	outcome := finish.Outcome
-	return s.spoke && !s.exempt && finish.Reason == chat.Stop && len(outcome.Dropped) == 0 && !outcome.LostCall &&
+	announces := visible(s.prose) > 0 && !s.exempt && !holdsBack.Match(s.prose)
+	return announces && finish.Reason == chat.Stop && len(outcome.Dropped) == 0 && !outcome.LostCall &&
 		!outcome.Declined
 }
 
