@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the static binary that archives and images hold, for $GOOS and $GOARCH.
-# With the tag slim, it leaves out diagnose and bench.
+# With the tag slim, it leaves out diagnose, bench and tune.
 set -euo pipefail
 
 usage="usage: scripts/build.sh VERSION OUTPUT [slim]"

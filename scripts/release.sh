@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds a static archive for each platform, and their checksums, in dist/VERSION.
-# Linux, which small boards run, also gets a slim archive, without diagnose and bench.
+# Linux, which small boards run, also gets a slim archive, without diagnose, bench and tune.
 set -euo pipefail
 
 version=${1:-}
