@@ -26,7 +26,7 @@ func TestEveryDialectIsALeakUnderItsOwnName(t *testing.T) {
 	for _, dialect := range parsers.Dialects() {
 		request := chatRequest("", "", "", weatherTool, timeTool)
 		r := &reply{RoundTrip: &direct.RoundTrip{Request: request}, content: dialect.Example}
-		r.text = readMarkup(r)
+		r.text = readMarkup(r, nil)
 		got := delivery(weatherCheck, r)
 		if got.fault != leaked || r.text.dialect != dialect.Name {
 			t.Errorf("%s: %q in the dialect %q", dialect.Name, got.Detail, r.text.dialect)

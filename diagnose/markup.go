@@ -35,7 +35,7 @@ var (
 		`(?i)</?[\w:]*(?:tool|function|invoke|think|_turn|eos)\w*(?:[= ][^<>\n]*)?>`)
 )
 
-func readMarkup(r *reply) (found markup) {
+func readMarkup(r *reply, syntax *parsers.Syntax) (found markup) {
 	var tools []parsers.Tool
 	for _, tool := range gjson.GetBytes(r.Request, "tools.#.function").Array() {
 		name := tool.Get("name").Str
@@ -46,7 +46,7 @@ func readMarkup(r *reply) (found markup) {
 	if r.cut() {
 		end = parsers.Cut
 	}
-	options := parsers.Options{Tools: parsers.NewToolset(tools)}
+	options := parsers.Options{Tools: parsers.NewToolset(tools), Syntax: syntax}
 	summary := parsers.Parse(options, r.reasoning, r.content, end, func(e parsers.Event) { found.take(e, r) })
 	found.preopened = summary.Preopened
 	openedInContent := summary.SelfOpened && r.reasoning == "" // even "<think></think>", which gives no event

@@ -225,7 +225,7 @@ func (rn *runner) unparsed() *reply {
 	// A failure leaves the text empty, which shows no swallowed call.
 	generated, _ := rn.client.Server().Unparsed(rn.test.ctx, rn.test.target.identity.Kind, request)
 	r := &reply{RoundTrip: &direct.RoundTrip{Request: body}, content: generated.Text, finish: generated.Reason}
-	r.text = readMarkup(r)
+	r.text = readMarkup(r, rn.test.syntax)
 	return r
 }
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/loopback"
+	"github.com/toolhoist/toolhoist/parsers"
 	"github.com/toolhoist/toolhoist/proxy"
-	"github.com/toolhoist/toolhoist/reasoning"
 )
 
 // Token caps. The small one keeps the run short when a model does not stop.
@@ -25,9 +25,10 @@ type modelTest struct {
 	model    string
 	checks   []*check // the deciding one first
 	tokenCap int
-	rejected []string // request fields that the server does not take
-	prompt   string   // of the deciding test, if the server shows it
-	noRoute  bool     // the server lacks the protocol's route
+	rejected []string        // request fields that the server does not take
+	prompt   string          // of the deciding test, if the server shows it
+	noRoute  bool            // the server lacks the protocol's route
+	syntax   *parsers.Syntax // what the template shows of how the model writes
 	verdict  verdict
 
 	raw, proxied  *runner
@@ -92,10 +93,14 @@ func (m *modelTest) decide() error {
 		return err
 	}
 	m.prompt, _ = raw.client.Server().Render(m.ctx, m.target.identity.Kind, first.Request) // not every server shows it
+	if m.prompt != "" {
+		m.syntax, _ = raw.client.Server().Syntax(m.ctx, m.target.identity.Kind, m.model)
+		first.text = readMarkup(first, m.syntax)
+	}
 
 	// Prose that reaches the cap would reach a larger one too. Half a call, or nothing at all, may only need more room.
 	onlyProse := first.content != "" && !first.text.halfCall && len(first.calls) == 0
-	needsRoom := first.cut() && !onlyProse || first.reasons() || reasoning.OpenAtEnd(m.prompt)
+	needsRoom := first.cut() && !onlyProse || first.reasons() || m.syntax.OpenAtEnd(m.prompt)
 	if m.target.options.MaxTokens == 0 && needsRoom {
 		m.tokenCap = reasoningCap
 		if first.cut() {

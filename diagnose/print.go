@@ -70,6 +70,9 @@ func (p printer) report(r *report, further bool) {
 		p.paragraph("Not tested: " + r.Error)
 		return
 	}
+	if r.Syntax != "" {
+		p.paragraph("Its template writes " + r.Syntax + ".")
+	}
 	p.curls(r)
 	p.table(r.Checks)
 	p.verdict(r)

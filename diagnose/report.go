@@ -9,7 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/backend"
-	"github.com/toolhoist/toolhoist/reasoning"
 )
 
 // reportVersion changes when a field of the JSON report is removed or changes its meaning.
@@ -46,6 +45,7 @@ type report struct {
 	Verdict    verdict       `json:"verdict,omitempty"`
 	AtFault    string        `json:"at_fault,omitempty"`
 	Dialect    string        `json:"dialect"`
+	Syntax     string        `json:"template_syntax,omitempty"`
 	Summary    string        `json:"summary,omitempty"`
 	Evidence   string        `json:"evidence,omitempty"`
 	Caution    string        `json:"caution,omitempty"`
@@ -100,6 +100,7 @@ func (m *modelTest) answeringModel() string {
 func (m *modelTest) report() *report {
 	r := m.heading()
 	r.Verdict, r.Dialect = m.verdict, m.dialect()
+	r.Syntax = m.target.client.secrets.line(m.syntax.String(), longLine)
 	for _, c := range m.checks {
 		raw, ran := m.raw.outcomes[c]
 		if !ran {
@@ -268,7 +269,7 @@ func (m *modelTest) explainNoCall(r *report) (atFault, summary string) {
 	if r.Remedy != nil {
 		advice = "the proxy's defaults do not help. The setting below did. The reply was:"
 	}
-	wasReasoning := m.evidence.reasons() || reasoning.OpenAtEnd(m.prompt) || m.evidence.content == ""
+	wasReasoning := m.evidence.reasons() || m.syntax.OpenAtEnd(m.prompt) || m.evidence.content == ""
 	switch {
 	case r.Serve != "":
 		return "unknown", "No call came from the server, and one came through the proxy. The server may have swallowed " +

@@ -88,7 +88,7 @@ func (rn *runner) ask(request []byte, stream bool) *reply {
 		if rn.learnRejection(r) {
 			continue
 		}
-		r.text = readMarkup(r)
+		r.text = readMarkup(r, rn.test.syntax)
 		rn.replies = append(rn.replies, r)
 		rn.silent = r.Status == 0 && rn.previousUnanswered() || timedOut(r.Err)
 		return r
