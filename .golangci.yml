@@ -99,6 +99,7 @@ linters:
             - github.com/toolhoist/toolhoist/internal/prompt
             - github.com/toolhoist/toolhoist/internal/record
             - github.com/toolhoist/toolhoist/internal/schema
+            - github.com/toolhoist/toolhoist/internal/examples
             - github.com/toolhoist/toolhoist/internal/stage
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}

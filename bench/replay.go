@@ -37,6 +37,11 @@ func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []
 		recorded := &run.Conditions.Settings
 		recorded.Strict, recorded.ThinkOpen = recorded.Strict || o.Strict, recorded.ThinkOpen || o.ThinkOpen
 		recorded.FallbackText = cmp.Or(o.FallbackText, recorded.FallbackText)
+		if recorded.MinConfidence == 0 && o.MinConfidence > 0 {
+			return nil, nil, fmt.Errorf("%s was recorded without --min-confidence, so its replies have no logprobs",
+				term.Safe(run.Name()))
+		}
+		recorded.MinConfidence = max(recorded.MinConfidence, o.MinConfidence)
 		if err := runner.Replay(ctx, run, s.Tasks); err != nil {
 			return nil, nil, err
 		}

@@ -95,7 +95,9 @@ func (s *search) open(path string, tasks []task.Task) (f *folder, err error) {
 }
 
 // run makes the trials that a folder lacks for these settings.
-func (s *search) run(f *folder, tasks []task.Task, label string, with settings.Proxy, persona *results.Persona) (*results.Run, error) {
+func (s *search) run(
+	f *folder, tasks []task.Task, label string, with settings.Proxy, persona *results.Persona,
+) (*results.Run, error) {
 	run := new(*s.start)
 	run.Label, run.Conditions.Settings.Proxy = label, with
 	if persona != nil {

@@ -32,7 +32,8 @@ func TestARemedyIsSuggestedOnlyIfItWasSeenToWork(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			report := reportOn(t, Options{URL: serve(t, startBackend(test.respond)), Quick: true})
 			command := strings.Join(strings.Fields(strings.ReplaceAll(report.Get("remedy.serve_command").Str, `\`, "")), " ")
-			if !strings.HasSuffix(command, test.want) || (command == "") != (test.want == "") || report.Get("proxy_fixes").Bool() {
+			if !strings.HasSuffix(command, test.want) || (command == "") != (test.want == "") ||
+				report.Get("proxy_fixes").Bool() {
 				t.Errorf("want a command that ends in %q, got %s", test.want, report.Raw)
 			}
 		})

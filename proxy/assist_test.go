@@ -57,7 +57,8 @@ func TestAConfidentCallIsDeliveredWithoutItsLogprobs(t *testing.T) {
 	bothWays(t, askWeather, func(t *testing.T, body string) {
 		got := proxyFor(t, replying(weatherAt(0.75)), Backend{MinConfidence: 0.7}).ask(body)
 		got.is(t, calls("", osloCalled))
-		equal(t, "confidence", reportOf(got).Get("confidence").Raw, `[{"name":"get_weather","probability":0.75,"delivered":true}]`)
+		equal(t, "confidence", reportOf(got).Get("confidence").Raw,
+			`[{"name":"get_weather","probability":0.75,"delivered":true}]`)
 		lacks(t, got.raw, "logprob")
 	})
 }
@@ -283,6 +284,14 @@ func TestAValueFromAnExampleIsNeverDelivered(t *testing.T) {
 		got.is(t, says("Where?"))
 		contains(t, got.raw, `"from_example"`)
 	})
+}
+
+func TestARetryForOneToolIsShownNoOtherValues(t *testing.T) {
+	backend := replying(fake.Reply{Content: "Sure."})
+	proxyFor(t, backend, Backend{Examples: "auto", Retries: 1}).
+		ask(with(askWeather, "tool_choice", `{"type":"function","function":{"name":"set_timer"}}`))
+	first, retry := backend.seen()[0].Get("messages").Array(), backend.seen()[1].Get("messages").Array()
+	equal(t, "examples", fmt.Sprint(retry[:len(retry)-1]), fmt.Sprint(first[:len(first)-1]))
 }
 
 func TestMistakesInTheAssistsAreNamed(t *testing.T) {

@@ -50,6 +50,8 @@ type Set struct {
 	values []gjson.Result
 }
 
+const maxCached = 256 << 10 // bytes of one list of tools
+
 var seed = maphash.MakeSeed()
 
 // For returns the set for a request's tools.
@@ -60,7 +62,9 @@ func (s *Source) For(r *chat.Request) *Set {
 		return known
 	}
 	set := s.build(strings.Clone(list)) // or the cache would hold on to the whole conversation
-	slot.Store(set)
+	if len(list) <= maxCached {
+		slot.Store(set)
+	}
 	return set
 }
 

@@ -69,7 +69,8 @@ func TestExamplesAreCappedAndAlwaysFit(t *testing.T) {
 	}
 	set := new(Source).For(request("["+strings.Join(tools, ",")+"]", ""))
 	calls := callsOf(set)
-	if len(calls) > maxCalls || len(calls) < maxCalls-2 || calls[0].Tool == "pin" || !strings.Contains(set.Instruction, "tool_99()") {
+	if len(calls) > maxCalls || len(calls) < maxCalls-2 || calls[0].Tool == "pin" ||
+		!strings.Contains(set.Instruction, "tool_99()") {
 		t.Errorf("got %v after %s", calls, set.Instruction)
 	}
 }

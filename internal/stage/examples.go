@@ -16,12 +16,18 @@ type Examples struct {
 	Profiles *backend.Profiles
 }
 
+// shownKey holds the examples that Gate guards against. A retry that offers fewer tools is shown these, and no others.
+type shownKey struct{}
+
 // Complete implements Stage.
 func (x *Examples) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	if len(r.Tools) == 0 {
 		return next.Complete(ctx, r)
 	}
-	set := x.Source.For(r)
+	set, guarded := ctx.Value(shownKey{}).(*examples.Set)
+	if !guarded { // a warm-up, whose reply nobody gets
+		set = x.Source.For(r)
+	}
 	shown := prompt.WithExamples(r, set.Instruction, set.Turns)
 	r.Report.Adapt("tools_in_prompt", "examples")
 	hasOwnForm := r.Constrained || r.JSONFormat || r.Get("[grammar,json_schema].0").Exists()

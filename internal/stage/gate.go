@@ -30,6 +30,9 @@ type Gate struct {
 
 // Complete implements Stage.
 func (g *Gate) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
+	if g.Examples != nil && len(r.Tools) > 0 {
+		ctx = context.WithValue(ctx, shownKey{}, g.Examples.For(r))
+	}
 	stream, err := next.Complete(ctx, r)
 	if err != nil || !r.WantsCalls() {
 		return stream, err
@@ -38,9 +41,10 @@ func (g *Gate) Complete(ctx context.Context, r *chat.Request, next chat.Complete
 }
 
 // objection says why a call is not to be delivered, if it is not.
-func (g *Gate) objection(r *chat.Request, call *chat.ToolCall) parsers.Reason {
+func (g *Gate) objection(ctx context.Context, r *chat.Request, call *chat.ToolCall) parsers.Reason {
+	shown, _ := ctx.Value(shownKey{}).(*examples.Set)
 	switch {
-	case g.Examples != nil && g.Examples.For(r).Copied(r, call.Arguments):
+	case shown != nil && shown.Copied(r, call.Arguments):
 		return chat.FromExample
 	case g.MinConfidence == 0:
 	case call.Confidence == nil:
@@ -115,7 +119,7 @@ func (s *gated) Play(emit chat.Emit) error {
 
 func (s *gated) admit(c *gatedChoice, e *chat.Event) bool {
 	if c.withheld == "" {
-		c.withheld = s.gate.objection(s.request, e.Call)
+		c.withheld = s.gate.objection(s.ctx, s.request, e.Call)
 	}
 	admitted := c.withheld == ""
 	s.request.Report.Measured(e.Choice, e.Call, admitted)

@@ -58,7 +58,8 @@ func tuningTables(c *tuning.Choice) []Table {
 			strconv.Itoa(f.Needless), handedOver, measured("%.2f s", f.Seconds))
 	}
 	tried := Table{
-		Title: fmt.Sprintf("Tried, on the picking half (%d tasks)", c.PickingTasks), Header: header("settings", "threshold"), Labels: 1,
+		Title:  fmt.Sprintf("Tried, on the picking half (%d tasks)", c.PickingTasks),
+		Header: header("settings", "threshold"), Labels: 1,
 		Note: fmt.Sprintf("Each is at its best threshold. Merit is the score, except that a task with wrong calls gets %g "+
 			"for each. %s", -100*c.WrongCost, strings.Join(c.Notes, " ")),
 	}
@@ -101,8 +102,8 @@ func tuningVerdict(c *tuning.Choice) string {
 	case !picksAChange(c):
 		return "Nothing beats the defaults, so the config keeps them."
 	case !c.Improved:
-		return fmt.Sprintf("Nothing beats the defaults: the pick changes the merit by %s on these tasks, so the config keeps them.",
-			difference(c.Gain))
+		return fmt.Sprintf("Nothing beats the defaults: the pick changes the merit by %s on these tasks, so the config "+
+			"keeps them.", difference(c.Gain))
 	}
 	verdict := fmt.Sprintf("The pick changes the merit by %s, and a task's time by %+.2f s.", difference(c.Gain),
 		c.Tuned.Seconds-c.Defaults.Seconds)
