@@ -108,7 +108,8 @@ func gateError(runs []*results.Run) error {
 	for _, run := range runs {
 		reasons := run.Failures()
 		if len(reasons) > 0 {
-			errs = append(errs, fmt.Errorf("%s %w (%s)", term.Safe(run.Name()), ErrFailedTask, term.Safe(strings.Join(reasons, "; "))))
+			why := term.Safe(strings.Join(reasons, "; "))
+			errs = append(errs, fmt.Errorf("%s %w (%s)", term.Safe(run.Name()), ErrFailedTask, why))
 		}
 		if !run.BelowMinimum() {
 			continue

@@ -37,15 +37,17 @@ func TestBaselineFailsOnATaskThatPassedBefore(t *testing.T) {
 	}
 	o.Backend, o.Label = serve(t, misses("2"), nil).URL, "new" // the score is the same
 	err := Run(t.Context(), o, io.Discard, io.Discard)
-	if want := "m (new) misses required tasks (passed in the baseline: lamp/two)"; !errors.Is(err, ErrFailedTask) || err.Error() != want {
-		t.Errorf("got %v, want %s", err, want)
+	const message = "m (new) misses required tasks (passed in the baseline: lamp/two)"
+	if !errors.Is(err, ErrFailedTask) || err.Error() != message {
+		t.Errorf("got %v, want %s", err, message)
 	}
 	want := &results.Gate{Baseline: "m", Regressions: []string{"lamp/two"}}
 	if diff := cmp.Diff(want, saved(t, o.Out).Models[0].Gate); diff != "" {
 		t.Errorf("gate (-want +got):\n%s", diff)
 	}
 	earlier := filepath.Join(o.Out, "results.1.json")
-	if err := Run(t.Context(), Options{Replay: []string{o.Out}, Baseline: earlier}, io.Discard, io.Discard); !errors.Is(err, ErrFailedTask) {
+	err = Run(t.Context(), Options{Replay: []string{o.Out}, Baseline: earlier}, io.Discard, io.Discard)
+	if !errors.Is(err, ErrFailedTask) {
 		t.Errorf("a replay gave %v", err)
 	}
 	o.Suite = "chains"
@@ -142,10 +144,12 @@ func TestAKeyThatAnErrorEchoesIsHidden(t *testing.T) {
 	}
 	for _, name := range []string{resultsFile, "report.md", "report.html"} {
 		text, err := os.ReadFile(filepath.Join(o.Out, name))
-		if err != nil || strings.Contains(string(text)+printed.String(), "sk-live") || !strings.Contains(string(text), "[hidden]") {
+		leaked := strings.Contains(string(text)+printed.String(), "sk-live")
+		if err != nil || leaked || !strings.Contains(string(text), "[hidden]") {
 			t.Errorf("%s shows the key, or not the error: %v", name, err)
 		}
 	}
-	o.Backend = serve(t, func(gjson.Result) fake.Reply { return fake.Reply{Status: http.StatusBadRequest, Content: echo} }, nil).URL
+	refuses := func(gjson.Result) fake.Reply { return fake.Reply{Status: http.StatusBadRequest, Content: echo} }
+	o.Backend = serve(t, refuses, nil).URL
 	mustFail(t, o, "bad token [hidden]")
 }

@@ -270,7 +270,8 @@ func TestPersonasAreComparedWithTheSuitesOwn(t *testing.T) {
 	o.MinScore = 90
 	var out strings.Builder
 	err := Run(t.Context(), o, &out, io.Discard)
-	if want := "below the minimum score of 90: m scored 75, m as lazy scored 25"; !errors.Is(err, ErrLowScore) || err.Error() != want {
+	const want = "below the minimum score of 90: m scored 75, m as lazy scored 25"
+	if !errors.Is(err, ErrLowScore) || err.Error() != want {
 		t.Errorf("got %v, want %q", err, want)
 	}
 	table := strings.Join(strings.Fields(out.String()), " ")

@@ -72,7 +72,7 @@ func openSuite(nameOrPath string) (suite, error) {
 	case err == nil:
 		return s, nil
 	case !declaresTasks.Match(text):
-		return suite{}, fmt.Errorf("%s: %w\nTo make a suite of a tool list, a table or a recording, use --init SUITE --import FILE",
+		return suite{}, fmt.Errorf("%s: %w\nFor a tool list, a table or a recording, use --init SUITE --import FILE",
 			nameOrPath, err)
 	}
 	return suite{}, fmt.Errorf("%s: %w", nameOrPath, err)

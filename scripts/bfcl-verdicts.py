@@ -49,7 +49,7 @@ def load_bfcl(wheel: zipfile.ZipFile) -> Json:
         for node in ast.walk(ast.parse(wheel.read(f"bfcl_eval/{path}"))):
             if isinstance(node, ast.FunctionDef) and node.name in wanted.split():
                 node.decorator_list = []
-                exec(ast.unparse(node), names)
+                exec(ast.unparse(node), names)  # noqa: S102 - running the checker is the point
     return names
 
 
@@ -61,29 +61,35 @@ def verdict(bfcl: Json, category: str, entry: Json, truth: list[Json], reply: Re
         return bool(bfcl["_evaluate_single_relevance_entry"](handler, 0, result, entry, "model", category)["valid"])
     language = bfcl["Language"][{"simple_java": "JAVA", "simple_javascript": "JAVASCRIPT"}.get(category, "PYTHON")]
     try:
-        return bool(bfcl["_evaluate_single_ast_entry"](handler, 0, result, truth, entry, "model", category, language, None)["valid"])
+        return bool(
+            bfcl["_evaluate_single_ast_entry"](handler, 0, result, truth, entry, "model", category, language, None)[
+                "valid"
+            ]
+        )
     except (AttributeError, KeyError, TypeError):  # the checker's own crash is no pass
         return False
 
 
-def pick(rng: random.Random, right: Any) -> Any:
+def pick(rng: random.Random, right: object) -> object:
     """Chooses within a right value, in which a dictionary lists the right values of each key."""
     if isinstance(right, list):
         return [pick(rng, item) for item in right]
     if not isinstance(right, dict):
         return right
-    chosen = {key: rng.choice(values) if isinstance(values, list) and values else values for key, values in right.items()}
+    chosen = {
+        key: rng.choice(values) if isinstance(values, list) and values else values for key, values in right.items()
+    }
     return {key: pick(rng, value) for key, value in chosen.items() if value != ""}
 
 
-def change(rng: random.Random, value: Any) -> Any:
+def change(rng: random.Random, value: object) -> object:
     if isinstance(value, (list, dict)) and value and rng.random() < 0.7:
-        changed = copy.copy(value)
+        changed: Any = copy.copy(value)
         key: Any = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
         if rng.random() < 0.2:
             del changed[key]
         else:
-            changed[key] = change(rng, value[key])
+            changed[key] = change(rng, changed[key])
         return changed
     near: list[Any] = []
     if isinstance(value, str):
@@ -97,17 +103,23 @@ def change(rng: random.Random, value: Any) -> Any:
     return rng.choice(near * 3 + [None, "", [], {}, str(value), [value]])
 
 
-def source(rng: random.Random, java: bool, value: Any, nested: bool = False) -> str:
+def source(rng: random.Random, java: bool, value: object, nested: bool = False) -> str:
     """Spells a value in Java or JavaScript, in one of the ways that a model might."""
     if isinstance(value, list):
         items = [source(rng, java, item, True) for item in value]
         joined, added = ", ".join(items), " ".join(f"add({item});" for item in items)
-        lists = [f"new T[]{{{joined}}}", f"new ArrayList<>(Arrays.asList({joined}))", f"new ArrayList<T>() {{{{ {added} }}}}"]
+        lists = [
+            f"new T[]{{{joined}}}",
+            f"new ArrayList<>(Arrays.asList({joined}))",
+            f"new ArrayList<T>() {{{{ {added} }}}}",
+        ]
         return rng.choice(lists if java else [f"[{joined}]", f"new Array({joined})"])
     if isinstance(value, dict):
         members = {key: source(rng, java, item, True) for key, item in value.items()}
         if java:
-            return "new HashMap<K, V>() {{ " + " ".join(f'put("{key}", {item});' for key, item in members.items()) + " }}"
+            return (
+                "new HashMap<K, V>() {{ " + " ".join(f'put("{key}", {item});' for key, item in members.items()) + " }}"
+            )
         return "{" + ", ".join(f"{source(rng, java, key)}: {item}" for key, item in members.items()) + "}"
     if isinstance(value, str):
         return rng.choice([f'"{value}"', f'"{value}"', f"'{value}'", value] if nested else [value] * 5 + [f'"{value}"'])
@@ -116,7 +128,14 @@ def source(rng: random.Random, java: bool, value: Any, nested: bool = False) -> 
 
 def replies(category: str, entry: Json, truth: list[Json]) -> Iterator[Reply]:
     rng = random.Random(entry["id"])
-    yield from ([], [{"other": "{}"}], [{"other": "{"}], [{"other": "[]"}], [{"other": ""}], [{"other": "{}"}, {"other": "1"}])
+    yield from (
+        [],
+        [{"other": "{}"}],
+        [{"other": "{"}],
+        [{"other": "[]"}],
+        [{"other": ""}],
+        [{"other": "{}"}, {"other": "1"}],
+    )
     for n in range(CHANGES if truth else 0):
         calls = [(name.replace(".", "_"), pick(rng, right)) for call in truth for name, right in call.items()]
         rng.shuffle(calls)
@@ -126,14 +145,18 @@ def replies(category: str, entry: Json, truth: list[Json]) -> Iterator[Reply]:
             calls = rng.choice([calls[1:], calls + calls[-1:]])
         for _, arguments in calls:
             if "java" in category and isinstance(arguments, dict) and n != 4:
-                arguments.update({key: source(rng, category == "simple_java", value) for key, value in arguments.items()})
+                arguments.update(
+                    {key: source(rng, category == "simple_java", value) for key, value in arguments.items()}
+                )
         yield [{name: json.dumps(arguments)} for name, arguments in calls]
 
 
 def recorded(paths: list[str]) -> dict[str, list[Reply]]:
     found = defaultdict(list)
     for path in paths:
-        for trial in (trial for run in json.loads(Path(path).read_text(encoding="utf-8"))["models"] for trial in run["trials"]):
+        for trial in (
+            trial for run in json.loads(Path(path).read_text(encoding="utf-8"))["models"] for trial in run["trials"]
+        ):
             for side in ("raw", "proxied"):
                 calls = trial[side]["turns"][0]["reply"].get("calls", [])
                 found[trial["task"].replace("/", "_")].append([{call["name"]: call["arguments"]} for call in calls])

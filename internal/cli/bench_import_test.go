@@ -48,7 +48,7 @@ func TestAnImportedSuiteFailsEachBadReplyWithItsOwnCause(t *testing.T) {
 			}
 			return fake.Reply{Content: good[user]}
 		}})
-		out, errs, code := runWithInput("", "bench", "--backend", server.URL, "--suite", "robot.yaml", "--out", "results", "--json")
+		out, errs, code := runWithInput("", "bench", "--backend", server.URL, "--suite", "robot.yaml", "--out=o", "--json")
 		server.Close()
 		if causes := gjson.Get(out, "models.0.proxied.causes|@ugly").Raw; code != c.code || causes != c.causes {
 			t.Errorf("%q: exit code %d with the causes %s, want %d with %s\n%s", c.reply, code, causes, c.code, c.causes, errs)

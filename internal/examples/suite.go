@@ -34,8 +34,12 @@ func readSuite(path string) ([]written, error) {
 	var turns []written
 	for _, surface := range listAt(root, "surfaces") {
 		for _, scenario := range listAt(surface, "scenarios") {
+			hasHistory := len(listAt(scenario, "history")) > 0
 			if steps := listAt(scenario, "steps"); len(steps) > 0 {
 				scenario = steps[0]
+			}
+			if hasHistory || len(listAt(scenario, "calls")) > 0 { // an example is one call that stands alone
+				continue
 			}
 			turn, err := readTurn(scenario)
 			if err != nil {

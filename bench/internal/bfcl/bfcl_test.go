@@ -78,7 +78,8 @@ func TestArguments(t *testing.T) {
 		{"javascript", `"dict"`, `[{"a": [[1, 2]], "b": ["c"]}]`, `"{a: [1, 2], 'b': 'c'}"`, ""},
 	} {
 		e := mustRead(t, "simple_"+c.language+"_1", `{"x": {"type": `+c.declared+`}}`, `[{"arm.move": {"x": `+c.right+`}}]`)
-		if got := e.grade(moves(`{"x": ` + c.given + "}")); got.Cause != c.want || (got.Score == task.FullScore) != (c.want == "") {
+		got := e.grade(moves(`{"x": ` + c.given + "}"))
+		if got.Cause != c.want || (got.Score == task.FullScore) != (c.want == "") {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
@@ -115,9 +116,10 @@ func TestCalls(t *testing.T) {
 }
 
 func TestToolsAreOfferedAsJSONSchema(t *testing.T) {
-	e := mustRead(t, "irrelevance_1", `{"z": {"type": "float", "description": "Up."}, "a.b": {"type": "tuple", "items": {"type": "any"}}}`, "[]")
-	want := `{"type":"object","properties":{"z":{"type":"number","description":"Up. This is a float type value.","format":"float"},` +
-		`"a.b":{"type":"array","items":{"type":"string"}}},"required":[]}`
+	e := mustRead(t, "irrelevance_1",
+		`{"z": {"type": "float", "description": "Up."}, "a.b": {"type": "tuple", "items": {"type": "any"}}}`, "[]")
+	want := `{"type":"object","properties":{"z":{"type":"number","description":"Up. This is a float type value.",` +
+		`"format":"float"},"a.b":{"type":"array","items":{"type":"string"}}},"required":[]}`
 	if got := e.tools[0]; got.Name != "arm_move" || string(got.Parameters) != want {
 		t.Errorf("got %s with %s", got.Name, got.Parameters)
 	}

@@ -46,8 +46,8 @@ func (l language) asSource(property string) string {
 			gjson.Get(property, "items.type"))
 		property, _ = sjson.Delete(property, "items")
 	case typeName == "dict" && members.Exists():
-		property = describe(property, "The dictionary entries have the following schema; they are not in string representation. %s",
-			members.Raw)
+		property = describe(property,
+			"The dictionary entries have the following schema; they are not in string representation. %s", members.Raw)
 		property, _ = sjson.Delete(property, "properties")
 	}
 	return set(property, "type", "string")

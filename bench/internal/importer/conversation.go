@@ -92,7 +92,8 @@ func readConversation(messages []gjson.Result) (history *yaml.Node, user string,
 func pastCalls(calls, results []gjson.Result) *yaml.Node {
 	nodes, results := sequence(), slices.Clone(results)
 	for _, call := range calls {
-		at := max(slices.IndexFunc(results, func(r gjson.Result) bool { return r.Get("tool_call_id").Str == call.Get("id").Str }), 0)
+		answers := func(result gjson.Result) bool { return result.Get("tool_call_id").Str == call.Get("id").Str }
+		at := max(slices.IndexFunc(results, answers), 0)
 		node := newMapping().setText("tool", call.Get("function.name").Str).
 			set("arguments", objectNode(call.Get("function.arguments").String())).
 			set("result", text(textOf(results[at].Get("content"))))

@@ -87,7 +87,7 @@ func Import(ctx context.Context, in Input) (text []byte, notes []string, err err
 	}
 	if s.listed != nil && len(s.listed.scenarios.Content) == 0 {
 		s.listed.addOutline()
-		s.note("There are tools but nothing that people say: fill in the scenarios, or import a CSV with user, tool and arguments.")
+		s.note("There are only tools: fill in the scenarios, or import a CSV with user, tool and arguments.")
 	}
 	text, err = yaml.Dump(s.root.Node, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 	return text, s.notes, err

@@ -146,7 +146,8 @@ func TestARecordingBecomesScenariosWithTheirHistory(t *testing.T) {
 		exchange(`{"role": "user", "content": "Speak up\n\n`+retryReminder+`"}`, `"reply": ""`) +
 		exchange(called, `"reply": "Done.\n- id: evil"`) +
 		exchange(again, `"reply": "<tool_call>say(volume='very')</tool_call><tool_call>fly()</tool_call>"`) +
-		exchange(`{"role": "user", "content": "Hush"}`, `"reply": "No.", "want": {"calls": [{"name": "say", "arguments": {"volume": 0}}]}`) +
+		exchange(`{"role": "user", "content": "Hush"}`,
+			`"reply": "No.", "want": {"calls": [{"name": "say", "arguments": {"volume": 0}}]}`) +
 		exchange(`{"role": "user", "content": [{"type": "image_url"}]}`, `"reply": "A cat."`)
 	tasks, got := tasksOf(t, Input{}, recording)
 	want := []string{

@@ -137,8 +137,8 @@ var (
 	// argumentName finds each name in `room=hall, level: 3`.
 	argumentName = regexp.MustCompile(`(?:^|[,;\n])\s*"?([\pL_][\pL\pN_.-]*)"?\s*[=:]\s*`)
 	// autocorrected undoes what a spreadsheet does to JSON that is typed into a cell.
-	autocorrected = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "\u00a0", " ", "{‘", "{'", " ‘", " '", "’:", "':", "’,", "',",
-		"’}", "'}")
+	autocorrected = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "\u00a0", " ",
+		"{‘", "{'", " ‘", " '", "’:", "':", "’,", "',", "’}", "'}")
 )
 
 // readArguments returns a mapping, or nil for an empty cell.

@@ -116,7 +116,7 @@ func (r rawRow) name(records []rawRow) (rows []row, unknown []string, err error)
 			switch {
 			case cell == "":
 			case i >= len(names):
-				return nil, nil, fmt.Errorf("row %d has more cells than the header: put quotes around a cell that holds the delimiter",
+				return nil, nil, fmt.Errorf("row %d has more cells than the header: quote a cell that holds the delimiter",
 					below.number)
 			case names[i] == "":
 			case !utf8.ValidString(cell):

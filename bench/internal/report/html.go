@@ -33,7 +33,8 @@ func HTML(w io.Writer, r *results.Results) error {
 		return err
 	}
 	runs := ran(r)
-	p := page{Title: title(r), Results: r, Runs: runs, Tables: tables(r), Findings: findings(r), Limits: r.Suite.VoiceLimits.Filled()}
+	p := page{Title: title(r), Results: r, Runs: runs, Tables: tables(r), Findings: findings(r)}
+	p.Limits = r.Suite.VoiceLimits.Filled()
 	if len(runs) > 1 && !r.Suite.GroupsApart {
 		p.Scatter = newScatter(runs, p.Limits)
 	}

@@ -86,7 +86,8 @@ func gated(groupsApart bool) *results.Results {
 		{task.Info{ID: "vital", Group: "b", MustPass: true}, task.Outcome{Cause: task.NoCall}},
 	} {
 		r.Suite.Tasks = append(r.Suite.Tasks, c.info)
-		r.Models[0].Trials = append(r.Models[0].Trials, results.Trial{Task: c.info.ID, Proxied: results.Attempt{Outcome: c.outcome}})
+		trial := results.Trial{Task: c.info.ID, Proxied: results.Attempt{Outcome: c.outcome}}
+		r.Models[0].Trials = append(r.Models[0].Trials, trial)
 	}
 	r.Summarise()
 	r.Judge(r.Models[0], 0, nil)

@@ -40,20 +40,23 @@ const overTasks = "An interval is over the choice of tasks: it says what the lif
 func scoreTable(r *results.Results) Table {
 	t := Table{
 		Title: "Scores", Labels: 2,
-		Header: []string{"Model", "Group", "Raw", "Parser alone", "Proxied", "Published", "Lift (95% interval)", "Wrong calls", "Live voice"},
+		Header: []string{
+			"Model", "Group", "Raw", "Parser alone", "Proxied", "Published", "Lift (95% interval)", "Wrong calls", "Live voice",
+		},
 		Note: "Scores are out of 100. Raw counts only structured tool_calls, as agent frameworks do. " +
 			"Wrong calls, raw → proxied, are those that an agent would have acted on and should not have. " + overTasks,
 	}
 	if r.Suite.Voice {
 		limits := r.Suite.VoiceLimits.Filled()
-		t.Note += fmt.Sprintf(" Live voice needs a proxied score of %g or more, the first word within %g s, and a reply within %g s.",
-			limits.Score, limits.FirstWord, limits.Reply)
+		t.Note += fmt.Sprintf(" Live voice needs a proxied score of %g or more, the first word within %g s, "+
+			"and a reply within %g s.", limits.Score, limits.FirstWord, limits.Reply)
 	}
 	for _, run := range ran(r) {
 		t.Rows = append(t.Rows, rowsOf(run, scored(r, run), func(s results.Summary) []string {
 			return []string{
 				score(s.Raw.Score), optional(s.Parsed, func(s results.Side) string { return score(s.Score) }),
-				score(s.Proxied.Score), optional(s.Published, score), difference(s.Lifts.Total), both(s, wrongCalls), verdict(s.Proxied),
+				score(s.Proxied.Score), optional(s.Published, score), difference(s.Lifts.Total),
+				both(s, wrongCalls), verdict(s.Proxied),
 			}
 		})...)
 	}
@@ -73,7 +76,8 @@ func sourceTable(r *results.Results) Table {
 		if run.Parsed != nil && run.Conditions.Source == "" { // others' recordings have no prompting and no retries
 			t.Rows = append(t.Rows, rowsOf(run, scored(r, run), func(s results.Summary) []string {
 				return []string{
-					cmp.Or(run.Conditions.Backend.Tools, unknown), optional(s.Lifts.Parser, difference), optional(s.Lifts.Prompting, difference),
+					cmp.Or(run.Conditions.Backend.Tools, unknown),
+					optional(s.Lifts.Parser, difference), optional(s.Lifts.Prompting, difference),
 				}
 			})...)
 		}
@@ -105,7 +109,9 @@ func rowsOf(run *results.Run, groups []results.Group, cells func(results.Summary
 func groupTable(r *results.Results) Table {
 	return Table{
 		Title: "Accuracy, raw → proxied", Labels: 2,
-		Header: []string{"Model", "Group", "Score", "Lift", "Right tool", "All right", "Call rate", "Wrong calls", "Needless", "Markup"},
+		Header: []string{
+			"Model", "Group", "Score", "Lift", "Right tool", "All right", "Call rate", "Wrong calls", "Needless", "Markup",
+		},
 		Note: "~ marks a lift whose interval over the tasks holds zero. Call rate counts only tasks that need a call. " +
 			"Needless counts those of the wrong calls that came where none was expected. " +
 			"Markup counts replies whose text holds markup that would have been spoken.",
@@ -130,7 +136,9 @@ func timeTable(r *results.Results) Table {
 	severalTurns := slices.ContainsFunc(ran(r), func(run *results.Run) bool { return run.Parsed == nil })
 	return Table{
 		Title: "Speed, raw → proxied", Labels: 2,
-		Header: []string{"Model", "Group", "First token (s)", "First word (s)", "Per reply (s)", "Per task (s)", "Tokens/s", "Live voice"},
+		Header: []string{
+			"Model", "Group", "First token (s)", "First word (s)", "Per reply (s)", "Per task (s)", "Tokens/s", "Live voice",
+		},
 		Note: "First token and first word, which is of the replies with speech, are medians. The others are means. " +
 			"Replies that failed are left out.",
 		Rows: byGroup(r, func(s results.Summary) []string {

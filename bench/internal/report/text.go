@@ -45,7 +45,10 @@ func (f finding) terminal() string {
 	if len(f.Failures) > shownFailures {
 		t.Title = fmt.Sprintf("The first %d failures behind the proxy", shownFailures)
 	}
-	verdict := line(f.Name+". "+f.Headline) + ".\n" + text.WrapSoft(line(strings.Join(f.Reasons, " ")), noteWidth) + "\n"
+	verdict := line(f.Name+". "+f.Headline) + ".\n"
+	for _, reason := range f.Reasons {
+		verdict += "  " + line(reason) + "\n"
+	}
 	if len(t.Rows) == 0 {
 		return verdict
 	}

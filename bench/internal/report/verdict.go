@@ -155,5 +155,6 @@ func (f failure) Got() string {
 
 // Why is the cause in words, with what makes the failure weigh more or less.
 func (f failure) Why() string {
-	return strings.Join(slices.DeleteFunc([]string{words(f.Cause), f.Flag, f.Repeats}, func(s string) bool { return s == "" }), ", ")
+	parts := slices.DeleteFunc([]string{words(f.Cause), f.Flag, f.Repeats}, func(s string) bool { return s == "" })
+	return strings.Join(parts, ", ")
 }

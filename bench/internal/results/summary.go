@@ -18,7 +18,9 @@ type VoiceLimits struct {
 // Filled returns the limits with the default for each that is zero.
 func (l VoiceLimits) Filled() VoiceLimits {
 	times := voice.Limits{}.Filled()
-	return VoiceLimits{cmp.Or(l.Score, 90), cmp.Or(l.FirstWord, times.FirstWord.Seconds()), cmp.Or(l.Reply, times.Reply.Seconds())}
+	return VoiceLimits{
+		cmp.Or(l.Score, 90), cmp.Or(l.FirstWord, times.FirstWord.Seconds()), cmp.Or(l.Reply, times.Reply.Seconds()),
+	}
 }
 
 // Summary holds the figures of some trials.

@@ -84,7 +84,7 @@ func (s *surface) fault(e expected, call task.Call, finish string) (task.Cause, 
 // the function behind the tool would not.
 func (t *tool) misfit(arguments string) string {
 	if err := schema.Check(t.Parameters, arguments); err != nil {
-		return strings.NewReplacer("validating root: ", "", "validating /properties/", "").Replace(err.Error())
+		return err.Error()
 	}
 	declared := gjson.ParseBytes(t.Parameters).Map()
 	for _, opens := range []string{"additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf"} {
