@@ -101,3 +101,20 @@ func TestAnInventedBlockThatThePromptOpens(t *testing.T) {
 	script := rig.Script{Pieces: syntax.reply()[1:], Template: rig.WriteFile(t, "invented.jinja", syntax.template(syntax.thinkOpen))}
 	expectDerived(t, rig.Llama(t, script.Write(t), "--skip-chat-parsing").URL)
 }
+
+// Ollama's own parser takes a call in any markers, so this shows only that its rendering can be read.
+func TestSyntaxIsDerivedOnOllama(t *testing.T) {
+	const template = `TEMPLATE """{{ if .Tools }}<|im_start|>system
+{{ .Tools }}<|im_end|>
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ if .Thinking }}@@hmm {{ .Thinking }} @@done {{ end }}{{ .Content }}` +
+		`{{ range .ToolCalls }}@@use {{ .Function.Name }} @@args {{ .Function.Arguments }} @@end{{ end }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""`
+	script := rig.Script{Pieces: inventedSyntaxes["a name and then JSON"].reply()}
+	_, report := diagnose(t, rig.Ollama(t, script.Write(t), template), "--quick")
+	const want = "calls as a name and then JSON: @@use NAME @@args {...} @@end; reasoning between @@hmm and @@done"
+	if got := report.Get("template_syntax").Str; got != want {
+		t.Errorf("the syntax is %q", got)
+	}
+}
