@@ -54,6 +54,7 @@ func TestARouteThatIsMissingIsAVerdictThatTheProxyFixes(t *testing.T) {
 		if want := fmt.Sprintf(`[%q,"no_route",true,"toolhoist serve --backend %s/v1"]`, p.name, url); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+		contains(t, fmt.Sprint(checksWith(report, "proxied", passed)), "weather")
 		own := map[string]string{"responses": `"max_output_tokens"`, "ollama": `"num_predict"`, "messages": `"input_schema"`}
 		contains(t, report.Get("checks.0.curl").Str, url+route, own[p.name])
 	})
