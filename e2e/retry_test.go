@@ -19,20 +19,21 @@ var (
 	callUnderSchema = []string{`{"name":`, ` "get_weather",`, ` "arguments":`, ` {"location":`, ` "Tokyo"}}`}
 )
 
+// Ollama's parser for Gemma takes only braces, and says nothing about a call in parentheses.
+// The call has as many tokens as a real model's, since their count is the only trace that it leaves.
+var swallowedByGemma = []string{
+	"One", " moment", ".",
+	"<|tool_call>", "call", ":", "get", "_", "weather", "(", "location", `="`, "Tok", "yo", `")`, "<tool_call|>",
+}
+
 func TestCallSwallowedByOllamaIsRecovered(t *testing.T) {
 	t.Parallel()
-	// Ollama's parser for Gemma takes only braces, and says nothing about a call in parentheses.
-	// The call has as many tokens as a real model's, since their count is the only trace that it leaves.
-	pieces := []string{
-		"One", " moment", ".",
-		"<|tool_call>", "call", ":", "get", "_", "weather", "(", "location", `="`, "Tok", "yo", `")`, "<tool_call|>",
-	}
 	for name, c := range map[string]struct {
 		pieces []string
 		prose  string
 	}{
-		"after prose": {pieces, "One moment."},
-		"alone":       {pieces[3:], ""},
+		"after prose": {swallowedByGemma, "One moment."},
+		"alone":       {swallowedByGemma[3:], ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

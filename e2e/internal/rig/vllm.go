@@ -70,6 +70,7 @@ func startVLLM(t *testing.T, tokenizer string, flags []string) *VLLM {
 	serve.Env = append(serve.Env, "PYTHONPATH="+code, "SCRIPT="+v.script,
 		"VLLM_NO_USAGE_STATS=1", "HF_HUB_OFFLINE=1", "VLLM_HOST_IP="+host, "GLOO_SOCKET_IFNAME=lo", "OMP_NUM_THREADS=1",
 		"VLLM_WORKER_MULTIPROC_METHOD=fork", // so that the engine does not import everything again
+		"PYTHONDONTWRITEBYTECODE=",          // or each start compiles all that it imports
 	)
 	v.Server = Start(t, serve, addr, "/health")
 	return v
