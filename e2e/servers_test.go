@@ -80,10 +80,9 @@ func TestHarmonyThatLlamaCannotParse(t *testing.T) {
 		"{% for m in messages %}<|start|>{{ m.role }}{% if m.role == 'assistant' %}<|channel|>final{% endif %}" +
 		"<|message|>{{ m.content or '' }}{% for c in m.tool_calls or [] %}{{ c.function | tojson }}{% endfor %}<|end|>" +
 		"{% endfor %}{% if add_generation_prompt %}<|start|>assistant{% endif %}"
-	script := rig.Script{Pieces: rig.HermesCall, Special: nil, Template: templateFile(t, template)}
+	script := rig.Script{Pieces: rig.HermesCall, Template: templateFile(t, template)}
 	backend := rig.Llama(t, script.Write(t))
 	proxy := rig.Proxy(t, backend.URL)
-	t.Log(exchange(t, backend.URL, false).body, exchange(t, backend.URL, true).body, exchange(t, backend.URL, false, "tool_choice", `"none"`).body, exchange(t, backend.URL, true, "tool_choice", `"none"`).body)
 	exchange(t, backend.URL, true, "tool_choice", `"none"`).expectRefusal(t, "Failed to parse input")
 	bothWays(t, func(t *testing.T, streamed bool) { exchange(t, proxy.URL, streamed).expect(t, callingAfter("")) })
 }
@@ -91,10 +90,13 @@ func TestHarmonyThatLlamaCannotParse(t *testing.T) {
 // Under Kimi K2's template llama-server ignores a schema, so the retry rests on its words alone.
 func TestRetryInWordsWhereLlamaIgnoresTheSchema(t *testing.T) {
 	t.Parallel()
-	const marksKimi = "{# <|tool_calls_section_begin|> <|tool_call_begin|> #}"
+	const likeKimi = "{% if tools %}{{ tools | tojson }}{% endif %}" +
+		"{% for m in messages %}<|im_{{ m.role }}|>{{ m.role }}<|im_middle|>{{ m.content }}" +
+		"{% for c in m.tool_calls or [] %}<|tool_calls_section_begin|><|tool_call_begin|>{{ c.function | tojson }}{% endfor %}" +
+		"<|im_end|>{% endfor %}{% if add_generation_prompt %}<|im_assistant|>assistant<|im_middle|>{% endif %}"
 	script := rig.Script{
 		Pieces: smallTalk.Pieces, Cue: "JSON object only", Otherwise: callUnderSchema,
-		Template: templateFile(t, marksKimi+rig.ListsTools+rig.ChatML),
+		Template: templateFile(t, likeKimi),
 	}
 	backend := rig.Llama(t, script.Write(t))
 	format := `{"type":"json_schema","json_schema":{"name":"n","schema":{"type":"object"}}}`

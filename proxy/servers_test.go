@@ -300,3 +300,11 @@ func TestServerThatStopsSeparatingReasoning(t *testing.T) {
 	restarted.Store(true)
 	p.eventually("the reasoning to be kept apart", func() bool { return p.ask(streamed).reasoning == "Hm." })
 }
+
+func TestRawTextThatEndsInsideTheThoughtIsNotSpoken(t *testing.T) {
+	backend := asLlama(replying(fake.Reply{Reasoning: "Hm."}), func(r gjson.Result) string { return r.Raw + "<think>\n" }).
+		route("/v1/completions", fixed(`{"choices":[{"text":"Hm, let me","finish_reason":"length"}]}`))
+	got := proxyFor(t, backend, Backend{Retries: 1}).ask(streamed)
+	got.is(t, says(""))
+	equal(t, "adapted", got.report.Get("adapted").Raw, `["raw_generate"]`)
+}

@@ -107,6 +107,13 @@ func (o *Opening) Open(ctx context.Context) bool {
 	return o.open
 }
 
+// Separated reports whether the prompt opens a block that only the server's parser keeps out of the content.
+func (o *Opening) Separated() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.separated
+}
+
 // Observe takes what a caller's reply looked like, where the template could not be read. A caller can make a reply look
 // either way, by asking about </think> or with a stop word, so a surprise is only a reason to have the sample answered.
 func (o *Opening) Observe(r *chat.Request, open bool) {

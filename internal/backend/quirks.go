@@ -12,23 +12,14 @@ type Quirks struct {
 	Fixes prompt.Fixes
 	// Swallows says that the server's call parser may drop what it cannot read, and finish as if all were well.
 	Swallows bool
-	// RawRoute is how to get the model's text past the server's own call parser.
-	RawRoute RawRoute
+	// NoneStopsParser says that tool_choice "none" keeps the tools in the prompt, and that parser off. Elsewhere a chat
+	// request gets past it only without tools, if at all.
+	NoneStopsParser bool
 	// ParserWithholdsLogprobs says that a stream lacks those of the tokens that the server's call parser holds back.
 	ParserWithholdsLogprobs bool
 	// TakesGrammar says that a chat request without tools may have a "grammar" in GBNF.
 	TakesGrammar bool
 }
-
-// RawRoute is a way to get a model's text unparsed.
-type RawRoute uint8
-
-// The ways, of which the first is for any server.
-const (
-	RawWithToolsInPrompt RawRoute = iota // a request without tools is not parsed
-	RawUnderChoiceNone                   // tool_choice "none" keeps the tools in the prompt and the parser off
-	RawByCompletion                      // Server.Unparsed
-)
 
 // Quirks returns those of the kind.
 func (k Kind) Quirks() Quirks {
@@ -37,7 +28,7 @@ func (k Kind) Quirks() Quirks {
 	}
 	switch k {
 	case LlamaCpp:
-		return Quirks{ThinkingOff: inTemplate("enable_thinking"), RawRoute: RawUnderChoiceNone,
+		return Quirks{ThinkingOff: inTemplate("enable_thinking"), NoneStopsParser: true,
 			ParserWithholdsLogprobs: true, TakesGrammar: true}
 	case Ollama:
 		return Quirks{
@@ -45,10 +36,9 @@ func (k Kind) Quirks() Quirks {
 			// It ignores the role developer, reasoning_content and max_completion_tokens, without a word.
 			Fixes:    prompt.DeveloperRole | prompt.ReasoningField | prompt.MaxTokens,
 			Swallows: true,
-			RawRoute: RawByCompletion,
 		}
 	case VLLM:
-		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking"), Swallows: true, RawRoute: RawByCompletion}
+		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking"), Swallows: true}
 	case SGLang:
 		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking")}
 	}

@@ -1,7 +1,9 @@
 package backend
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -52,10 +54,25 @@ func (s Server) Unparsed(ctx context.Context, kind Kind, r *chat.Request) (Gener
 	case r.JSONFormat || hasImage: // either would be lost
 	case kind == Ollama:
 		return s.For(r).unparsedOnOllama(ctx, r)
+	case kind == LlamaCpp:
+		return s.unparsedOnLlamaCpp(ctx, r)
 	case kind == VLLM:
 		return s.unparsedOnVLLM(ctx, r)
 	}
 	return Generated{}, ErrNoPrompt
+}
+
+func (s Server) generate(ctx context.Context, path string, request object) (Generated, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return Generated{}, err
+	}
+	reply, err := s.ask(ctx, path, body)
+	generated, ok := ReadGenerated(reply)
+	if !ok {
+		return Generated{}, cmp.Or(err, errUnfinished)
+	}
+	return generated, nil
 }
 
 // MaySwallow reports whether a reply comes from a server whose parser drops what it cannot read, without a word. The

@@ -3,7 +3,6 @@ package backend
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/tidwall/gjson"
@@ -55,16 +54,7 @@ func (s Server) unparsedOnVLLM(ctx context.Context, r *chat.Request) (Generated,
 	for _, field := range vllmSampling {
 		request.take(field, r.Get(field))
 	}
-	body, err := json.Marshal(request)
-	if err != nil {
-		return Generated{}, err
-	}
-	reply, err := s.ask(ctx, s.URL.API+"/completions", body)
-	generated, ok := ReadGenerated(reply)
-	if !ok {
-		return Generated{}, cmp.Or(err, errUnfinished)
-	}
-	return generated, nil
+	return s.generate(ctx, s.URL.API+"/completions", request)
 }
 
 // DropsToolsUnderNone reports whether tool_choice "none" takes the tools from the model: it leaves them out of the

@@ -42,7 +42,7 @@ type change struct{ name, explanation string }
 func (a *Adapt) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	model := a.Profiles.Model(ctx, r)
 	profile := model.Profile()
-	if r.Raw && profile.Kind.Quirks().RawRoute == backend.RawByCompletion && profile.Support != backend.NeedsParser {
+	if r.Raw && r.Lost && profile.Support != backend.NeedsParser {
 		if stream, err := a.unparsed(ctx, r, profile); err == nil || ctx.Err() != nil {
 			return stream, cmp.Or(ctx.Err(), err)
 		}
@@ -148,14 +148,14 @@ func (a *Adapt) inPrompt(r *chat.Request, p backend.Profile) bool {
 	case a.Tools == ToolsPrompt, p.Support == backend.Refused, p.Support == backend.Dropped:
 		return true
 	case r.Raw:
-		return p.Support == backend.Native && p.Kind.Quirks().RawRoute != backend.RawUnderChoiceNone
+		return p.Support == backend.Native && !p.Kind.Quirks().NoneStopsParser
 	}
 	return false
 }
 
 func (a *Adapt) adapt(r *chat.Request, p backend.Profile) (*chat.Request, []change) {
 	hasTools, quirks := len(r.Tools) > 0, p.Kind.Quirks()
-	if r.Raw && hasTools && quirks.RawRoute == backend.RawUnderChoiceNone {
+	if r.Raw && hasTools && quirks.NoneStopsParser {
 		r = r.Set("tool_choice", `"none"`)
 		if r.Lost { // under gpt-oss's template the parser stays on even so, and only an unstreamed reply survives it
 			r = r.Set("stream", "false").Delete("stream_options")

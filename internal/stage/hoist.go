@@ -184,8 +184,12 @@ func (s *hoisted) take(e *chat.Event) error {
 }
 
 func (s *hoisted) askOpening() {
+	if s.opening == nil {
+		return
+	}
+	open := s.opening.Open(s.ctx) || s.request.Lost && s.opening.Separated() // raw text has been past no parser
 	// A last message from the assistant is continued, so the prompt does not end as the template's usually does.
-	if s.opening != nil && s.opening.Open(s.ctx) && s.request.LastRole() != "assistant" {
+	if open && s.request.LastRole() != "assistant" {
 		s.options.ThinkOpen = true
 	}
 }
