@@ -42,9 +42,9 @@ func (p *running) trySocket(header ...string) (*socketClient, int) {
 	return &socketClient{conn, p.t, ctx}, response.StatusCode
 }
 
-func (p *running) socket(header ...string) *socketClient {
+func (p *running) socket() *socketClient {
 	p.t.Helper()
-	client, status := p.trySocket(header...)
+	client, status := p.trySocket()
 	if status != http.StatusSwitchingProtocols {
 		p.t.Fatalf("the handshake gave %d", status)
 	}
@@ -104,9 +104,10 @@ func newLingering() *lingering {
 	return s
 }
 
-func (c *socketClient) stall(lane string) (id string) {
+// stall starts a response on the lane "a" that the backend leaves open.
+func (c *socketClient) stall() (id string) {
 	c.t.Helper()
-	c.create("input", `"Stall"`, "stream_id", lane)
+	c.create("input", `"Stall"`, "stream_id", `"a"`)
 	id = c.next("created").Get("response.id").Raw
 	c.next("output_text.delta")
 	return id
@@ -176,7 +177,7 @@ func TestLeavingAResponseCancelsTheBackend(t *testing.T) {
 			onEverySystem(t, func(t *testing.T, system func(*running)) {
 				backend := newLingering()
 				c := proxyFor(t, backend, Backend{}, system).socket()
-				leave(c, c.stall(`"a"`))
+				leave(c, c.stall())
 				await(t, "the backend to be hung up on", backend.hungUp)
 			})
 		})
@@ -186,7 +187,7 @@ func TestLeavingAResponseCancelsTheBackend(t *testing.T) {
 func TestLanesRunSideBySideAndEachInTurn(t *testing.T) {
 	backend := newLingering()
 	c := proxyFor(t, backend, Backend{}).socket()
-	id := c.stall(`"a"`)
+	id := c.stall()
 	c.create("stream_id", `"a"`, "previous_response_id", id)
 	c.create("stream_id", `"b"`)
 	equal(t, "the first to end", c.next("completed").Get("stream_id").Str, "b")
@@ -199,7 +200,7 @@ func TestEachResponseOnASocketCountsAgainstTheLimit(t *testing.T) {
 	p := serve(t, Config{Backend: Backend{URL: serveBackend(t, newLingering())}, MaxRequests: 1})
 	c := p.socket()
 	p.eventually("the idle socket to take no place", func() bool { return p.requests.used.Load() == 0 })
-	c.stall(`"a"`)
+	c.stall()
 	p.ask(question).is(t, outcome{Error: "overloaded"})
 	c.create("stream_id", `"b"`)
 	equal(t, "refusal", c.next("error").Get("[status,stream_id]").Raw, `[503,"b"]`)
@@ -209,7 +210,7 @@ func TestEachResponseOnASocketCountsAgainstTheLimit(t *testing.T) {
 
 func TestAQuietSocketGetsHeartbeats(t *testing.T) {
 	c := proxyFor(t, newLingering(), Backend{}, func(p *running) { p.keepAlive = 5 * time.Millisecond }).socket()
-	c.stall(`"a"`)
+	c.stall()
 	equal(t, "lane", c.next("in_progress").Get("stream_id").Str, "a")
 }
 
@@ -217,7 +218,7 @@ func TestShutdownDrainsSockets(t *testing.T) {
 	backend := newLingering()
 	p := proxyFor(t, backend, Backend{})
 	idle, busy := p.socket(), p.socket()
-	busy.stall(`"a"`)
+	busy.stall()
 	stopped := make(chan error, 1)
 	go func() { stopped <- p.Shutdown(idle.ctx) }()
 	closes := func(c *socketClient) {
