@@ -37,8 +37,10 @@ func TestOnlyTheTornExchangeIsLost(t *testing.T) {
 			}
 		}
 	}
-	if _, _, err := Salvage([]byte(first + `{"id": "by hand", "reply": }`)); err == nil || !strings.Contains(err.Error(), "line 2") {
-		t.Errorf("a line that serve did not write gives %v", err)
+	for _, edited := range []string{`{"id": "by hand", "reply": `, strings.Replace(last, "}\n", ",}\n", 1)} {
+		if _, _, err := Salvage([]byte(first + edited)); err == nil || !strings.Contains(err.Error(), "line 2") {
+			t.Errorf("%s gives %v", edited, err)
+		}
 	}
 }
 

@@ -3,6 +3,8 @@ package record
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 )
 
 // opening is how serve begins every line. Inside a JSON string its quotes would be escaped.
@@ -20,20 +22,24 @@ func Salvage(text []byte) (exchanges []Exchange, torn []int, err error) {
 		exchanges, err = Read(text)
 		return exchanges, nil, err
 	}
-	lines := bytes.Split(text, []byte("\n"))
+	lines, changed := bytes.Split(text, []byte("\n")), false
 	for i, line := range lines {
 		line = bytes.TrimSpace(line)
 		if len(line) == 0 || json.Valid(line) || !beginsAsRecorded(line) {
 			continue
 		}
-		torn = append(torn, i+1)
-		lines[i] = nil
-		// In older files the next exchange follows in the same line.
-		if at := bytes.LastIndex(line, opening); at > 0 && json.Valid(line[at:]) {
-			lines[i] = line[at:]
+		var kept [][]byte
+		pieces := splitExchanges(line)
+		for at, piece := range pieces {
+			if isTorn(piece, at == len(pieces)-1) {
+				torn = append(torn, i+1)
+			} else {
+				kept = append(kept, piece)
+			}
 		}
+		lines[i], changed = bytes.Join(kept, []byte("\n")), true
 	}
-	if torn != nil {
+	if changed {
 		text = bytes.Join(lines, []byte("\n"))
 	}
 	exchanges, err = Read(text)
@@ -41,8 +47,23 @@ func Salvage(text []byte) (exchanges []Exchange, torn []int, err error) {
 }
 
 func beginsAsRecorded(line []byte) bool {
-	if at := bytes.Index(line, opening); at >= 0 {
-		line = line[:at]
+	before, _, _ := bytes.Cut(line, opening)
+	return bytes.HasPrefix(opening, before)
+}
+
+// splitExchanges cuts a line before each opening. In older files, the exchange after a torn one follows in the same line.
+func splitExchanges(line []byte) (pieces [][]byte) {
+	for {
+		at := bytes.Index(line[1:], opening)
+		if at < 0 {
+			return append(pieces, line)
+		}
+		pieces, line = append(pieces, line[:at+1]), line[at+1:]
 	}
-	return bytes.HasPrefix(opening, line)
+}
+
+// isTorn tells JSON that stops early from a slip in an edited line, such as a comma too many.
+func isTorn(piece []byte, endsLine bool) bool {
+	err := json.NewDecoder(bytes.NewReader(piece)).Decode(new(json.RawMessage))
+	return errors.Is(err, io.ErrUnexpectedEOF) || err != nil && !endsLine
 }
