@@ -129,7 +129,8 @@ var dialects = []dialect{
 			`<tool_call><invoke name="get_weather"><location>Oslo</location></invoke></tool_call>`, "<", minimaxPrefix+"<"),
 	},
 	{
-		name: "dsml", models: "DeepSeek V3.2, V4; GigaChat 3.5, 4", open: "<｜DSML｜function_calls>", close: "</｜DSML｜function_calls>",
+		name: "dsml", models: "DeepSeek V3.2, V4; GigaChat 3.5, 4",
+		open: "<｜DSML｜function_calls>", close: "</｜DSML｜function_calls>",
 		also: []pair{{"<｜DSML｜tool_calls>", "</｜DSML｜tool_calls>"}}, body: tagged{invoke("｜DSML｜")},
 		example: "<｜DSML｜tool_calls>" + exampleInvoke("｜DSML｜") + "</｜DSML｜tool_calls>",
 	},

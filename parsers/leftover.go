@@ -157,7 +157,8 @@ func (s *rest) read() bool {
 		}
 		prev = b
 	}
-	enclosed := s.origin == Marked && len(s.close) > 1 && (s.closedByFence() || c.Ahead(func() bool { return c.TakeAfterSpace(s.close) }))
+	hasCloser := s.origin == Marked && len(s.close) > 1 // a lone bracket may be the prose's
+	enclosed := hasCloser && (s.closedByFence() || c.Ahead(func() bool { return c.TakeAfterSpace(s.close) }))
 	if s.sameLine && words && !comment && enclosed {
 		return true // stop() if raining else get_time()
 	}

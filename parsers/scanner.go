@@ -151,5 +151,6 @@ func mayHoldStyle(text string) bool {
 	if strings.Contains(text, "think") && strings.Contains(text, "</") {
 		return true // it may be respelled
 	}
-	return strings.HasPrefix(strings.TrimSpace(text), "analysis") || strings.Contains(text, "&lt;") || strings.Contains(text, "&#")
+	return strings.HasPrefix(strings.TrimSpace(text), "analysis") ||
+		strings.Contains(text, "&lt;") || strings.Contains(text, "&#")
 }

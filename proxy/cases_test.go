@@ -57,6 +57,9 @@ func TestEveryCaseIsTheSameInEveryProtocol(t *testing.T) {
 	}))
 	proxies, callsHeard := map[Backend]*running{}, 0
 	for at, x := range cases {
+		if x.Request["chat_template_kwargs"] != nil {
+			continue // only chat completions has that field
+		}
 		settings := Backend{
 			URL:       url,
 			Strict:    slices.Contains(x.Flags, "--strict"),
