@@ -109,7 +109,7 @@ func TestEveryReportHasTheVerdictAndTheGravestFailuresFirst(t *testing.T) {
 			t.Errorf("no %s in:\n%s", order, whole.String())
 		}
 		expect(t, whole.String(), "It scores 25.0")
-		expect(t, apart.String(), "a scores 50.0", "25.0")
+		expect(t, apart.String(), "a 0.0 → 50.0, b 0.0 → 0.0", "25.0")
 	}
 }
 

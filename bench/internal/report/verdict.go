@@ -43,7 +43,7 @@ func findings(r *results.Results) (all []finding) {
 		default:
 			f.Tone, f.Headline = "bad", "Fails the gate: "+f.Headline
 		}
-		f.Reasons = slices.Concat(scoreReasons(r, run), gateReasons(run), voiceReasons(r, run))
+		f.Reasons = slices.Concat([]string{scoreReason(r, run)}, gateReasons(run), voiceReasons(r, run))
 		all = append(all, f)
 	}
 	return all
@@ -56,16 +56,16 @@ func counted(n int, thing string) string {
 	return fmt.Sprintf("%d %s", n, thing)
 }
 
-func scoreReasons(r *results.Results, run *results.Run) (reasons []string) {
-	for _, row := range scored(r, run) {
-		subject := "It"
-		if r.Suite.GroupsApart {
-			subject = row.Name
-		}
-		reasons = append(reasons, fmt.Sprintf("%s scores %s behind the proxy, and %s raw with %s.", subject,
-			score(row.Proxied.Score), score(row.Raw.Score), counted(row.Raw.Wrong, "wrong call")))
+func scoreReason(r *results.Results, run *results.Run) string {
+	if !r.Suite.GroupsApart {
+		return fmt.Sprintf("It scores %s behind the proxy, and %s raw with %s.", score(run.Proxied.Score), score(run.Raw.Score),
+			counted(run.Raw.Wrong, "wrong call"))
 	}
-	return reasons
+	var groups []string
+	for _, group := range run.Groups {
+		groups = append(groups, fmt.Sprintf("%s %s → %s", group.Name, score(group.Raw.Score), score(group.Proxied.Score)))
+	}
+	return "Raw → proxied: " + strings.Join(groups, ", ") + "."
 }
 
 func gateReasons(run *results.Run) (reasons []string) {
