@@ -146,34 +146,16 @@ func (s *gated) askWithoutTools(emit chat.Emit) error {
 	if err := emit(&chat.Event{Kind: chat.Flush}); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(s.ctx)
-	defer cancel()
-	timer := time.AfterFunc(s.gate.Limit, cancel)
-	defer timer.Stop()
-	s.request.Report.Retries++
-	stream, err := WithoutTools{}.Complete(ctx, s.request, s.next)
-	if err != nil {
+	once := attempts{ctx: s.ctx, request: s.request, next: s.next, left: 1, limit: s.gate.Limit}
+	a := once.begin(WithoutTools{})
+	if a == nil {
 		return s.ctx.Err()
 	}
-	defer stream.Close()
-	spoke, usage := false, ""
-	err = stream.Play(func(e *chat.Event) error {
-		usage = cmp.Or(e.Usage, usage)
-		switch {
-		case e.Kind == chat.Finish && spoke:
-			s.end.finish.Reason, s.end.finish.Extra = e.Reason, e.Clone().Extra
-		case e.Kind == chat.Text && (spoke || visible(e.Text) > 0):
-			spoke, e.Heard, s.end.finish.Outcome.LostCall = true, s.end.finish.Heard, false
-			timer.Stop()
-			return emit(e)
-		case e.Kind == chat.Flush, e.Kind == chat.Unknown:
-			return emit(e)
-		}
-		return nil
-	})
-	s.end.usage = completions.AddUsage(s.end.usage, usage)
-	if !spoke {
-		return s.ctx.Err()
+	a.heard = s.end.finish.Heard
+	err := a.play(&delivered{started: true}, emit)
+	s.end.usage = completions.AddUsage(s.end.usage, a.usage)
+	if a.answered && a.finish != nil {
+		s.end.finish.Reason, s.end.finish.Extra, s.end.finish.Outcome.LostCall = a.finish.Reason, a.finish.Extra, false
 	}
-	return err
+	return cmp.Or(err, s.ctx.Err())
 }

@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -43,10 +42,9 @@ type delivered struct{ started, spoke, called bool }
 
 // ending is the end of a reply, held while a retry may replace it.
 type ending struct {
-	misfit          *chat.Event // a call that does not fit its schema
-	finish, trailer *chat.Event
-	failure         error
-	usage           string // of all the attempts together
+	heldEnd
+	misfit  *chat.Event // a call that does not fit its schema
+	failure error
 }
 
 type retried struct {
@@ -108,11 +106,9 @@ func (s *retried) takeFirst(e *chat.Event) error {
 		return s.takeFirstCall(e)
 	case chat.Finish:
 		return s.takeFirstFinish(e)
-	case chat.Trailer:
-		if s.held.finish != nil {
-			s.held.trailer, s.held.usage = e.Clone(), cmp.Or(e.Usage, s.held.usage)
-			return nil
-		}
+	}
+	if s.held.hold(e, false) {
+		return nil
 	}
 	return s.emit(e)
 }
@@ -133,7 +129,7 @@ func (s *retried) takeFirstFinish(e *chat.Event) error {
 	if s.remedy == nil {
 		return s.emitAfterMisfit(e)
 	}
-	s.held.finish, s.held.usage = e.Clone(), e.Usage
+	s.held.hold(e, true)
 	s.attempts.allowOnly(e.Outcome.Attempted...)
 	return nil
 }
@@ -191,17 +187,8 @@ func (s *retried) playRetry(a *attempt) error {
 
 // conclude ends the reply with whichever result stands.
 func (s *retried) conclude() error {
-	held := &s.held
-	switch {
-	case held.finish == nil:
-		return held.failure
-	case held.trailer == nil:
-		held.finish.Usage = held.usage
-		return s.emitAfterMisfit(held.finish)
+	if s.held.finish == nil {
+		return s.held.failure
 	}
-	held.finish.Usage, held.trailer.Usage = "", held.usage
-	if err := s.emitAfterMisfit(held.finish); err != nil {
-		return err
-	}
-	return s.emit(held.trailer)
+	return s.held.release(s.emitAfterMisfit)
 }
