@@ -14,8 +14,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
-// The backends here are mocks. The end-to-end tests run llama-server and Ollama themselves; the vLLM mock follows the
-// source of vLLM 0.35.
+// The backends here are mocks. The end-to-end tests run llama-server, Ollama and vLLM themselves.
 
 const secondTurn = `[{"role":"developer","content":"Be brief."},{"role":"user","content":"Weather?"},` +
 	`{"role":"assistant","content":null,"tool_calls":[{"id":"call_0123456789","type":"function","function":` +
