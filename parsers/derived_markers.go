@@ -16,14 +16,14 @@ import (
 // derivedName is the dialect of calls whose syntax was derived from a template.
 const derivedName = "template"
 
-// syntaxOf makes the markers of a format.
-func syntaxOf(f template.Format) *Syntax {
+// syntaxOf makes the markers of a format. tableFirst says which reading is tried first after an opener that rows have too.
+func syntaxOf(f template.Format, tableFirst bool) *Syntax {
 	s := &Syntax{}
 	for _, frame := range f.Frames {
 		s.addLeftovers(frame, stray)
 	}
 	if f.Calls != nil {
-		s.addCalls(f.Calls)
+		s.addCalls(f.Calls, tableFirst)
 	}
 	if f.ThinkOpen != "" && f.ThinkClose != "" && f.ThinkOpen != f.ThinkClose {
 		s.addStyle(f.ThinkOpen, f.ThinkClose)
@@ -72,7 +72,7 @@ func (s *Syntax) addStyle(open, closer string) {
 	s.add(closer, thinkCloser, closes).style = s.style
 }
 
-func (s *Syntax) addCalls(calls *template.Calls) {
+func (s *Syntax) addCalls(calls *template.Calls, tableFirst bool) {
 	s.addLeftovers(string(calls.Tail), callCloser)
 	s.calls, s.own = calls, &dialect{name: derivedName, open: firstWord(calls.Head)}
 	for _, token := range template.Tokens(string(calls.Shared)) {
@@ -81,15 +81,15 @@ func (s *Syntax) addCalls(calls *template.Calls) {
 			s.own.close = token
 		}
 	}
-	s.addOpener(calls.Head)
+	s.addOpener(calls.Head, tableFirst)
 	// A model may leave the section out. What is then left of the head must still be a marker.
 	inner := calls.InnerHead()
 	if firstWord(inner) != s.own.open && !ordinaryText.MatchString(firstWord(inner)) {
-		s.addOpener(inner)
+		s.addOpener(inner, tableFirst)
 	}
 }
 
-func (s *Syntax) addOpener(head template.Pattern) {
+func (s *Syntax) addOpener(head template.Pattern, tableFirst bool) {
 	text := firstWord(head)
 	if text == "" {
 		return
@@ -108,7 +108,11 @@ func (s *Syntax) addOpener(head template.Pattern) {
 	case ordinaryTag.MatchString(text):
 		o.trust = onlyOffered
 	}
-	s.add(text, callOpener, at).openings = slices.Concat([]opening{o}, known)
+	m := s.add(text, callOpener, at)
+	m.openings = slices.Concat([]opening{o}, known)
+	if tableFirst {
+		m.openings = slices.Concat(known, []opening{o})
+	}
 }
 
 // firstWord returns the marker with which a pattern begins: all up to a space, a variable or the start of a value.

@@ -42,8 +42,9 @@ func DeriveSyntax(render func(request string) (prompt string, err error)) (*Synt
 	// The table's rows know more ways to go wrong than a rendering shows, so as little as possible is derived.
 	onlyStyle, onlyCalls := f, f
 	onlyStyle.Calls, onlyCalls.ThinkOpen = nil, ""
-	for _, candidate := range []template.Format{{}, onlyStyle, onlyCalls, f} {
-		s := syntaxOf(candidate)
+	for _, s := range []*Syntax{
+		{}, syntaxOf(onlyStyle, true), syntaxOf(onlyCalls, true), syntaxOf(f, true), syntaxOf(onlyCalls, false), syntaxOf(f, false),
+	} {
 		if s.readsBack(f.Turns...) {
 			return s.orNil(), nil
 		}
@@ -52,7 +53,7 @@ func DeriveSyntax(render func(request string) (prompt string, err error)) (*Synt
 }
 
 func (s *Syntax) orNil() *Syntax {
-	if s.own == nil && s.markers == nil {
+	if s.own == nil && s.style == nil {
 		return nil
 	}
 	return s
@@ -91,8 +92,10 @@ func (s *Syntax) readsBack(turns ...template.Turn) bool {
 			case Invented:
 			}
 		})
-		sameText := strings.TrimSpace(prose.String()) == turn.Prose && strings.TrimSpace(thought.String()) == turn.Thought
-		if dropped || !sameText || !slices.EqualFunc(calls, turn.Calls, isSampleCall) {
+		said, reasoned := strings.TrimSpace(prose.String()), strings.TrimSpace(thought.String())
+		sameText := said == turn.Prose && reasoned == turn.Thought
+		proseAsThought := said == "" && turn.Thought == "" && reasoned == turn.Prose // as harmony writes it before a call
+		if dropped || !sameText && !proseAsThought || !slices.EqualFunc(calls, turn.Calls, isSampleCall) {
 			return false
 		}
 		if len(calls) > 0 && s.own == nil {
@@ -124,7 +127,11 @@ func dialectNamed(name string) *dialect {
 // is lost, or that share its opener, are not.
 func (s *Syntax) isForeign(name string) bool {
 	d := dialectNamed(name)
-	if s == nil || s.own == nil || d == nil || d == s.own || d.open != "" && d.open == s.own.open {
+	if s == nil || s.own == nil || d == nil || d == s.own {
+		return false
+	}
+	opener := markers.Get(s.own.open)
+	if opener != nil && slices.ContainsFunc(opener.openings, func(o opening) bool { return o.dialect.name == name }) {
 		return false
 	}
 	ownTags, ownIsTagged := s.own.body.(tagged)

@@ -277,6 +277,67 @@ func TestWhatDoesNotReadBackIsNotKept(t *testing.T) {
 	}
 }
 
+func TestAnEmptyBlockBeforeCallsIsNoPartOfThem(t *testing.T) {
+	render := func(request string) (string, error) {
+		prompt, err := signs.render(strings.ReplaceAll(request, `"content":"Pxrose said.","reasoning_content"`, `"reasoning_content"`))
+		return strings.ReplaceAll(prompt, "assistant\n@@use", "assistant\n@@hmm  @@done @@use"), err
+	}
+	syntax, err := parsers.DeriveSyntax(render)
+	if want := signs.options(t, offered()).Syntax.String(); syntax.String() != want {
+		t.Errorf("%q, %v; want %q", syntax, err, want)
+	}
+}
+
+// TestAnyTemplateIsHarmless makes markers of junk. Whatever is derived must read any reply alike in any pieces.
+func TestAnyTemplateIsHarmless(t *testing.T) {
+	junk := append([]string{"", "", "", "@@a", "go", "«", "<x>", "</x>", "1", "\x01", "\xff", "\n", " "}, awkward[:22]...)
+	derived := 0
+	for seed := range *splices / 25 {
+		g := generator{Rand: rand.New(rand.NewPCG(seed, 2))}
+		mark := func() string { return pick(g, junk...) + pick(g, junk...) }
+		arguments := pick(g, asJSON, keywords(pythonSyntax), tags(mark()+"%s"+mark()+"%s"+mark(), jsonSyntax))
+		template := chatTemplate{
+			write:     each(mark()+"%s"+mark(), mark(), pick(g, "", "@@b")+mark()+"%s"+mark()+"%s"+mark(), arguments),
+			thinkOpen: pick(g, "", mark()), thinkClose: mark(), turnEnd: pick(g, "", mark()), oneCall: g.IntN(4) == 0,
+		}
+		o := noteTools
+		if o.Syntax, _ = parsers.DeriveSyntax(template.render); o.Syntax == nil {
+			continue
+		}
+		derived++
+		for range 8 {
+			text := template.turn("Hm.", "Hi.", []call{{"save_note", g.note(1)}, {name: "get-time"}})
+			reply := text[:g.IntN(len(text))] + mark() + text[g.IntN(len(text)):]
+			end := pick(g, parsers.Stopped, parsers.Cut)
+			whole, pieces := scan(o, reply, end), scan(o, reply, end, 1)
+			pieces.Torn = whole.Torn
+			if diff := gocmp.Diff(whole, pieces); diff != "" {
+				t.Fatalf("%s\n%q (-whole +byte by byte):\n%s", o.Syntax, reply, diff)
+			}
+		}
+	}
+	if derived == 0 {
+		t.Error("no template was of use")
+	}
+}
+
+func TestWorkIsLinearInADerivedSyntax(t *testing.T) {
+	for unit, template := range map[string]chatTemplate{
+		`@@use stop @@args {"a": "`: signs, "@@use stop @@args {} x ": signs, "Run stop(": plainWords, "Run stop() no\n": plainWords,
+		`<job id="stop"><field id="a">`: plainTags, `<job id="stop"><field id="a"></field> `: plainTags,
+	} {
+		passes := func(size int) float64 {
+			s := parsers.NewScanner(template.options(t, offered()), discard)
+			s.Write(parsers.Content, []byte(strings.Repeat(unit, size/len(unit))))
+			s.Close(parsers.Stopped)
+			return float64(s.Work()) / float64(size)
+		}
+		if short, long := passes(20_000), passes(80_000); long > 2*short {
+			t.Errorf("%q: %.1f passes for each byte, and %.1f of a text four times as long", unit, short, long)
+		}
+	}
+}
+
 func TestACopyInAForeignDialectNeverCounts(t *testing.T) {
 	const gemma = "call:stop{}"
 	for _, c := range []struct {

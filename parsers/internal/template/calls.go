@@ -183,7 +183,7 @@ var (
 // asTags derives the format of tagged arguments from what follows each name.
 func (c *Calls) asTags(first, second, bare string) *Calls {
 	parts := textThenNumber.FindStringSubmatch(first)
-	if parts == nil {
+	if parts == nil || parts[2] == "" || parts[5] == "" { // something has to part a key from its value
 		return nil
 	}
 	afterName, textOpen, lineBreak, afterText, otherOpen, afterOther := parts[1], parts[2], parts[3], parts[4], parts[5], parts[6]

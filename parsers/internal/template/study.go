@@ -173,6 +173,12 @@ func (t *turns) readCalls(f *Format, whole string) (turn, head string, err error
 		return "", "", ErrUnknown
 	}
 	head = commonSuffix(before, head)
+	_, afterThought, thinks := strings.Cut(before, Thought)
+	afterThought = strings.TrimLeft(afterThought, " \n")
+	if thinks && strings.HasSuffix(head, afterThought) {
+		// Calls without reasoning have an empty block before them, whose closer is no part of their head.
+		head = strings.TrimPrefix(afterThought, firstMarker(afterThought))
+	}
 	full = head + firstName + rest
 	bare, err := t.ofCalls(bareCalls[:len(calls)])
 	if err != nil {
