@@ -170,7 +170,8 @@ func TestQuorumWhoseMembersAllFail(t *testing.T) {
 func TestEveryProtocolFailsOver(t *testing.T) {
 	down := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	for _, stop := range fake.Tour() {
-		got := withSpare(t, down, Backend{}, member("Spare")).do(http.MethodPost, stop.Path, with(stop.Body, "model", `"m"`, "stream", "false"))
+		body := with(stop.Body, "model", `"m"`, "stream", "false")
+		got := withSpare(t, down, Backend{}, member("Spare")).do(http.MethodPost, stop.Path, body)
 		contains(t, got.raw, "Spare")
 	}
 }

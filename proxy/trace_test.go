@@ -29,8 +29,8 @@ func TestARequestCanBeTraced(t *testing.T) {
 		lacks(t, log.String(), "secret")
 
 		lines := gjson.Parse("[" + strings.ReplaceAll(strings.TrimSpace(recording.String()), "\n", ",") + "]")
-		equal(t, "attempts", lines.Get(`#(request_id=="`+id+`")#.[attempt,route,protocol,error.status,delivered.calls.0.name]`).Raw,
-			`[[1,"m","chat",500],[2,"spare","chat"],[3,"spare","chat","get_weather"]]`)
+		attempts := lines.Get(`#(request_id=="` + id + `")#.[attempt,route,protocol,error.status,delivered.calls.0.name]`)
+		equal(t, "attempts", attempts.Raw, `[[1,"m","chat",500],[2,"spare","chat"],[3,"spare","chat","get_weather"]]`)
 		last, before := lines.Get("2"), 0.0
 		for _, moment := range last.Get("[timings.start_ms,timings.first_token_ms,delivered.first_output_ms,delivered.end_ms]").Array() {
 			if moment.Num < before {
@@ -43,7 +43,8 @@ func TestARequestCanBeTraced(t *testing.T) {
 
 		p.ask(with(body, "model", `"made-up"`))
 		metrics := p.do(http.MethodGet, "/metrics", "").raw
-		contains(t, metrics, `toolhoist_model_requests_total{model="m",status="200"} 1`, `toolhoist_model_retries_total{model="m"} 1`,
+		contains(t, metrics, `toolhoist_model_requests_total{model="m",status="200"} 1`,
+			`toolhoist_model_retries_total{model="m"} 1`,
 			`toolhoist_failovers_total{model="m",reason="error"} 1`, `toolhoist_model_first_output_seconds_count{model="m"} 1`)
 		lacks(t, metrics, "made-up")
 	})

@@ -80,7 +80,7 @@ func TestReadingFilteringAndSaving(t *testing.T) {
 
 func TestAStreamShowsWhileItIsOpen(t *testing.T) {
 	proceed := make(chan bool)
-	origin := serve(t, proxy.Config{Backend: proxy.Backend{URL: backend(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	pausing := backend(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/v1/chat/completions" {
 			http.NotFound(w, r)
 			return
@@ -89,7 +89,8 @@ func TestAStreamShowsWhileItIsOpen(t *testing.T) {
 		w.(http.Flusher).Flush()
 		<-proceed
 		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":" two."},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
-	}))}})
+	}))
+	origin := serve(t, proxy.Config{Backend: proxy.Backend{URL: pausing}})
 	b := open(t, origin+"/inspect")
 	b.shows("#detail", "No chat request has come yet")
 	var client sync.WaitGroup
@@ -154,7 +155,9 @@ func TestLightAndDarkWideAndNarrow(t *testing.T) {
 	b := open(t, origin+"/inspect")
 	backgrounds := map[string]bool{}
 	for _, scheme := range []string{"light", "dark"} {
-		media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
+		media := emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		}
 		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
 			t.Fatal(err)
 		}

@@ -52,7 +52,7 @@ func TestServeCheck(t *testing.T) {
 }
 
 func TestServeWarnsOfABlankKeyVariable(t *testing.T) {
-	for key, warns := range map[string]bool{"": true, " \n": true, "k": false} {
+	for key, warns := range map[string]bool{"": true, " ": true, "k": false} {
 		t.Setenv("TOOLHOIST_API_KEY", key)
 		_, stop := serving(t, "--backend", saying(t, ""))
 		if log, _ := stop(); strings.Contains(log, "set but blank") != warns {

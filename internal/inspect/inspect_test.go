@@ -103,7 +103,8 @@ func TestWhatIsKeptIsBounded(t *testing.T) {
 	if kept := len(in.latest()); kept*len(large) > maxBytes || kept < 16 {
 		t.Errorf("%d requests of 1 MiB are kept", kept)
 	}
-	if r := finished(&in, make([]byte, 8<<20), MaxText, "Hi."); r.size() > 8<<10 || r.canRecord() || string(r.Delivered.Content) != "Hi." {
+	r := finished(&in, make([]byte, 8<<20), MaxText, "Hi.")
+	if r.size() > 8<<10 || r.canRecord() || string(r.Delivered.Content) != "Hi." {
 		t.Errorf("a huge request takes %d bytes, and its reply is %q", r.size(), r.Delivered.Content)
 	}
 	for _, limit := range []int{MaxText, 0} {

@@ -115,7 +115,8 @@ func (t *Trace) Begin(route string, r *chat.Request, strict bool, key string) (a
 	_, clientsKey, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	t.update(func(h *History, now time.Duration) {
 		attempt, t.keys = len(h.Attempts), append(t.keys, key, clientsKey)
-		h.Attempts = append(h.Attempts, Attempt{Route: route, Body: r.Body, Strict: strict, Constrained: r.Constrained, Start: now})
+		begun := Attempt{Route: route, Body: r.Body, Strict: strict, Constrained: r.Constrained, Start: now}
+		h.Attempts = append(h.Attempts, begun)
 	})
 	return attempt
 }

@@ -24,7 +24,8 @@ type contender struct {
 
 func toolhoist(binary string, flags ...string) contender {
 	return contender{name: "toolhoist", command: func(_, port, backend string) (*exec.Cmd, error) {
-		return exec.Command(binary, append([]string{"serve", "--listen", "127.0.0.1:" + port, "--backend", backend}, flags...)...), nil
+		args := []string{"serve", "--listen", "127.0.0.1:" + port, "--backend", backend}
+		return exec.Command(binary, append(args, flags...)...), nil
 	}}
 }
 

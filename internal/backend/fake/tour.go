@@ -32,9 +32,10 @@ func stop(path, question, fields string, reply, retry Reply) Stop {
 // Tour returns requests in each protocol that the Demo backend answers with the usual faults, for the inspector to show.
 func Tour() []Stop {
 	const chat = "/v1/chat/completions"
+	const tooLong = `{"error":{"message":"the request exceeds the context size"}}`
 	return []Stop{
 		stop(chat, "Read me the whole manual.", chatTools,
-			Reply{Status: http.StatusBadRequest, Content: `{"error":{"message":"the request exceeds the context size"}}`}, Reply{}),
+			Reply{Status: http.StatusBadRequest, Content: tooLong}, Reply{}),
 		stop("/api/chat", "Lights on in the hall.", chatTools,
 			Reply{Content: `<|tool_call>call:set_light{room:<|"|>hall<|"|>,brightness:100}<tool_call|>`}, Reply{}),
 		stop("/v1/messages", "Good morning!", `"max_tokens":200,"tools":[{"name":"set_light","input_schema":`+tourSchema+`}]`,
