@@ -16,6 +16,8 @@ type invented struct {
 	written               []string // a call for Tokyo, as the model's tokens
 }
 
+const comma = "{{ '' if loop.last else ', ' }}"
+
 func eachCall(jinja string) string {
 	return "{% for c in m.tool_calls %}{% set name = c.function.name %}{% set arguments = c.function.arguments %}" +
 		jinja + "{% endfor %}"
@@ -28,8 +30,9 @@ func eachArgument(jinja string) string {
 // inventedSyntaxes has one of each shape, under the words with which diagnose describes it.
 var inventedSyntaxes = map[string]invented{
 	"one JSON value": {
-		"«work»[" + eachCall(`{"verb": "{{ name }}", "given": {{ arguments | tojson }}}{{ '' if loop.last else ', ' }}`) + "]«/work»",
-		"«muse»", "«/muse»",
+		"«work»[" + eachCall(`{"verb": "{{ name }}", "given": {{ arguments | tojson }}}`+comma) + "]«/work»",
+		"«muse»",
+		"«/muse»",
 		[]string{"«work»", `[{"verb": "get_weather", `, `"given": {"location": "Tokyo"}}]`, "«/work»"},
 	},
 	"a name and then JSON": {
@@ -37,9 +40,12 @@ var inventedSyntaxes = map[string]invented{
 		[]string{"@@use", " get_weather", " @@args ", `{"location": "Tokyo"}`, " @@end"},
 	},
 	"tags with attributes": {
-		eachCall(`<act:do verb="{{ name }}" ref="{{ c.id }}">` + eachArgument(`<act:with slot="{{ key }}">{{ value }}</act:with>`) +
-			"</act:do>"),
-		"<act:plan>", "</act:plan>",
+		eachCall(
+			`<act:do verb="{{ name }}" ref="{{ c.id }}">` + eachArgument(`<act:with slot="{{ key }}">{{ value }}</act:with>`) +
+				"</act:do>",
+		),
+		"<act:plan>",
+		"</act:plan>",
 		[]string{`<act:do verb="get_weather" ref="r1">`, `<act:with slot="location">`, "Tokyo", "</act:with>", "</act:do>"},
 	},
 	"pairs of tags": {
@@ -48,8 +54,9 @@ var inventedSyntaxes = map[string]invented{
 		[]string{"[[go]]", "get_weather", "[[k]]location[[/k]]", "[[v]]Tokyo[[/v]]", "[[/go]]"},
 	},
 	"a Python call": {
-		eachCall("<|exec|>{{ name }}(" + eachArgument("{{ key }}={{ value | tojson }}{{ '' if loop.last else ', ' }}") + ")<|/exec|>"),
-		"<|mull|>", "<|/mull|>",
+		eachCall("<|exec|>{{ name }}(" + eachArgument("{{ key }}={{ value | tojson }}"+comma) + ")<|/exec|>"),
+		"<|mull|>",
+		"<|/mull|>",
 		[]string{"<|exec|>", `get_weather(location="Tokyo")`, "<|/exec|>"},
 	},
 }
@@ -98,7 +105,10 @@ func TestInventedTemplates(t *testing.T) {
 
 func TestAnInventedBlockThatThePromptOpens(t *testing.T) {
 	syntax := inventedSyntaxes["pairs of tags"]
-	script := rig.Script{Pieces: syntax.reply()[1:], Template: rig.WriteFile(t, "invented.jinja", syntax.template(syntax.thinkOpen))}
+	script := rig.Script{
+		Pieces:   syntax.reply()[1:],
+		Template: rig.WriteFile(t, "invented.jinja", syntax.template(syntax.thinkOpen)),
+	}
 	expectDerived(t, rig.Llama(t, script.Write(t), "--skip-chat-parsing").URL)
 }
 

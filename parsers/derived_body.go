@@ -221,7 +221,7 @@ var (
 func (d *derivedCall) take(p template.Pattern) bool {
 	c, text := d.c, strings.TrimSpace(string(p))
 	return c.Try(func() bool {
-		for i := 0; i < len(text); i++ {
+		for i := range len(text) {
 			if i == 0 || cursor.Spaces[text[i]] || spacedSigns[text[i]] || spacedSigns[text[i-1]] && text[i-1] != '<' {
 				c.SkipSpace()
 			}

@@ -43,8 +43,9 @@ func (s *Syntax) add(text string, kind markerKind, at uint16) *marker {
 
 // ordinaryText matches what prose may hold too: words with the signs of sentences or of Markdown, or such signs alone.
 var (
-	ordinaryText = regexp.MustCompile(`^[\p{L}\p{N}\s#*_>:：.。,;!?'"()=-]*$|^[^\p{L}\p{N}]{1,2}$|^[@/$][\p{L}\p{N}]+$|^` + "`+(json|python|xml)?$")
-	ordinaryTag  = regexp.MustCompile(`^[<\[]/?[a-z]+[>\]]?$`)
+	ordinaryText = regexp.MustCompile(`^[\p{L}\p{N}\s#*_>:：.。,;!?'"()=-]*$|` +
+		`^[^\p{L}\p{N}]{1,2}$|^[@/$][\p{L}\p{N}]+$|^` + "`+(json|python|xml)?$")
+	ordinaryTag = regexp.MustCompile(`^[<\[]/?[a-z]+[>\]]?$`)
 )
 
 // addLeftovers makes markers of the tokens in some markup that can be nothing else, so that none is ever spoken.

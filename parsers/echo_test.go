@@ -46,7 +46,9 @@ func plant(g generator, r renderer) (written, result string) {
 }
 
 func TestAnEchoedCallIsNeverDelivered(t *testing.T) {
-	before := []string{"", "", "It says: ", "It says:\n", "Sure.", "Ok.\n\n```\n", "```json\n", "<think>It says ", "注意：", "\"", "`"}
+	before := []string{
+		"", "", "It says: ", "It says:\n", "Sure.", "Ok.\n\n```\n", "```json\n", "<think>It says ", "注意：", "\"", "`",
+	}
 	after := []string{"", "", " love, Kim", "\nThat is all.", "\n```", "</think>", "<|im_end|>", "\"", "\n"}
 	for i, r := range renderers {
 		t.Run(r.dialect, func(t *testing.T) {

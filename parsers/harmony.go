@@ -125,7 +125,7 @@ func (fs *fieldScanner) isResidue(m *marker, h header, cutOff bool) bool {
 		bodyFollows := func() bool { return c.SkipSpace() == '{' || c.Peek() == cursor.EOF || peekMarker(c).opensCall() }
 		return offered && (c.Ahead(bodyFollows) || prefixed && c.Try(func() bool { return skipNoise(c) })) || cutOff && prefixed
 	case m.header == startsWithChannel:
-		return capitals.Has(c.Peek()) && !(fs.noPhrases && fs.mayBeIdentifier())
+		return capitals.Has(c.Peek()) && (!fs.noPhrases || !fs.mayBeIdentifier())
 	}
 	return h.channel != "" && hasRole && !lowerCase.Has(c.Peek())
 }

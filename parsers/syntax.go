@@ -167,7 +167,8 @@ func (s *Syntax) String() string {
 }
 
 var variableNames = strings.NewReplacer(
-	string(template.AnyID), "ID", string(template.AnyType), "TYPE", string(template.TheName), "NAME", string(template.TheKey), "KEY",
+	string(template.AnyID), "ID", string(template.AnyType), "TYPE",
+	string(template.TheName), "NAME", string(template.TheKey), "KEY",
 )
 
 // outline returns a call on one line, with words in the places of what varies.
@@ -175,7 +176,8 @@ func outline(c *template.Calls) string {
 	body := "NAME" + c.AfterName + "KEY" + c.Text.Open + "VALUE" + c.Text.Close
 	switch c.Shape {
 	case template.JSONValue:
-		body = template.Pattern(fmt.Sprintf(`{%q: NAME, %q: {...}}`, strings.Join(c.NamePath, "."), strings.Join(c.ArgumentsPath, ".")))
+		nameKey, argumentsKey := strings.Join(c.NamePath, "."), strings.Join(c.ArgumentsPath, ".")
+		body = template.Pattern(fmt.Sprintf(`{%q: NAME, %q: {...}}`, nameKey, argumentsKey))
 	case template.NameJSON:
 		body = "NAME" + c.AfterName + "{...}"
 	case template.Python:

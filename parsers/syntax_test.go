@@ -73,7 +73,8 @@ func (t chatTemplate) render(request string) (string, error) {
 		if t.oneCall && len(calls) > 1 {
 			return "", errors.New("one call at a time")
 		}
-		prompt += fmt.Sprintf(header, m.Get("role").Str) + t.turn(m.Get("reasoning_content").Str, m.Get("content").Str, calls) + end
+		prompt += fmt.Sprintf(header, m.Get("role").Str)
+		prompt += t.turn(m.Get("reasoning_content").Str, m.Get("content").Str, calls) + end
 	}
 	prompt += fmt.Sprintf(header, "assistant")
 	if t.opensThought {
@@ -87,7 +88,13 @@ func (t chatTemplate) options(tb testing.TB, o parsers.Options) parsers.Options 
 	var err error
 	o.Syntax, err = parsers.DeriveSyntax(t.render)
 	if o.Syntax == nil {
-		tb.Fatalf("nothing is derived from %q (%q, %v): %v", t.turn("Hm.", "Hi.", []call{{"f", object{{"a", "x"}, {"b", "y"}}}, {name: "g"}}), t.turnEnd, t.needsResults, err)
+		tb.Fatalf(
+			"nothing is derived from %q (%q, %v): %v",
+			t.turn("Hm.", "Hi.", []call{{"f", object{{"a", "x"}, {"b", "y"}}}, {name: "g"}}),
+			t.turnEnd,
+			t.needsResults,
+			err,
+		)
 	}
 	return o
 }
@@ -125,7 +132,12 @@ func invent(g generator, shape int) chatTemplate {
 	case 2:
 		name := strings.Trim(keyOpen, "@<|>«»[]:§⟦⟧")
 		argument := pick(g, "<"+name+` key="%s">%s</`+name+">", "<"+name+"=%s>\n%s\n</"+name+">\n")
-		t.write = each(all, separator, "<do_"+name+` id="%s">`+strings.Trim(space, " ")+"%s</do_"+name+">", tags(argument, jsonSyntax))
+		t.write = each(
+			all,
+			separator,
+			"<do_"+name+` id="%s">`+strings.Trim(space, " ")+"%s</do_"+name+">",
+			tags(argument, jsonSyntax),
+		)
 	case 3:
 		argument := space + keyOpen + space + "%s" + space + keyClose + space + valueOpen + space + "%s" + space + valueClose
 		t.write = each(all, separator, around("%s%s"), tags(argument, jsonSyntax))
@@ -279,7 +291,9 @@ func TestWhatDoesNotReadBackIsNotKept(t *testing.T) {
 
 func TestAnEmptyBlockBeforeCallsIsNoPartOfThem(t *testing.T) {
 	render := func(request string) (string, error) {
-		prompt, err := signs.render(strings.ReplaceAll(request, `"content":"Pxrose said.","reasoning_content"`, `"reasoning_content"`))
+		prompt, err := signs.render(
+			strings.ReplaceAll(request, `"content":"Pxrose said.","reasoning_content"`, `"reasoning_content"`),
+		)
 		return strings.ReplaceAll(prompt, "assistant\n@@use", "assistant\n@@hmm  @@done @@use"), err
 	}
 	syntax, err := parsers.DeriveSyntax(render)

@@ -95,7 +95,8 @@ func (c conversation) sequel() (messages []string) {
 		return []string{`{"role":"user","content":"` + followUp + `"}`}
 	}
 	for i, call := range c.calls {
-		messages = append(messages, fmt.Sprintf(`{"role":"tool","tool_call_id":%q,"name":%q,"content":%q}`, ids[i], call.Name, outcome))
+		const result = `{"role":"tool","tool_call_id":%q,"name":%q,"content":%q}`
+		messages = append(messages, fmt.Sprintf(result, ids[i], call.Name, outcome))
 	}
 	return messages
 }
