@@ -110,7 +110,11 @@ func TestVLLMWithoutParsers(t *testing.T) {
 		const tokens = 4000
 		v.Script(t, rig.Rule{Say: strings.Repeat(" more", tokens)})
 		response := newAgent(proxy.URL, true).send(t, proxy.URL)
-		for lines := bufio.NewScanner(response.Body); lines.Scan() && !strings.Contains(lines.Text(), "more"); {
+		lines := bufio.NewScanner(response.Body)
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), "more") {
+				break
+			}
 		}
 		response.Body.Close()
 		rig.Eventually(t, "vLLM to drop the request", func() bool {
