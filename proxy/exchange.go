@@ -24,7 +24,7 @@ const statusHungUp = 499
 // exchange is one request to a backend's route, from its admission to the end of its reply.
 type exchange struct {
 	server *Server
-	chains *chains // as they were when the request began
+	chains *chains // as they were when the request began; nil once a handshake has become a socket
 	http   *fasthttp.RequestCtx
 	conn   *clientConn
 	began  time.Time
@@ -123,7 +123,9 @@ func (x *exchange) end() {
 	}
 	x.release()
 	x.observe()
-	x.chains.release()
+	if x.chains != nil {
+		x.chains.release()
+	}
 }
 
 // writeError answers in the protocol's shape, or in OpenAI's if there is none.

@@ -35,6 +35,15 @@ func TestReloadLeavesOpenStreamsAlone(t *testing.T) {
 	p.eventually("the old backend to be closed", func() bool { return old.users.Load() == 0 })
 }
 
+func TestAnOpenSocketFollowsAReloadAndLetsTheOldBackendGo(t *testing.T) {
+	p := proxyFor(t, member("Old."), Backend{})
+	c, old := p.socket(), p.live.current.backends[""]
+	equal(t, "error", p.Reload(Config{Backend: Backend{URL: serveBackend(t, member("New."))}}), nil)
+	p.eventually("the old backend to be closed", func() bool { return old.users.Load() == 0 })
+	c.create()
+	equal(t, "text", c.next("completed").Get("response.output.0.content.0.text").Str, "New.")
+}
+
 func TestReloadKeepsWhatWasLearnt(t *testing.T) {
 	config := Config{Backend: Backend{URL: serveBackend(t, member("Let me see.</think>Hello."))}}
 	p := serve(t, config)

@@ -45,7 +45,12 @@ func (x *exchange) serveSocket() error {
 	}
 	x.http.HijackSetNoResponse(true)
 	x.http.Hijack(func(net.Conn) {}) // fasthttp is to write nothing more, and to close the connection
-	x.release()                      // it is each response that counts against the limits
+
+	// Each response takes its own share of the limits, and the chains that are current then. An idle socket must not
+	// keep a replaced backend's connections and warming alive.
+	x.release()
+	x.chains.release()
+	x.chains = nil
 
 	s := &socket{opening: x, conn: conn, batch: batch, protocol: responses.Protocol{Store: x.server.store}.Socket(header)}
 	s.serve()
