@@ -14,7 +14,6 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/stage"
 )
 
@@ -28,9 +27,8 @@ type chains struct {
 
 	config   *Config
 	earlier  map[string]*target // while building: the backends before a reload
-	recorder *record.Writer
-	building []string        // the names that are being built, outermost first
-	referred map[string]bool // the names that are another's fallback or member
+	building []string           // the names that are being built, outermost first
+	referred map[string]bool    // the names that are another's fallback or member
 }
 
 // target is the backend behind one model's name.
@@ -48,9 +46,6 @@ type target struct {
 // buildChains takes over from old, if that is not nil, the connections that have not changed.
 func buildChains(config *Config, old *chains) (*chains, error) {
 	c := &chains{config: config, backends: map[string]*target{}, referred: map[string]bool{}}
-	if config.Record != nil {
-		c.recorder = &record.Writer{To: config.Record}
-	}
 	if old != nil {
 		c.earlier = old.backends
 	}
@@ -155,7 +150,7 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		&stage.Hoist{Strict: b.Strict, ThinkOpen: b.ThinkOpen, Profiles: profiles},
 		stage.When(b.FirstTokenTimeout > 0, stage.HearFirstToken{}),
 		stage.Meter{},
-		stage.When(c.recorder != nil || c.config.Inspect, &stage.Trace{Route: name, Strict: b.Strict, Key: b.Key}),
+		stage.When(c.config.Record != nil || c.config.Inspect, &stage.Trace{Route: name, Strict: b.Strict, Key: b.Key}),
 		assist.examples,
 		stage.Ceiling{},
 		stage.When(b.Retries > 0, &stage.Audit{Profiles: profiles}),

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -42,6 +43,33 @@ func TestAnOpenSocketFollowsAReloadAndLetsTheOldBackendGo(t *testing.T) {
 	p.eventually("the old backend to be closed", func() bool { return old.users.Load() == 0 })
 	c.create()
 	equal(t, "text", c.next("completed").Get("response.output.0.content.0.text").Str, "New.")
+}
+
+// slowFile holds each write until proceed is closed.
+type slowFile struct {
+	writes  atomic.Int64
+	proceed chan struct{}
+}
+
+func (f *slowFile) Write(p []byte) (int, error) {
+	f.writes.Add(1)
+	<-f.proceed
+	return len(p), nil
+}
+
+func TestRequestsOnBothSidesOfAReloadAreRecordedInTurn(t *testing.T) {
+	file := &slowFile{proceed: make(chan struct{})}
+	config := Config{Backend: Backend{URL: serveBackend(t, member("Hi."))}, Record: file, Inspect: true}
+	p := serve(t, config)
+	p.dial(question)
+	p.eventually("the first write", func() bool { return file.writes.Load() == 1 })
+	equal(t, "error", p.Reload(config), nil)
+	p.dial(question)
+	p.eventually("the second request's end", func() bool { return p.inspected("/2").Get("status").Int() == http.StatusOK })
+	time.Sleep(20 * time.Millisecond) // for a write that must not come
+	equal(t, "writes at once", file.writes.Load(), 1)
+	close(file.proceed)
+	p.eventually("the second write", func() bool { return file.writes.Load() == 2 })
 }
 
 func TestReloadKeepsWhatWasLearnt(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,6 +40,7 @@ type Server struct {
 
 	inspector    *inspect.Inspector // nil unless it is on
 	inspectHosts []string
+	recording    sync.Mutex // over writes to Config.Record, which the chains before and after a reload may share
 
 	requests, memory budget
 	drainDelay       time.Duration

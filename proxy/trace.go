@@ -37,7 +37,7 @@ func (x *exchange) echoRequestID() {
 	}
 }
 
-func (x *exchange) isRecorded() bool { return x.chains != nil && x.chains.recorder != nil }
+func (x *exchange) isRecorded() bool { return x.chains != nil && x.chains.config.Record != nil }
 
 // beginTrace starts the trace, if anything is going to read it and it has not begun.
 func (x *exchange) beginTrace() {
@@ -70,7 +70,10 @@ func (x *exchange) endTrace() {
 	if !x.trace.End(x.status(), x.failure, report) || !x.isRecorded() {
 		return
 	}
-	if err := x.chains.recorder.Write(x.trace.History().Exchanges()...); err != nil {
+	exchanges := x.trace.History().Exchanges()
+	x.server.recording.Lock()
+	defer x.server.recording.Unlock()
+	if err := record.Write(x.chains.config.Record, exchanges...); err != nil {
 		x.server.log.Error().Err(err).Str("request_id", x.requestID()).Msg("cannot record the exchange")
 	}
 }

@@ -55,7 +55,7 @@ func (in *Inspector) Answer(path string, query url.Values, proxy Proxy) (content
 		return plainText, r.curl(proxy), nil
 	case form == "recording" && r.canRecord():
 		var lines bytes.Buffer
-		_ = (&record.Writer{To: &lines}).Write(r.Exchanges()...) // writes to memory
+		_ = record.Write(&lines, r.Exchanges()...) // writes to memory
 		return plainText, lines.Bytes(), nil
 	}
 	return "", nil, chat.Errorf(http.StatusConflict, "not_kept", "too little is kept of this request to save it")

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
@@ -80,17 +79,9 @@ func Read(text []byte) ([]Exchange, error) {
 	return exchanges, nil
 }
 
-// Writer appends exchanges to a file. It is safe for concurrent use.
-type Writer struct {
-	mu sync.Mutex
-	To io.Writer
-}
-
-// Write adds each exchange as a line. No others come between them.
-func (w *Writer) Write(exchanges ...*Exchange) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	encoder := json.NewEncoder(w.To)
+// Write writes each exchange as a line.
+func Write(w io.Writer, exchanges ...*Exchange) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	for _, x := range exchanges {
 		x.Version = Version

@@ -12,7 +12,7 @@ import (
 func recordedLine(t *testing.T, reply string) string {
 	t.Helper()
 	var line bytes.Buffer
-	if err := (&Writer{To: &line}).Write(&Exchange{ID: "recorded-1", Reply: reply}); err != nil {
+	if err := Write(&line, &Exchange{ID: "recorded-1", Reply: reply}); err != nil {
 		t.Fatal(err)
 	}
 	return line.String()
