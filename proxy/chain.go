@@ -38,7 +38,6 @@ type target struct {
 
 	translate string
 	failsOver bool
-	own       ownRoutes
 	warmer    *warmer     // nil without a file
 	warned    atomic.Bool // of tools that passed through
 }

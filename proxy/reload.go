@@ -110,6 +110,7 @@ func (c *chains) close() {
 type connection struct {
 	client   *upstream.Client
 	profiles *backend.Profiles
+	own      ownRoutes
 
 	settings Backend
 	users    atomic.Int64

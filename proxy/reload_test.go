@@ -81,6 +81,21 @@ func TestReloadKeepsWhatWasLearnt(t *testing.T) {
 	p.ask(streamed).is(t, says("Hello."))
 }
 
+func TestReloadRemembersAMissingRoute(t *testing.T) {
+	var tries atomic.Int64
+	backend := replying(fake.Reply{Content: "Hi."}).route("/v1/responses", func(gjson.Result) (int, string) {
+		tries.Add(1)
+		return http.StatusNotFound, ""
+	})
+	config := Config{Backend: Backend{URL: serveBackend(t, backend)}}
+	p := serve(t, config)
+	p.respond(responsesQuestion)
+	before := tries.Load()
+	equal(t, "error", p.Reload(config), nil)
+	contains(t, p.respond(responsesQuestion).raw, `"text":"Hi."`)
+	equal(t, "requests to the route", tries.Load(), before)
+}
+
 func TestHTTP10GetsNoChunks(t *testing.T) {
 	p := proxyFor(t, replying(fake.Reply{Content: "Hi."}).route("/big", fixed(strings.Repeat("x", 1<<20))), Backend{})
 	for request, end := range map[string]string{
