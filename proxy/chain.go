@@ -132,7 +132,7 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 	adapt := &stage.Adapt{Profiles: profiles, Tools: b.Tools, Log: log}
 	native := &stage.Native{Profiles: profiles, Ollama: client.CompleteOllama}
 	prompting := stage.Chain(client, rename, think, assist.examples, adapt, native)
-	c.backends[name].warmer, err = newWarmer(name, b.Warm, prompting, client, log)
+	c.backends[name].warmer, err = newWarmer(name, &b, prompting, client, log)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/ollama"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/stage"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 )
@@ -28,6 +29,7 @@ type warmer struct {
 	request *chat.Request
 	chain   chat.Completer // the stages that shape a prompt, so that it is the one that callers' requests become
 	client  *upstream.Client
+	key     string // the backend's, which is kept out of the log
 	log     zerolog.Logger
 
 	running sync.WaitGroup
@@ -35,15 +37,15 @@ type warmer struct {
 }
 
 // newWarmer returns nil without a file.
-func newWarmer(name, path string, chain chat.Completer, client *upstream.Client, log zerolog.Logger) (*warmer, error) {
-	if path == "" {
+func newWarmer(name string, b *Backend, chain chat.Completer, client *upstream.Client, log zerolog.Logger) (*warmer, error) {
+	if b.Warm == "" {
 		return nil, nil
 	}
-	request, err := readWarmRequest(path)
+	request, err := readWarmRequest(b.Warm)
 	if err != nil {
 		return nil, &ConfigError{name, "warm", err.Error()}
 	}
-	return &warmer{request: request, chain: chain, client: client, log: log}, nil
+	return &warmer{request: request, chain: chain, client: client, key: b.Key, log: log}, nil
 }
 
 func readWarmRequest(path string) (*chat.Request, error) {
@@ -127,7 +129,11 @@ func (w *warmer) warm(ctx context.Context) (done bool) {
 	case failure != nil && (failure.Code == chat.CodeUnreachable || failure.Status == http.StatusServiceUnavailable):
 		return false
 	default:
-		w.log.Warn().Err(err).Msg("the request of --warm failed, and is not sent again until the backend restarts")
+		line, cause := w.log.Warn(), err.Error()
+		if failure != nil {
+			line, cause = line.Int("status", failure.Status), record.Describe(failure, w.key).Message
+		}
+		line.Str("error", cause).Msg("the request of --warm failed, and is not sent again until the backend restarts")
 	}
 	return true
 }

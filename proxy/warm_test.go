@@ -58,6 +58,17 @@ func TestARefusedWarmingIsLogged(t *testing.T) {
 	p.eventually("the warning", func() bool { return strings.Contains(log.String(), "no such model") })
 }
 
+func TestARefusedWarmingLogsNoKey(t *testing.T) {
+	for status, message := range map[int]string{401: "Incorrect API key: sk-priv***", 400: "sk-private has no such model"} {
+		log := &sink{}
+		url := serveBackend(t, replying(refusal(status, message)))
+		p := serve(t, Config{Backend: Backend{URL: url, Key: "sk-private", Warm: warmFile(t, askWeather)}, Log: zerolog.New(log)})
+		p.eventually("the warning", func() bool { return strings.Contains(log.String(), "--warm failed") })
+		contains(t, log.String(), fmt.Sprintf(`"status":%d`, status))
+		lacks(t, log.String(), "sk-priv")
+	}
+}
+
 func TestAWarmFileMustHoldARequest(t *testing.T) {
 	for text, want := range map[string]string{"You are a robot.": "not valid JSON", `{"model":"m"}`: `no "messages"`} {
 		_, err := New(Config{Backend: Backend{URL: "http://127.0.0.1:1", Warm: warmFile(t, text)}})

@@ -156,7 +156,7 @@ func (t *Trace) leave(a *Attempt, now time.Duration, err error) {
 	}
 	a.Failure = &Failure{Code: CodeCancelled}
 	if failure, ok := errors.AsType[*chat.Error](err); ok {
-		a.Failure = t.describe(failure)
+		a.Failure = Describe(failure, t.keys...)
 	}
 }
 
@@ -177,7 +177,7 @@ func (t *Trace) End(status int, failure *chat.Error, report *chat.Report) (wasOp
 			t.leave(&h.Attempts[i], now, context.Canceled)
 		}
 		if failure != nil {
-			h.Failure = t.describe(failure)
+			h.Failure = Describe(failure, t.keys...)
 		}
 		if report != nil && !report.Empty() {
 			h.Report, _ = json.Marshal(report) // holds only strings and finite numbers
@@ -189,14 +189,14 @@ func (t *Trace) End(status int, failure *chat.Error, report *chat.Report) (wasOp
 
 const maxMessage = 2 << 10
 
-// describe keeps keys out. Servers quote a key that they refuse, whole or in part.
-func (t *Trace) describe(failure *chat.Error) *Failure {
+// Describe returns a failure without the keys. Servers quote a key that they refuse, whole or in part.
+func Describe(failure *chat.Error, keys ...string) *Failure {
 	described := &Failure{Status: failure.Status, Code: failure.Code}
 	refusesKey := failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
 	if refusesKey && failure.Code == chat.CodeBackend {
 		return described
 	}
-	message := secret.New(t.keys...).Hide(failure.Message)
+	message := secret.New(keys...).Hide(failure.Message)
 	described.Message = strings.Clone(message[:min(len(message), maxMessage)])
 	return described
 }
