@@ -95,7 +95,6 @@ func (x *exchange) run() error {
 		return x.side.answer(x)
 	}
 	if x.protocol != nil {
-		x.beginTrace()
 		return x.serveChat()
 	}
 	return x.passThrough()

@@ -63,6 +63,14 @@ func TestInspectorShowsOpenRefusedAndSocketRequests(t *testing.T) {
 	_ = c.CloseNow()
 }
 
+func TestInspectorShowsChatRequestsThatPassThrough(t *testing.T) {
+	backend := provider().route("/api/chat", fixed(providersReply))
+	p := serve(t, Config{Inspect: true, Backend: Backend{URL: serveBackend(t, backend), Translate: "never"}})
+	p.respond(responsesQuestion)
+	p.do(http.MethodPost, "/api/chat", question)
+	equal(t, "list", p.inspected("").Get("requests.#.[protocol,model,status]").Raw, `[["ollama","m",200],["responses","m",200]]`)
+}
+
 func TestSavedCurlSendsTheSameRequest(t *testing.T) {
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("curl is not installed")

@@ -46,6 +46,7 @@ func (o *ownRoutes) recall(route string) (has, known bool) {
 
 // serveChat answers a request on one of the chat routes.
 func (x *exchange) serveChat() error {
+	x.beginTrace()
 	if _, isHub := x.protocol.(completions.Protocol); isHub {
 		return x.relayChat()
 	}
