@@ -35,14 +35,14 @@ func (x *exchange) admit() error {
 	if err := x.checkKey(); err != nil {
 		return err
 	}
-	if err := x.takePlace(); err != nil {
+	if err := x.countAsOpen(); err != nil {
 		return err
 	}
 	return x.readBody()
 }
 
-// takePlace counts the request among the open ones.
-func (x *exchange) takePlace() error {
+// countAsOpen refuses the request if too many are open.
+func (x *exchange) countAsOpen() error {
 	x.admitted = x.server.requests.take(1)
 	if !x.admitted {
 		return overloaded("%d requests are open, which is the limit", x.server.requests.limit)
@@ -122,14 +122,14 @@ func (x *exchange) readFrom(source io.Reader, length int) error {
 	return nil
 }
 
-// firstRoom is the most that a body gets before any of it has come.
-const firstRoom = 64 << 10
+// firstBuffer is the most memory that a body gets before any of it has come.
+const firstBuffer = 64 << 10
 
-// growBody takes room from the budget in step with what has arrived, so that announcing a body costs the others nothing. A
+// growBody takes memory from the budget in step with what has arrived, so that announcing a body costs the others nothing. A
 // body of 4 MiB gets 64 KiB, then 512 KiB, then all.
 func (x *exchange) growBody(length int) error {
 	size := length
-	for size > max(8*len(x.body), firstRoom) {
+	for size > max(8*len(x.body), firstBuffer) {
 		size = (size + 7) / 8
 	}
 	if length < 0 {
@@ -149,7 +149,7 @@ type steadyUpload struct {
 }
 
 func (u steadyUpload) Read(p []byte) (int, error) {
-	if x := u.x; cap(x.body) > firstRoom+1 {
+	if x := u.x; cap(x.body) > firstBuffer+1 {
 		left := min(x.server.uploadPause, readTimeout-time.Since(x.began))
 		_ = x.conn.SetReadDeadline(time.Now().Add(left)) // fails only on a closed connection, which the read reports
 	}

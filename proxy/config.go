@@ -17,7 +17,7 @@ type Config struct {
 	// Quorums are further names, each answered by a vote among other names.
 	Quorums map[string]Quorum
 
-	// APIKey, if set, must come as a bearer token on every route that reaches a backend. It is not passed on.
+	// APIKey, if set, must come as a bearer token or in x-api-key on every route that reaches a backend. It is not passed on.
 	APIKey string
 	// MaxRequests is how many requests may be open at once; 4096 if zero.
 	MaxRequests int

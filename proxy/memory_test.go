@@ -28,7 +28,7 @@ func TestStalledUploadsLeaveRoom(t *testing.T) {
 	}
 	p.eventually("the uploads to be admitted", func() bool { return p.memory.used.Load() > 0 && p.requests.used.Load() == 16 })
 	p.ask(withImage(question, 1<<20)).is(t, says("Hi."))
-	if used := p.memory.used.Load(); used > 16*firstRoom {
+	if used := p.memory.used.Load(); used > 16*firstBuffer {
 		t.Errorf("they hold %d bytes", used)
 	}
 

@@ -136,7 +136,7 @@ func (x *exchange) namedModel() (name string, rename func(string) []byte) {
 			}
 		}
 	}
-	if completions.TooDeep(x.body) || !gjson.ValidBytes(x.body) {
+	if completions.CheckRequest(x.body) != nil {
 		return "", nil
 	}
 	return gjson.GetBytes(x.body, "model").Str, func(model string) []byte {

@@ -14,7 +14,7 @@ import (
 
 // relayChat runs a chat request through the chain, and writes the events as a stream or as one body.
 func (x *exchange) relayChat() error {
-	if encoding := x.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+	if x.isCompressed() {
 		return chat.Errorf(http.StatusUnsupportedMediaType, "invalid_request", "a chat request cannot be compressed")
 	}
 	x.header = withJSONBody(x.header)
@@ -37,6 +37,11 @@ func (x *exchange) relayChat() error {
 	x.http.Response.Header.Set("X-Accel-Buffering", "no") // nginx would hold the tokens back
 	x.stream(func(w io.Writer) error { return x.writeEvents(w, stream, encoder) }, stream.Close)
 	return nil
+}
+
+func (x *exchange) isCompressed() bool {
+	encoding := x.header.Get("Content-Encoding")
+	return encoding != "" && encoding != "identity"
 }
 
 // withJSONBody changes the headers in place. The reply has to be readable here, and `curl -d` calls its JSON a form.

@@ -90,7 +90,7 @@ func (c *chains) release() {
 // start begins what runs in the background, and close ends it.
 func (c *chains) start() {
 	for _, to := range c.backends {
-		to.warm.Do(func() { to.profiles.Warm(to.model) })
+		to.firstProbe.Do(func() { to.profiles.Warm(to.model) })
 		to.warmer.start()
 	}
 }
@@ -112,9 +112,9 @@ type connection struct {
 	profiles *backend.Profiles
 	own      ownRoutes
 
-	settings Backend
-	users    atomic.Int64
-	warm     sync.Once
+	settings   Backend
+	users      atomic.Int64
+	firstProbe sync.Once
 }
 
 func (c *chains) connect(name string, url endpoint.URL, b Backend) *connection {

@@ -85,9 +85,9 @@ func (s *socket) closeWhenDue() {
 		s.closing = due
 		s.mu.Unlock()
 		if due {
-			impatient := time.AfterFunc(closeTimeout, func() { _ = s.opening.conn.cut() })
+			timeout := time.AfterFunc(closeTimeout, func() { _ = s.opening.conn.cut() })
 			_ = s.conn.Close(websocket.StatusGoingAway, why) // the reader ends either way
-			impatient.Stop()
+			timeout.Stop()
 			return
 		}
 	}
@@ -101,7 +101,7 @@ func (s *socket) receive(source io.Reader) {
 	t := &socketTurn{exchange: x, done: make(chan struct{})}
 	err := stage.Guard(&x.server.log, func() error { return s.read(t, source) })
 	if err == nil && !t.message.Cancel {
-		err = x.takePlace()
+		err = x.countAsOpen()
 	}
 	switch {
 	case err != nil:

@@ -28,18 +28,18 @@ const routeLifetime = 5 * time.Minute
 // ownRoutes remembers which routes a backend of no known kind has itself. The names are the proxy's, so they are few.
 type ownRoutes struct{ seen sync.Map }
 
-type sighting struct {
+type knownRoute struct {
 	has     bool
 	expires time.Time
 }
 
 func (o *ownRoutes) remember(route string, has bool) {
-	o.seen.Store(route, sighting{has, time.Now().Add(routeLifetime)})
+	o.seen.Store(route, knownRoute{has, time.Now().Add(routeLifetime)})
 }
 
 func (o *ownRoutes) recall(route string) (has, known bool) {
 	value, _ := o.seen.Load(route)
-	last, _ := value.(sighting)
+	last, _ := value.(knownRoute)
 	known = time.Now().Before(last.expires)
 	return known && last.has, known
 }
@@ -77,7 +77,7 @@ func (x *exchange) bodyFor(to *target) []byte {
 }
 
 func (x *exchange) needsBackendsRoute() bool {
-	if encoding := x.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+	if x.isCompressed() {
 		return true
 	}
 	partial, ok := x.protocol.(api.Partial)

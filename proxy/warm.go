@@ -21,10 +21,10 @@ import (
 	"github.com/toolhoist/toolhoist/internal/userfile"
 )
 
-// lookInterval is between two looks at the backend. A restart that takes less can go unseen.
-const lookInterval = time.Second
+// pollInterval is between two checks that the backend is up. A restart that takes less can go unseen.
+const pollInterval = time.Second
 
-// warmer has a backend read a prompt before any caller needs it: at the start, and whenever the backend has been away.
+// warmer has a backend read a prompt before any caller needs it: at the start, and whenever the backend has been down.
 type warmer struct {
 	request *chat.Request
 	chain   chat.Completer // the stages that shape a prompt, so that it is the one that callers' requests become
@@ -90,20 +90,20 @@ func (w *warmer) stop() {
 func (w *warmer) keepWarm(ctx context.Context) {
 	for cold := true; ctx.Err() == nil; {
 		switch {
-		case w.isAway(ctx):
+		case w.isDown(ctx):
 			cold = true
 		case cold:
 			cold = !w.warm(ctx)
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(lookInterval):
+		case <-time.After(pollInterval):
 		}
 	}
 }
 
-// isAway does not take a slow answer for a restart: a busy backend is the last that needs another prompt to read.
-func (w *warmer) isAway(ctx context.Context) bool {
+// isDown does not take a slow answer for a restart: a busy backend is the last that needs another prompt to read.
+func (w *warmer) isDown(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
 	status, _, err := w.client.Server(nil).Fetch(ctx, w.client.URL.API+"/models", nil)

@@ -90,7 +90,7 @@ func (c *serveCommand) Run(ctx context.Context, streams *Streams, parsed *kong.C
 	c.limitHeap()
 	s.announce(config, listener.Addr(), base)
 	if c.Demo {
-		if err := s.takeTour(*config); err != nil {
+		if err := s.sendDemoRequests(*config); err != nil {
 			return errors.Join(err, listener.Close())
 		}
 		flush()

@@ -49,8 +49,8 @@ func printDemo(w io.Writer, backend, proxied string, needsKey bool) {
 
 func inspectorURL(base string) string { return strings.TrimSuffix(base, "/v1") + "/inspect" }
 
-// takeTour gives the inspector something to show. The requests go through the real proxy, but stay out of the user's recording.
-func (s *service) takeTour(config proxy.Config) error {
+// sendDemoRequests gives the inspector something to show. They go through the real proxy, but stay out of the recording.
+func (s *service) sendDemoRequests(config proxy.Config) error {
 	unrecorded := config
 	unrecorded.Record = nil
 	if err := s.server.Reload(unrecorded); err != nil {
@@ -62,8 +62,8 @@ func (s *service) takeTour(config proxy.Config) error {
 		DialContext:       func(context.Context, string, string) (net.Conn, error) { return listener.Dial() },
 		DisableKeepAlives: true,
 	}}
-	for _, stop := range fake.Tour() {
-		request, err := http.NewRequest(http.MethodPost, "http://demo"+stop.Path, strings.NewReader(stop.Body))
+	for _, sample := range fake.Tour() {
+		request, err := http.NewRequest(http.MethodPost, "http://demo"+sample.Path, strings.NewReader(sample.Body))
 		if err != nil {
 			return err
 		}

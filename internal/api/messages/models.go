@@ -18,7 +18,7 @@ func WithModelFields(answer gjson.Result) map[string]any {
 	for _, model := range answer.Get("data").Array() {
 		entries = append(entries, modelEntry(model))
 	}
-	list := over(answer, map[string]any{
+	list := withDefaults(answer, map[string]any{
 		"has_more": false, "first_id": answer.Get("data.0.id").Value(), "last_id": answer.Get("data.@reverse.0.id").Value(),
 	})
 	list["data"] = entries
@@ -26,13 +26,13 @@ func WithModelFields(answer gjson.Result) map[string]any {
 }
 
 func modelEntry(model gjson.Result) map[string]any {
-	return over(model, map[string]any{
+	return withDefaults(model, map[string]any{
 		"type": "model", "display_name": model.Get("id").String(), "created_at": translate.Created(model),
 	})
 }
 
-// over lays an object's members over the defaults.
-func over(object gjson.Result, defaults map[string]any) map[string]any {
+// withDefaults returns an object's members, and the defaults for those that it lacks.
+func withDefaults(object gjson.Result, defaults map[string]any) map[string]any {
 	for key, value := range object.Map() {
 		defaults[key] = json.RawMessage(value.Raw)
 	}
