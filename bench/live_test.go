@@ -286,6 +286,22 @@ func TestPersonasAreComparedWithTheSuitesOwn(t *testing.T) {
 	mustFail(t, o, "add --surface")
 }
 
+func TestAPersonaLeavesTheHistorysSystemTurns(t *testing.T) {
+	backend := serve(t, leaks, nil)
+	o := backend.options(t)
+	o.Suite = writeFile(t, "past.yaml", `surfaces:
+  - name: lamp
+    persona: You are a lamp.
+    tools: [{name: dim}]
+    scenarios: [{id: late, history: [{user: Hi}, {system: It is night.}], user: Thanks, tool: none}]`)
+	o.Personas = []string{writeFile(t, "keen.txt", "Be keen.")}
+	mustRun(t, o)
+	asked := backend.sent("messages.#.content")
+	if got, want := asked[len(asked)-1], `["Be keen.","Hi","It is night.","Thanks"]`; got != want {
+		t.Errorf("the model was sent %s, want %s", got, want)
+	}
+}
+
 func TestOnlyTheBackendsKeyIsSent(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "for someone else")
 	for key, want := range map[string]string{"": "", "secret": "Bearer secret"} {

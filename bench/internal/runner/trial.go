@@ -85,8 +85,10 @@ func isSystem(m task.Message) bool { return m.Role == task.System }
 func (t trial) request(messages []task.Message, tools []task.Tool) client.Request {
 	persona := t.run.Persona
 	if persona != nil {
-		messages = slices.DeleteFunc(slices.Clone(messages), isSystem)
-		messages = slices.Insert(messages, 0, task.Message{Role: task.System, Content: persona.Text})
+		if isSystem(messages[0]) { // later ones are part of a scenario's history
+			messages = messages[1:]
+		}
+		messages = slices.Concat([]task.Message{{Role: task.System, Content: persona.Text}}, messages)
 	}
 	settings := t.run.Conditions.Settings
 	return client.Request{
