@@ -85,6 +85,14 @@ func TestFurtherColumns(t *testing.T) {
 	}
 }
 
+func TestAnEmptyListInACellIsExpected(t *testing.T) {
+	const list = `{"name": "tag", "parameters": {"properties": {"tags": {"type": "array"}}}}`
+	_, got := tasksOf(t, Input{}, list, "user,tool,arguments\nClear,tag,tags=[]")
+	if diff := cmp.Diff([]string{"agent/clear | Clear | tag(tags: [])"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestMistakesNameTheRow(t *testing.T) {
 	const top = "Title\n\nuser,tool,arguments,id\n\"Two\nlines\",stop,,a\n\n" // five rows
 	for rows, want := range map[string]string{

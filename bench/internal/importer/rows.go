@@ -162,7 +162,7 @@ func readArguments(cell string) (*yaml.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		arguments.set(cell[at[2]:at[3]], value)
+		arguments.Content = append(arguments.Content, text(cell[at[2]:at[3]]), value) // set would leave out tags=[]
 		cell = rest
 	}
 	arguments.Style = yaml.FlowStyle
