@@ -63,7 +63,7 @@ func TestChosenQuorumScoresAsPredictedWhenServed(t *testing.T) {
 		recordVoter(t, suite, "a", hermes, "91239911"), recordVoter(t, suite, "b", gemma, "01834922"),
 		recordVoter(t, suite, "c", xml, "09284533"), recordVoter(t, suite, "big", hermes, "99999969"),
 	}}
-	if err := os.WriteFile(filepath.Join(out, configFile), []byte("# edited"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(out, "quorum.yaml"), []byte("# edited"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	var table bytes.Buffer

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -180,14 +179,11 @@ func createSuite(path string, text []byte) (err error) {
 // severalPersonas reports whether the tasks begin with different system prompts.
 func (s suite) severalPersonas() bool {
 	prompts := map[string]bool{}
-	listen := task.ModelFunc(func(_ context.Context, messages []task.Message, _ []task.Tool) (task.Reply, error) {
-		if messages[0].Role == task.System {
-			prompts[messages[0].Content] = true
-		}
-		return task.Reply{}, io.EOF
-	})
 	for _, t := range s.Tasks {
-		_, _ = t.Run(context.Background(), listen) // ends at its first request, with the error above
+		persona, _ := t.Opening()
+		if persona != "" {
+			prompts[persona] = true
+		}
 	}
 	return len(prompts) > 1
 }

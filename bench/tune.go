@@ -7,9 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +27,8 @@ type TuneOptions struct {
 	WrongCost float64
 	// Proposals is how many personas are tried; 2 if zero.
 	Proposals int
-	// Proposer is the model that writes them, on ProposerBackend with ProposerKey. Each defaults to that being tuned.
+	// Proposer is the model that writes them; by default the tuned one, or the only one on ProposerBackend. ProposerKey
+	// is for that backend, which is never sent Options.Key.
 	Proposer, ProposerBackend, ProposerKey string
 }
 
@@ -85,7 +83,7 @@ func Tune(ctx context.Context, o TuneOptions, out, log io.Writer) error {
 	}
 	asJSON = append(asJSON, '\n')
 	if o.Out != "" {
-		err = writeChoice(o.Out, choice, asJSON, log)
+		err = writeTuning(o.Out, choice, asJSON, log)
 	}
 	if o.JSON {
 		_, writeErr := out.Write(asJSON)
@@ -164,29 +162,15 @@ func (o TuneOptions) recordedRuns(recorded []*results.Run) (runs []*results.Run,
 	return runs, fallback, err
 }
 
-func writeChoice(folder string, choice *tuning.Choice, asJSON []byte, log io.Writer) error {
+func writeTuning(folder string, choice *tuning.Choice, asJSON []byte, log io.Writer) error {
 	var markdown, page bytes.Buffer
-	err := errors.Join(report.TuningMarkdown(&markdown, choice), report.TuningHTML(&page, choice), os.MkdirAll(folder, 0o777))
+	if err := errors.Join(report.TuningMarkdown(&markdown, choice), report.TuningHTML(&page, choice)); err != nil {
+		return err
+	}
 	persona := choice.Persona
 	if persona != "" {
 		persona += "\n"
 	}
-	files := map[string]string{"tune.json": string(asJSON), "tune.md": markdown.String(), "tune.html": page.String()}
-	for name, text := range map[string]string{"config.yaml": choice.Config, "persona.txt": persona} {
-		if err == nil {
-			err = keepEdited(folder, name, text, log)
-		}
-		if text != "" {
-			files[name] = text
-		}
-	}
-	for name, text := range files {
-		if err == nil {
-			err = os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666)
-		}
-	}
-	if err == nil {
-		fmt.Fprintf(log, "Wrote %s in %s\n", strings.Join(slices.Sorted(maps.Keys(files)), ", "), folder)
-	}
-	return err
+	reports := map[string]string{"tune.json": string(asJSON), "tune.md": markdown.String(), "tune.html": page.String()}
+	return writeChoice(folder, reports, map[string]string{"config.yaml": choice.Config, "persona.txt": persona}, log)
 }

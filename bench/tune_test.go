@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -234,6 +235,30 @@ func TestTuneSweepsACascadeOverRecordings(t *testing.T) {
 	}
 	if models := served(t, o.Out); models[models["small"].Fallback].Model != "big" {
 		t.Errorf("wrote:\n%s", choice.Config)
+	}
+}
+
+func TestTheDefaultsOfARecordingGainNothingFromALosingPick(t *testing.T) {
+	record := func(model, label string, respond func(gjson.Result) fake.Reply) Options {
+		o := tuneOptions(t, serve(t, respond, nil)).Options
+		o.Models, o.Label, o.MinConfidence = []string{model}, label, 0.0001
+		mustRun(t, o)
+		return o
+	}
+	knows := func(levels ...string) func(gjson.Result) fake.Reply {
+		return func(request gjson.Result) fake.Reply {
+			if slices.Contains(levels, level(request)) {
+				return dimAt(level(request), 0.9)
+			}
+			return greeting
+		}
+	}
+	start, pick, big := record("small", "a", knows("2", "4")), record("small", "b", knows("1", "3")), record("big", "", eager)
+	o := TuneOptions{Options: Options{Replay: []string{start.Out, pick.Out, big.Out}, Fallback: "big", Out: t.TempDir()}}
+	choice := mustTune(t, o)
+	models := served(t, o.Out)
+	if choice.Picked != 1 || choice.Improved || len(models) != 1 || models["small"].URL != start.Backend+"/v1" {
+		t.Errorf("picked %d, and for the defaults at %s wrote:\n%s", choice.Picked, start.Backend, choice.Config)
 	}
 }
 

@@ -2,22 +2,17 @@ package quorum
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
+	"github.com/toolhoist/toolhoist/bench/internal/serveconfig"
 	"github.com/toolhoist/toolhoist/internal/backend"
 )
 
-const (
-	quorumName = "voice"
-	unknownURL = "http://127.0.0.1:8080/v1"
-)
+const quorumName = "voice"
 
 type quorumEntry struct {
 	Members  []string `yaml:"quorum,flow"`
@@ -29,7 +24,8 @@ type quorumEntry struct {
 
 // config writes the file with which serve runs this quorum.
 func (q Quorum) config() (string, error) {
-	models, names := &yaml.Node{Kind: yaml.MappingNode}, []string{quorumName}
+	var models serveconfig.Mapping
+	names := []string{quorumName}
 	used := q.rule.members
 	if q.rule.fallback != nil {
 		used = append(slices.Clip(used), q.rule.fallback)
@@ -37,48 +33,14 @@ func (q Quorum) config() (string, error) {
 	for _, m := range used {
 		name := freeName(m.run.Name(), names)
 		names = append(names, name)
-		entry, err := m.entry()
-		if err != nil {
-			return "", err
-		}
-		if err := addKey(models, name, m.caution(used), entry); err != nil {
-			return "", err
-		}
+		entry := serveconfig.Model(m.run.Conditions.Backend.URL, m.run.Model, m.run.Conditions.Settings.Proxy)
+		models = append(models, serveconfig.Field{Key: name, Value: entry, Comment: m.caution(used)})
 	}
 	entry := quorumEntry{Members: names[1 : 1+len(q.Members)], Need: q.Need, Match: q.Match, Timeout: q.rule.timeout()}
 	if q.rule.fallback != nil {
 		entry.Fallback = names[len(names)-1]
 	}
-	if err := addKey(models, quorumName, "", entry); err != nil {
-		return "", err
-	}
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err := cmp.Or(encoder.Encode(map[string]*yaml.Node{"models": models}), encoder.Close())
-	return text.String(), err
-}
-
-// entry is a model's address, and the settings with which it was recorded where they differ from serve's defaults.
-func (m *model) entry() (*yaml.Node, error) {
-	conditions := m.run.Conditions
-	entry := &yaml.Node{Kind: yaml.MappingNode}
-	err := errors.Join(addKey(entry, "backend", "", cmp.Or(conditions.Backend.URL, unknownURL)),
-		addKey(entry, "model", "", m.run.Model))
-	for _, setting := range conditions.Settings.List() {
-		if !setting.IsDefault {
-			err = errors.Join(err, addKey(entry, setting.Key, "", setting.Value))
-		}
-	}
-	return entry, err
-}
-
-// addKey appends to a mapping, which keeps the order and the comments that a Go map would lose.
-func addKey(mapping *yaml.Node, name, comment string, value any) error {
-	keyNode, valueNode := &yaml.Node{HeadComment: comment}, &yaml.Node{}
-	keyNode.SetString(name)
-	mapping.Content = append(mapping.Content, keyNode, valueNode)
-	return valueNode.Encode(value)
+	return serveconfig.Text(models.With(quorumName, entry))
 }
 
 // caution says why a recorded address may not do. A llama-server answers to any model's name, so members that were

@@ -1,7 +1,10 @@
 // Package task is what a kind of suite has to provide to the runner, and what the runner gives it in return.
 package task
 
-import "context"
+import (
+	"context"
+	"io"
+)
 
 // Suite is a loaded set of tasks.
 type Suite struct {
@@ -35,6 +38,19 @@ type Task struct {
 	// Run holds the conversation and grades it. It is called afresh for each side, repeat and replay, and must send the
 	// same messages whenever it gets the same replies. Its only errors are those of Ask.
 	Run func(ctx context.Context, model Model) (Outcome, error)
+}
+
+// Opening returns the system prompt, if any, and the tools of the task's first request.
+func (t Task) Opening() (persona string, tools []Tool) {
+	listen := ModelFunc(func(_ context.Context, messages []Message, offered []Tool) (Reply, error) {
+		if messages[0].Role == System {
+			persona = messages[0].Content
+		}
+		tools = offered
+		return Reply{}, io.EOF
+	})
+	_, _ = t.Run(context.Background(), listen) // ends at its first request, with the error above
+	return persona, tools
 }
 
 // Model is one side of the comparison. The runner keeps the transcript, the times and the tokens of what is asked.

@@ -1,15 +1,8 @@
 package tuning
 
 import (
-	"cmp"
-	"fmt"
-	"path/filepath"
-	"strings"
-
-	"go.yaml.in/yaml/v4"
-
 	"github.com/toolhoist/toolhoist/bench/internal/results"
-	"github.com/toolhoist/toolhoist/internal/examples"
+	"github.com/toolhoist/toolhoist/bench/internal/serveconfig"
 	"github.com/toolhoist/toolhoist/internal/settings"
 )
 
@@ -74,66 +67,35 @@ func (c Candidate) Settings() settings.Proxy {
 func (c *Choice) Conclude(defaults, tuned Figures, start settings.Proxy, fallback *results.Run) (err error) {
 	c.Defaults, c.Tuned, c.Gain = defaults, tuned, Gain(defaults, tuned)
 	c.Improved = c.Gain.Points > 0
-	pick, chosen := c.Pick(), start
+	run, chosen := c.Candidates[0].Run, start
 	if c.Improved {
-		chosen = pick.Settings()
-		if pick.Run.Persona != nil {
-			c.Persona = pick.Run.Persona.Text
+		run, chosen = c.Pick().Run, c.Pick().Settings()
+		if run.Persona != nil {
+			c.Persona = run.Persona.Text
 		}
 	}
-	if chosen.MinConfidence == 0 {
-		fallback = nil
-	}
-	c.Config, err = config(pick.Run, chosen, fallback)
+	c.Config, err = config(run, chosen, fallback)
 	return err
 }
 
 // config is a file for serve, in which clients find the model under the name that they ask the backend for.
 func config(run *results.Run, chosen settings.Proxy, fallback *results.Run) (string, error) {
 	const fallbackName = "fallback"
-	models := mapping{run.Model, entry(run, chosen)}
-	if fallback != nil {
-		models = mapping{
-			run.Model, append(entry(run, chosen), "fallback", fallbackName),
-			fallbackName, append(entry(fallback, fallback.Conditions.Settings.Proxy), "model", fallback.Model),
-		}
+	var models serveconfig.Mapping
+	chosen = withoutMeasuring(chosen)
+	entry := serveconfig.Model(run.Conditions.Backend.URL, "", chosen)
+	if fallback == nil || chosen.MinConfidence == 0 {
+		return serveconfig.Text(models.With(run.Model, entry))
 	}
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := cmp.Or(encoder.Encode(mapping{"models", models}), encoder.Close()); err != nil {
-		return "", fmt.Errorf("cannot write the config: %w", err)
-	}
-	return text.String(), nil
+	recorded := fallback.Conditions
+	spare := serveconfig.Model(recorded.Backend.URL, fallback.Model, withoutMeasuring(recorded.Settings.Proxy))
+	return serveconfig.Text(models.With(run.Model, entry.With("fallback", fallbackName)).With(fallbackName, spare))
 }
 
-func entry(run *results.Run, s settings.Proxy) mapping {
-	if s.MinConfidence <= lowEnough && s.FollowUp == "" {
-		s.MinConfidence = 0 // it only served to measure
+// withoutMeasuring drops a minimum confidence that only served to have the calls measured.
+func withoutMeasuring(s settings.Proxy) settings.Proxy {
+	if s.MinConfidence <= negligibleMinimum && s.FollowUp == "" {
+		s.MinConfidence = 0
 	}
-	if s.Examples != "" && !strings.EqualFold(s.Examples, examples.Auto) {
-		s.Examples, _ = filepath.Abs(s.Examples) // a config reads a relative path from its own folder
-	}
-	m := mapping{"backend", cmp.Or(run.Conditions.Backend.URL, "http://127.0.0.1:8080/v1")}
-	for _, setting := range s.List() {
-		if !setting.IsDefault {
-			m = append(m, setting.Key, setting.Value)
-		}
-	}
-	return m
-}
-
-// mapping holds keys and values in turn, in the order that a Go map would lose.
-type mapping []any
-
-func (m mapping) MarshalYAML() (any, error) {
-	node := &yaml.Node{Kind: yaml.MappingNode}
-	for _, item := range m {
-		child := &yaml.Node{}
-		if err := child.Encode(item); err != nil {
-			return nil, err
-		}
-		node.Content = append(node.Content, child)
-	}
-	return node, nil
+	return s
 }

@@ -2,9 +2,7 @@ package tuning
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
@@ -35,26 +33,15 @@ func Proposal(tasks []task.Task, run *results.Run, number int) []task.Message {
 	for i := range min(shownMisses, len(misses)) { // spread over the groups
 		shown = append(shown, misses[(i*max(len(misses)/shownMisses, 1)+number)%len(misses)])
 	}
-	persona, tools := opening(tasks[0])
+	persona, offered := tasks[0].Opening()
+	var tools strings.Builder
+	for _, tool := range offered {
+		fmt.Fprintf(&tools, "- %s: %.200s\n", tool.Name, tool.Description)
+	}
 	return []task.Message{{Role: task.User, Content: "An assistant has this system prompt:\n\n" + cmp.Or(persona, "(none)") +
-		"\n\nIts tools are:\n" + tools + "\nIt made these mistakes:\n" + strings.Join(shown, "\n") +
+		"\n\nIts tools are:\n" + tools.String() + "\nIt made these mistakes:\n" + strings.Join(shown, "\n") +
 		"\n\nRewrite the system prompt so that it avoids such mistakes. Keep its facts, add general rules and not these " +
 		"cases, and stay under 150 words. Reply with the new system prompt alone."}}
-}
-
-// opening returns the system prompt and the tools with which a task begins.
-func opening(t task.Task) (persona, tools string) {
-	_, _ = t.Run(context.Background(), task.ModelFunc( // ends at its first request, with the error below
-		func(_ context.Context, messages []task.Message, offered []task.Tool) (task.Reply, error) {
-			if messages[0].Role == task.System {
-				persona = messages[0].Content
-			}
-			for _, tool := range offered {
-				tools += fmt.Sprintf("- %s: %.200s\n", tool.Name, tool.Description)
-			}
-			return task.Reply{}, io.EOF
-		}))
-	return persona, tools
 }
 
 // Proposed returns the persona in a proposer's reply, without reasoning or a code fence. A reply that was cut off has none.

@@ -72,7 +72,7 @@ func (j Judge) Sweep(run *results.Run) []Point {
 		threshold := float64(step) / steps
 		// A follow-up cannot do without a threshold, and calls that were withheld then cannot be had now.
 		isPossible := threshold > 0 || run.Conditions.Settings.FollowUp == ""
-		if isPossible && threshold+lowEnough >= recorded {
+		if isPossible && threshold+negligibleMinimum >= recorded {
 			points = append(points, Point{threshold, j.At(run, threshold)})
 		}
 	}
@@ -82,8 +82,8 @@ func (j Judge) Sweep(run *results.Run) []Point {
 	return points
 }
 
-// lowEnough is the highest recorded minimum that still stands for none.
-const lowEnough = 0.001
+// negligibleMinimum is the highest recorded minimum that still stands for none.
+const negligibleMinimum = 0.001
 
 // Best is the point of the highest merit. It takes no threshold if none gains anything, and else the middle one of equals,
 // which is furthest from the calls on either side.

@@ -1,0 +1,22 @@
+package serveconfig
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/toolhoist/toolhoist/internal/settings"
+)
+
+func TestAFileOfExamplesIsFoundFromAnyFolder(t *testing.T) {
+	folder := t.TempDir()
+	t.Chdir(folder)
+	entry := Model("http://a/v1", "m", settings.Proxy{Retries: 1, Examples: "turns.yaml"}.Effective())
+	got, err := Text(Mapping{{Key: "small", Value: entry, Comment: "Mind the port."}})
+	want := "models:\n  # Mind the port.\n  small:\n    backend: http://a/v1\n    model: m\n" +
+		"    examples: " + filepath.Join(folder, "turns.yaml") + "\n"
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
+	}
+}
