@@ -16,7 +16,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
-//go:embed page.html page.css
+//go:embed *.html page.css
 var pageFiles embed.FS
 
 // HTML writes one page that needs no script and no network.
@@ -28,7 +28,7 @@ func HTML(w io.Writer, r *results.Results) error {
 		"brief": func(s string) string { return text.Snip(line(s), 160, "…") },
 		"next":  func(i int) int { return i + 1 },
 		"side":  func(label string, attempt results.Attempt) sideView { return sideView{label, attempt} },
-	}).ParseFS(pageFiles, "page.*")
+	}).ParseFS(pageFiles, "page.*", "table.html")
 	if err != nil {
 		return err
 	}

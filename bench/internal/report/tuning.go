@@ -1,7 +1,6 @@
 package report
 
 import (
-	_ "embed" // the page
 	"fmt"
 	"html/template"
 	"io"
@@ -113,15 +112,10 @@ func tuningVerdict(c *tuning.Choice) string {
 	return verdict
 }
 
-//go:embed tuning.html
-var tuningPage string
-
 // TuningHTML writes the same as one page, with a chart of right against wrong calls.
 func TuningHTML(w io.Writer, c *tuning.Choice) error {
-	page, err := template.New("tuning").Funcs(template.FuncMap{"text": term.Safe}).Parse(tuningPage)
-	if err == nil {
-		page, err = page.ParseFS(pageFiles, "page.css")
-	}
+	page, err := template.New("tuning.html").Funcs(template.FuncMap{"text": term.Safe}).
+		ParseFS(pageFiles, "tuning.html", "table.html", "page.css")
 	if err != nil {
 		return err
 	}
