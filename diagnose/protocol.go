@@ -63,11 +63,8 @@ func chooseProtocol(name, typed string) (*protocol, endpoint.URL, error) {
 	if chosen != chatProtocol {
 		typed = strings.TrimSuffix(typed, chosen.route)
 		if cmp.Or(name, chosen.name) != chosen.name {
-			return nil, endpoint.URL{}, fmt.Errorf(
-				"the URL ends with %s, which is not the route of --protocol %.40s",
-				chosen.route,
-				name,
-			)
+			return nil, endpoint.URL{}, fmt.Errorf("the URL ends with %s, which is not the route of --protocol %.40s",
+				chosen.route, name)
 		}
 		if chosen.atRoot {
 			typed += "/v1"
@@ -207,11 +204,8 @@ func (m *modelTest) explainProtocol(r *report) {
 	}
 	if m.noRoute {
 		r.Verdict, r.ServerFix = verdictNoRoute, nil
-		r.Summary = fmt.Sprintf(
-			"It has chat completions, but not %s, which clients of %s use:",
-			p.path(m.target.client.URL),
-			p.title,
-		)
+		r.Summary = fmt.Sprintf("It has chat completions, but not %s, which clients of %s use:",
+			p.path(m.target.client.URL), p.title)
 		r.Checks[0].Raw.Detail = "there is no such route"
 	}
 }

@@ -21,10 +21,8 @@ func writeResponses(request gjson.Result) object {
 	}
 	var tools, input []object
 	for _, function := range request.Get("tools.#.function").Array() {
-		tools = append(
-			tools,
-			carry(object{"type": "function", "strict": false}, function, "name", "description", "parameters", "strict"),
-		)
+		tool := object{"type": "function", "strict": false}
+		tools = append(tools, carry(tool, function, "name", "description", "parameters", "strict"))
 		out["tools"] = tools
 	}
 	for _, m := range request.Get("messages").Array() {

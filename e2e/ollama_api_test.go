@@ -63,10 +63,7 @@ func TestOllamasOwnAPIGetsCallsAndKeepsTheModelAsAsked(t *testing.T) {
 		history = `,{"role":"assistant","tool_calls":[{"function":{"name":"get_weather","arguments":{"location":"Tokyo"}}}]},` +
 			`{"role":"tool","content":"` + rig.Forecast + `"}`
 	)
-	swallowed := rig.Script{Pieces: []string{
-		"One", " moment", ".",
-		"<|tool_call>", "call", ":", "get", "_", "weather", "(", "location", `="`, "Tok", "yo", `")`, "<tool_call|>",
-	}}
+	swallowed := rig.Script{Pieces: swallowedByGemma}
 	unreadable := rig.Script{
 		Pieces:    []string{"One moment.", "<tool_call>", `{"name": "get_weather", "arguments": {"location": "Tok`},
 		Otherwise: callUnderSchema,
