@@ -80,15 +80,20 @@ func (o *Opening) readTemplate(ctx context.Context, server Server) {
 		return
 	}
 	opens := reasoning.OpenAtEnd(rendered) || o.model.derivedSyntax(ctx).OpenAtEnd(rendered)
-	settle := func(separated bool) {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.open, o.separated, o.fromTemplate = opens && !separated, separated, true
+	// Until the model has answered, what was known stands: any caller's reply can be the reason for asking again.
+	o.settle(opens, opens && o.Separated())
+	if !opens {
+		return
 	}
-	settle(false) // for a request that cannot wait for the model to answer
-	if opens {
-		settle(o.model.separates(ctx, server, o.key, o.sample))
+	if separated, err := o.model.separates(ctx, server, o.key, o.sample); err == nil {
+		o.settle(opens, separated)
 	}
+}
+
+func (o *Opening) settle(opens, separated bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.open, o.separated, o.fromTemplate = opens && !separated, separated, true
 }
 
 func (o *Opening) readAgain(ctx context.Context, server Server) {

@@ -18,16 +18,16 @@ type separation struct {
 }
 
 // separates answers for a sample request whose prompt opens a think block.
-func (m *Model) separates(ctx context.Context, server Server, key uint64, sample []byte) bool {
+func (m *Model) separates(ctx context.Context, server Server, key uint64, sample []byte) (bool, error) {
 	m.mu.Lock()
 	known, kind := m.separations[key], m.kind
 	m.mu.Unlock()
 	if m.backend.now().Sub(known.found) < longLife {
-		return known.separates
+		return known.separates, nil
 	}
 	separates, err := server.separatesReasoning(ctx, kind, sample)
 	if err != nil {
-		return false
+		return false, err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -36,7 +36,7 @@ func (m *Model) separates(ctx context.Context, server Server, key uint64, sample
 	}
 	makeRoom(m.separations, maxSettings)
 	m.separations[key] = separation{separates, m.backend.now()}
-	return separates
+	return separates, nil
 }
 
 func (m *Model) forgetSeparations() {
@@ -54,7 +54,7 @@ func (m *Model) warmSeparation(kind Kind, name string) {
 	m.backend.background(loadTimeout, func(ctx context.Context) {
 		server, sample := m.backend.server(nil), Sample(name, "")
 		if rendered, err := server.Render(ctx, kind, sample); err == nil && reasoning.OpenAtEnd(rendered) {
-			m.separates(ctx, server, settingKey(""), sample)
+			_, _ = m.separates(ctx, server, settingKey(""), sample) // if it fails, the first request asks again
 		}
 	})
 }
