@@ -11,15 +11,19 @@ import (
 // has made of them since does not count: a result in a user's turn is still a result, and a retry's advice is no user's.
 func (r *Request) GivenTexts(yield func(role, text string) bool) {
 	gjson.Parse(cmp.Or(r.clientMessages, r.Messages)).ForEach(func(_, message gjson.Result) bool {
-		switch message.Get("role").Str {
-		case "user":
+		role := message.Get("role").Str
+		switch {
+		case role == "user":
 			return yield("user", contentText(message.Get("content")))
-		case "tool", "function", "ipython":
+		case IsResultRole(role):
 			return yield("tool", contentText(message.Get("content")))
 		}
 		return true
 	})
 }
+
+// IsResultRole reports whether a message of that role is a tool's result.
+func IsResultRole(role string) bool { return role == "tool" || role == "function" || role == "ipython" }
 
 // contentText returns all that a model may read of a content: a string, a list of parts, or any JSON.
 func contentText(content gjson.Result) string {

@@ -41,10 +41,8 @@ func Constrain(r *chat.Request) (constrained *chat.Request, decline string) {
 		reminder += fmt.Sprintf(` If no tool is needed, reply {"name": %q, "arguments": {%q: your answer}}.`,
 			decline, DeclineArgument)
 	}
-	constrained = Remind(r, reminder).Delete("tool_choice", "grammar").
-		Set("response_format", `{"type":"json_schema","json_schema":{"name":"tool_call","schema":`+callSchema(tools)+`}}`)
-	constrained.Constrained, constrained.JSONFormat = true, false
-	constrained.Toolset = parsers.NewToolset(tools)
+	constrained = Force(Remind(r, reminder), tools)
+	constrained.JSONFormat, constrained.Toolset = false, parsers.NewToolset(tools)
 	return constrained, decline
 }
 

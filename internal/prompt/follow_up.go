@@ -20,7 +20,7 @@ func Force(r *chat.Request, tools []parsers.Tool) *chat.Request {
 // result in any later turn, so a conversation that holds one is cut down to its system messages and its last message.
 func WithoutResults(r *chat.Request) *chat.Request {
 	h := readHistory(r)
-	if !slices.ContainsFunc(h, func(m message) bool { return m.role() == "tool" || m.role() == "function" }) {
+	if !slices.ContainsFunc(h, func(m message) bool { return chat.IsResultRole(m.role()) }) {
 		return r
 	}
 	last := h[len(h)-1]

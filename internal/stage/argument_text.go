@@ -29,6 +29,15 @@ type argumentText struct {
 
 // write takes a piece, and returns what of it begins another object.
 func (t *argumentText) write(piece string) (rest string) {
+	rest = t.writeObject(piece)
+	for rest != "" && t.isEmptyObject() { // some gateways announce a call with {}
+		*t = argumentText{}
+		rest = t.writeObject(rest)
+	}
+	return rest
+}
+
+func (t *argumentText) writeObject(piece string) (rest string) {
 	if piece == "" {
 		return ""
 	}
@@ -52,11 +61,7 @@ func (t *argumentText) write(piece string) (rest string) {
 
 func (t *argumentText) writeAfterObject(piece string) (rest string) {
 	rest = nextObject(piece)
-	switch {
-	case rest != "" && t.isEmptyObject(): // some gateways announce a call with {}
-		*t = argumentText{}
-		return t.write(rest)
-	case rest == "" && strings.TrimSpace(piece) != "":
+	if rest == "" && strings.TrimSpace(piece) != "" {
 		t.joined, t.valid = append(t.joined, piece...), false // the parser decides whether this is harmless
 	}
 	return rest

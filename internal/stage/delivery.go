@@ -125,6 +125,8 @@ func (c *choice) releaseWaiting(end parsers.End) {
 			c.drop(parsers.Echoed, call.Dialect)
 		case isLoop && call.isRepeat:
 			c.drop(chat.Loop, call.Dialect)
+		case c.reply.request.SingleCall && c.calls > 0: // the first was waiting too when this one was offered
+			c.drop(chat.NotFirst, call.Dialect)
 		default:
 			c.deliver(call.ToolCall)
 		}

@@ -28,6 +28,9 @@ func (x *Examples) Complete(ctx context.Context, r *chat.Request, next chat.Comp
 	if !guarded { // a warm-up, whose reply nobody gets
 		set = x.Source.For(r)
 	}
+	if r.Reading != nil {
+		r.Reading.AskedDialect = prompt.Dialect
+	}
 	shown := prompt.WithExamples(r, set.Instruction, set.Turns)
 	r.Report.Adapt("tools_in_prompt", "examples")
 	hasOwnForm := r.Constrained || r.JSONFormat || r.Get("[grammar,json_schema].0").Exists()

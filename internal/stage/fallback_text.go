@@ -41,6 +41,7 @@ func (s *neverSilent) Play(emit chat.Emit) error {
 			return emit(e)
 		}
 		s.report.Fallback = true
+		e.Outcome.LostCall = false // or a model or a quorum that refers to this one would add its own text too
 		text := s.text
 		if choice.midLine {
 			text = " " + text

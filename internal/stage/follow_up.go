@@ -120,7 +120,7 @@ func (s *followed) force() (call *chat.ToolCall) {
 		}
 		return nil
 	})
-	s.end.usage = completions.AddUsage(s.end.usage, usage)
+	s.end.addUsage(s.request, usage)
 	if err != nil || call == nil || !among(s.allowed, call.Name) || call.Misfit { // some servers ignore the schema
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/examples"
 	"github.com/toolhoist/toolhoist/parsers"
@@ -153,7 +152,7 @@ func (s *gated) askWithoutTools(emit chat.Emit) error {
 	}
 	a.heard = s.end.finish.Heard
 	err := a.play(&delivered{started: true}, emit)
-	s.end.usage = completions.AddUsage(s.end.usage, a.usage)
+	s.end.addUsage(s.request, a.usage)
 	if a.answered && a.finish != nil {
 		s.end.finish.Reason, s.end.finish.Extra, s.end.finish.Outcome.LostCall = a.finish.Reason, a.finish.Extra, false
 	}

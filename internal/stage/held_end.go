@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -23,6 +24,14 @@ func (h *heldEnd) hold(e *chat.Event, wanted bool) bool {
 		return false
 	}
 	return true
+}
+
+// addUsage counts the second request, if the client gets a usage at all. One that is not streamed has a usage even if the
+// client's stream has none.
+func (h *heldEnd) addUsage(r *chat.Request, usage string) {
+	if r.IncludeUsage || !r.Stream || h.usage != "" {
+		h.usage = completions.AddUsage(h.usage, usage)
+	}
 }
 
 func (h *heldEnd) release(emit chat.Emit) error {

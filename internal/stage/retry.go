@@ -162,10 +162,7 @@ func (s *retried) playRetry(a *attempt) error {
 		a.heard, a.first = s.held.finish.Heard, s.held.finish.Outcome
 	}
 	err := a.play(&s.sent, s.emit)
-	// An unstreamed retry has a usage even if the client's stream has none.
-	if r.IncludeUsage || !r.Stream || s.held.usage != "" {
-		s.held.usage = completions.AddUsage(s.held.usage, a.usage)
-	}
+	s.held.addUsage(r, a.usage)
 	switch {
 	case err != nil, a.finish == nil:
 		return err
