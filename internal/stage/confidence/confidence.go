@@ -1,8 +1,8 @@
 // Package confidence works out how likely a model was to write a call, from the probabilities of its tokens.
 //
 // A call's confidence is the product of the probabilities of its tokens, from the one that opens it to its last value.
-// Prose and reasoning do not count. Free text has many wordings that are all right, so it counts as one token of its
-// average probability, whatever its length.
+// Prose, reasoning and the punctuation after its name do not count. Free text has many wordings that are all right, so a
+// string counts as one token of its average probability, whatever its length.
 package confidence
 
 import (
@@ -15,9 +15,6 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
-
-// shortValue is the most tokens that a string may have and still count in full, as a name such as "living_room" does.
-const shortValue = 3
 
 // Reply is the tokens of one choice. Its calls are measured in the order in which they were written.
 type Reply struct {
@@ -69,30 +66,33 @@ func (r *Reply) Measure(call Call) (float64, bool) {
 	arguments := located{reply: r, from: name.end, at: name.end, end: name.end}
 	arguments.walk(gjson.Parse(call.Arguments))
 	r.at = arguments.end + len(closingBrackets.FindString(r.text[arguments.end:]))
-	return math.Exp(r.logprob(span{start, r.at}, arguments.strings, call.Forced)), true
+	return math.Exp(r.logprob(span{start, arguments.end}, name, arguments.strings)), true
 }
 
-// closingBrackets follow the last value. They count, since the model might have gone on to another digit or argument.
+// closingBrackets follow the last value, and are no part of the next call.
 var closingBrackets = regexp.MustCompile(`^["')\]}]*`)
 
-func (r *Reply) logprob(call span, values []span, forced bool) (sum float64) {
+const punctuation = "{}[]()\"':,= \t\r\n"
+
+func (r *Reply) logprob(call, name span, values []span) (sum float64) {
 	first, end := r.tokensOf(call)
+	_, afterName := r.tokensOf(name)
 	weights := make([]float64, end-first)
-	for i := range weights {
-		weights[i] = 1
+	for i := first; i < end; i++ {
+		// Before the name, a bracket may be the very choice to call. After it, it is only one spelling among several.
+		token := r.token(i)
+		if i < afterName && strings.TrimSpace(token) != "" || strings.Trim(token, punctuation) != "" {
+			weights[i-first] = 1
+		}
 	}
 	for _, value := range values {
 		from, to := r.tokensOf(value)
-		for i := from; to-from > shortValue && i < to; i++ {
+		for i := max(from, afterName); i < to; i++ {
 			weights[i-first] = 1 / float64(to-from)
 		}
 	}
 	for i, weight := range weights {
-		// Layout is no part of what is meant. Under a grammar, nor is punctuation: the model may prefer another dialect.
-		token := strings.TrimSpace(r.token(first + i))
-		if token != "" && (!forced || strings.Trim(token, `{}[]":, `+"\n") != "") {
-			sum += weight * r.logprobs[first+i]
-		}
+		sum += weight * r.logprobs[first+i]
 	}
 	return sum
 }

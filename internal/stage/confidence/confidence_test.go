@@ -39,7 +39,7 @@ func TestMeasure(t *testing.T) {
 		"before prose":                      {hermes + "|The~0.1| hall~0.1", toHall(""), 0.2},
 		"in Python's syntax":                {`[~0.5|Go~0.8|(to='|hall~0.5|')]|~0.1`, toHall(""), 0.2},
 		"forced":                            {`{"~0.001|name": "|go~0.8|", "arguments":| {~0.1|"to": "|hall~0.5|"}}~0.1`, Call{"go", `{"to":"hall"}`, "", true}, 0.4},
-		"a number that might have gone on":  {`go|(|by|=|3~0.5|)~0.5`, Call{Name: "go", Arguments: `{"by":3}`}, 0.25},
+		"a number, and not its bracket":     {`go|(|by|=|3~0.5|)~0.5`, Call{Name: "go", Arguments: `{"by":3}`}, 0.5},
 		"with the arguments in another order": {
 			`go|(|b|=|2~0.5|,|a|=|1~0.5|)`, Call{Name: "go", Arguments: `{"a":1,"b":2}`}, 0.25,
 		},
@@ -54,7 +54,7 @@ func TestMeasure(t *testing.T) {
 }
 
 func TestFreeTextCostsTheSameAtAnyLength(t *testing.T) {
-	for _, length := range []int{5, 50, 5000} {
+	for _, length := range []int{1, 5, 50, 5000} {
 		written := `write~0.9|(text="|` + strings.Repeat("word ~0.7|", length) + `")`
 		got, _ := reply(written).Measure(Call{Name: "write", Arguments: `{"text":"` + strings.Repeat("word ", length) + `"}`})
 		if math.Abs(got-0.63) > 1e-6 {
