@@ -40,6 +40,7 @@ type Tap struct {
 
 type recording struct {
 	request   []byte
+	rawText   bool // it went to a route for raw text, and not to the chat route
 	err       error
 	status    int
 	streamed  bool
@@ -71,7 +72,7 @@ func isTask(path string, body gjson.Result) bool {
 	if strings.HasSuffix(path, "/api/generate") { // how a retry gets past Ollama's parser
 		return body.Get("options.seed").Exists()
 	}
-	// The route without "chat" is how a retry gets past vLLM's.
+	// The route without "chat" is how a retry gets past llama-server's and vLLM's.
 	return strings.HasSuffix(path, "/completions") && body.Get("seed").Exists() &&
 		!body.Get("_debug_render_only").Bool()
 }
@@ -90,7 +91,8 @@ func (t *Tap) RoundTrip(r *http.Request) (*http.Response, error) {
 	if !isTask(r.URL.Path, gjson.ParseBytes(body)) {
 		return t.next.RoundTrip(r)
 	}
-	rec, start := &recording{request: body, cancelled: true}, time.Now()
+	rawText := !strings.HasSuffix(r.URL.Path, "/chat/completions")
+	rec, start := &recording{request: body, rawText: rawText, cancelled: true}, time.Now()
 	t.locked(func() { t.recordings = append(t.recordings, rec) })
 	response, err := t.next.RoundTrip(r)
 	if err != nil {
@@ -154,6 +156,9 @@ func (t *Tap) Take(ctx context.Context, asked Request) (Captured, error) {
 		reply, err := rec.read(ctx, t.Secrets)
 		if err != nil {
 			return captured, err
+		}
+		if rec.rawText && reply.Error != "" {
+			continue // the same retry then asks on the chat route, and a replay takes one reply for each retry
 		}
 		captured.Replies = append(captured.Replies, reply)
 		whole := !rec.cancelled || reply.Error == "" || reply.Status != 0
