@@ -34,11 +34,8 @@ func respondOverHTTP(t *testing.T, url string, header http.Header, members strin
 
 func respondOverSocket(t *testing.T, url string, header http.Header, members string) gjson.Result {
 	t.Helper()
-	conn, _, err := websocket.Dial(
-		t.Context(),
-		url,
-		&websocket.DialOptions{HTTPHeader: header},
-	) //nolint:bodyclose // conn owns it
+	options := &websocket.DialOptions{HTTPHeader: header}
+	conn, _, err := websocket.Dial(t.Context(), url, options) //nolint:bodyclose // conn owns it
 	if err != nil {
 		t.Fatal(err)
 	}

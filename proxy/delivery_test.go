@@ -138,8 +138,8 @@ func TestRetryMendsOnlyTheCallThatWasTried(t *testing.T) {
 }
 
 func allowing(mode string) string {
-	return with(question, "tool_choice",
-		`{"type":"allowed_tools","allowed_tools":{"mode":"`+mode+`","tools":[{"type":"function","function":{"name":"set_timer"}}]}}`)
+	const list = `[{"type":"function","function":{"name":"set_timer"}}]`
+	return with(question, "tool_choice", `{"type":"allowed_tools","allowed_tools":{"mode":"`+mode+`","tools":`+list+`}}`)
 }
 
 func TestRawRetryKeepsToTheCallThatHadBegun(t *testing.T) {

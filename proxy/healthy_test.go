@@ -21,7 +21,8 @@ var healthySentences = []string{
 }
 
 var healthyValues = []string{
-	"Oslo", "", "a}b", `"}`, `C:\new`, "</tool_call>", "line\nbreak", "007", "None", " spaced ", `{"location":"x"}`, "<|im_end|>", "😀",
+	"Oslo", "", "a}b", `"}`, `C:\new`, "</tool_call>", "line\nbreak", "007", "None",
+	" spaced ", `{"location":"x"}`, "<|im_end|>", "😀",
 }
 
 // healthyReply is what a server that parses its model gives: prose, which may show a dialect, and valid structured calls.

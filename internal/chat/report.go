@@ -127,8 +127,8 @@ func (r *Report) Adapt(names ...string) {
 
 // Empty reports whether there is nothing to tell the client.
 func (r *Report) Empty() bool {
-	entries := len(r.Recovered) + len(r.Dropped) + len(r.Misfits) + r.Retries + len(r.Adapted) + len(r.Failovers) + len(r.Confidence) + r.FollowUps
-	return entries == 0 && !r.CutOff && !r.Fallback && r.Quorum == nil
+	entries := len(r.Recovered) + len(r.Dropped) + len(r.Misfits) + len(r.Adapted) + len(r.Failovers) + len(r.Confidence)
+	return entries+r.Retries+r.FollowUps == 0 && !r.CutOff && !r.Fallback && r.Quorum == nil
 }
 
 // OfChoice returns the report without the entries of other choices.

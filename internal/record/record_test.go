@@ -32,7 +32,8 @@ func TestOnlyTheTornExchangeIsLost(t *testing.T) {
 			first + torn[:cut] + "\n" + last, first + torn[:cut] + last, torn[:cut] + first + last, first + last + torn[:cut],
 		} {
 			exchanges, lines, err := Salvage([]byte(text))
-			if !IsRecording([]byte(text)) || err != nil || len(lines) != 1 || !slices.Equal(replies(exchanges), []string{"one", "three"}) {
+			keepsTheRest := slices.Equal(replies(exchanges), []string{"one", "three"})
+			if !IsRecording([]byte(text)) || err != nil || len(lines) != 1 || !keepsTheRest {
 				t.Fatalf("%s\ngives %q, torn lines %v, error %v", text, replies(exchanges), lines, err)
 			}
 		}

@@ -80,7 +80,8 @@ func TestOtherDraftsAndSpellings(t *testing.T) {
 func TestRecursiveAlternativesTakeLinearWork(t *testing.T) {
 	var operators []string
 	for _, op := range []string{"add", "sub", "mul", "div"} {
-		operators = append(operators, `{"type":"object","properties":{"a":{"$ref":"#"},"b":{"$ref":"#"},"op":{"const":"`+op+`"}}}`)
+		const operands = `"a":{"$ref":"#"},"b":{"$ref":"#"}`
+		operators = append(operators, `{"type":"object","properties":{`+operands+`,"op":{"const":"`+op+`"}}}`)
 	}
 	parameters := []byte(`{"anyOf":[{"type":"number"},` + strings.Join(operators, ",") + `]}`)
 	for leaf, refused := range map[string]bool{"1": false, `"x"`: true} {

@@ -72,7 +72,8 @@ func TestOnlyOneFallbackTextIsSaid(t *testing.T) {
 func TestOneCallIsDeliveredOfSeveralThatWaited(t *testing.T) {
 	request := `"parallel_tool_calls":false,"messages":[` +
 		`{"role":"tool","content":"<tool_call>{\"name\":\"stop\",\"arguments\":{}}</tool_call>"},{"role":"user","content":"Stop."}]`
-	got, _, _ := through(t, request, []chat.Events{replyOf(structured(0, "stop", "{}"), structured(1, "wave", "{}"))}, &stage.Hoist{})
+	reply := replyOf(structured(0, "stop", "{}"), structured(1, "wave", "{}"))
+	got, _, _ := through(t, request, []chat.Events{reply}, &stage.Hoist{})
 	if want := "stop{}"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -39,7 +39,8 @@ func (p *tokenPattern) match(chunk string) string {
 func (d *decoder) learnPattern(chunk, choice string) {
 	c, p := &d.current, &d.events.pattern
 	isAlone := len(d.choices) == len(choice)+len("[]") && d.usage == "" && !d.extra.NonNull
-	isToken := c.texts == 1 && c.content+c.reasoningContent+c.reasoning != "" && (c.calls == "" || c.calls == null) && c.reason == ""
+	hasOneText := c.texts == 1 && c.content+c.reasoningContent+c.reasoning != ""
+	isToken := hasOneText && (c.calls == "" || c.calls == null) && c.reason == ""
 	if !isAlone || !isToken || d.head.Whole || len(chunk) > maxPattern {
 		return
 	}

@@ -56,7 +56,8 @@ func (r *Reader) packed(items []Value, source string) []Value {
 }
 
 func sameValue(a, b Value) bool {
-	return a.Kind == b.Kind && a.Key == b.Key && (!a.IsScalar() || a.Text == b.Text) && slices.EqualFunc(a.Items, b.Items, sameValue)
+	sameText := !a.IsScalar() || a.Text == b.Text
+	return a.Kind == b.Kind && a.Key == b.Key && sameText && slices.EqualFunc(a.Items, b.Items, sameValue)
 }
 
 // Elements yields an array's elements with their positions, those in runs included.
