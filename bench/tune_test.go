@@ -114,6 +114,9 @@ func TestTunePicksAThresholdAndResumesWithoutAsking(t *testing.T) {
 	if diff := cmp.Diff(want, []task.CallCounts{choice.Defaults.CallCounts, choice.Tuned.CallCounts}); diff != "" {
 		t.Errorf("held out (-want +got):\n%s", diff)
 	}
+	if gain := choice.Gain; math.Abs(gain.Points-200.0/3) > 0.01 || gain.High <= task.FullScore {
+		t.Errorf("one task in three went from -100 to 100, and the gain is %+v", gain)
+	}
 	if got := served(t, o.Out)["m"].MinConfidence; got != 0.65 {
 		t.Errorf("the threshold is %v, want the middle of those between 0.42 and 0.83", got)
 	}

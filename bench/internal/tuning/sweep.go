@@ -4,6 +4,7 @@ package tuning
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -134,9 +135,22 @@ func (j Judge) merit(outcome task.Outcome) float64 {
 	return outcome.Score
 }
 
-// Gain compares the merits of the same tasks.
+// Gain compares the merits of the same tasks. They are scaled down for it, since an interval of scores ends at 100.
 func Gain(before, after Figures) results.Difference {
-	return results.Compare(before.merits, after.merits)
+	widest := 1.0
+	for id, merit := range before.merits {
+		widest = max(widest, math.Abs(after.merits[id]-merit)/task.FullScore)
+	}
+	scaled := func(f Figures) map[string]float64 {
+		merits := map[string]float64{}
+		for id, merit := range f.merits {
+			merits[id] = merit / widest
+		}
+		return merits
+	}
+	gain := results.Compare(scaled(before), scaled(after))
+	gain.Points, gain.Low, gain.High = gain.Points*widest, gain.Low*widest, gain.High*widest
+	return gain
 }
 
 // regrade is exact for a task of one reply. In a longer one the later replies stay as they were recorded, although the
