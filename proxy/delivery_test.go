@@ -143,7 +143,10 @@ func allowing(mode string) string {
 }
 
 func TestRawRetryKeepsToTheCallThatHadBegun(t *testing.T) {
-	failing := pushing(fragment(`"index":0,`, "set_timer", `{"minu`), `data: {"error":{"message":"Failed to parse input"}}`+"\n\n")
+	failing := pushing(
+		fragment(`"index":0,`, "set_timer", `{"minu`),
+		`data: {"error":{"message":"Failed to parse input"}}`+"\n\n",
+	)
 	got := proxyFor(t, inTurn(failing, member(leakedCall)), Backend{Retries: 1}).ask(streamed)
 	got.is(t, outcome{Error: "Failed to parse input"})
 }

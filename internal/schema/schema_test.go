@@ -134,7 +134,8 @@ func randomSchema(r *rand.Rand, depth int) string {
 	}
 	forms := []string{
 		`"type":T`, `"const":V`, `"enum":[V,V]`, `"allOf":[S,S]`, `"anyOf":[S,S]`, `"oneOf":[S,S]`, `"not":S`,
-		`"if":S,"then":S,"else":S`, `"minimum":N`, `"maximum":N`, `"exclusiveMinimum":N`, `"exclusiveMaximum":N`, `"multipleOf":2`,
+		`"if":S,"then":S,"else":S`, `"minimum":N`, `"maximum":N`, `"exclusiveMinimum":N`, `"exclusiveMaximum":N`,
+		`"multipleOf":2`,
 		`"minLength":N`, `"maxLength":N`, `"pattern":"^a"`, `"minItems":N`, `"maxItems":N`, `"uniqueItems":true`, `"items":S`,
 		`"prefixItems":[S]`, `"contains":S,"maxContains":N`, `"minProperties":N`, `"maxProperties":N`, `"required":["a"]`,
 		`"properties":{"a":S,"b":{"$ref":"#"}}`, `"patternProperties":{"^c":S}`, `"additionalProperties":S`,

@@ -89,7 +89,10 @@ func TestPlaceholdersTakeNoStack(t *testing.T) {
 }
 
 func TestAFollowUpAddsNoUsageToAStreamWithoutOne(t *testing.T) {
-	forced := append(replyOf(textOf(`{"name":"stop","arguments":{}}`)), &chat.Event{Kind: chat.Trailer, Usage: `{"total_tokens":9}`})
+	forced := append(
+		replyOf(textOf(`{"name":"stop","arguments":{}}`)),
+		&chat.Event{Kind: chat.Trailer, Usage: `{"total_tokens":9}`},
+	)
 	got, usage, _ := through(t, `"stream":true,`+sayHi, []chat.Events{replyOf(textOf("Stopping.")), forced},
 		&stage.FollowUp{Limit: time.Minute}, &stage.Hoist{})
 	if got != "Stopping.stop{}" || usage != "" {
