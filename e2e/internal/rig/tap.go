@@ -22,7 +22,7 @@ const (
 	renderOnly = "_debug_render_only"
 )
 
-// Tap stands in front of a backend, changes nothing, and remembers the last chat request.
+// Tap stands in front of a backend, changes nothing, and remembers the last chat request that was no probe.
 type Tap struct {
 	URL string
 
@@ -52,7 +52,8 @@ func NewTap(t *testing.T, backend *Server) *Tap {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		if r.URL.Path == chatPath && !gjson.GetBytes(body, renderOnly).Bool() {
+		isProbe := gjson.GetBytes(body, renderOnly).Bool() || gjson.GetBytes(body, "max_tokens").Int() == 1
+		if r.URL.Path == chatPath && !isProbe {
 			tap.mu.Lock()
 			tap.last = body
 			tap.mu.Unlock()
