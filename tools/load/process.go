@@ -29,7 +29,7 @@ func toolhoist(binary string, flags ...string) contender {
 	}}
 }
 
-const nginxConfig = `daemon off; master_process off; pid nginx.pid;
+const nginxConfig = `daemon off; master_process off; user root; pid nginx.pid;
 events { worker_connections 8192; }
 http {
     access_log off; keepalive_requests 1000000; client_max_body_size 64m; client_body_buffer_size 2m;
