@@ -27,11 +27,15 @@ func BearsOnThinking(field string) bool {
 	return false
 }
 
+// thinkingObject returns ThinkingFields as one JSON object.
+func (r *Request) thinkingObject() gjson.Result {
+	return gjson.Parse("{" + strings.TrimPrefix(r.ThinkingFields, ",") + "}")
+}
+
 // SwitchesThinking reports whether the request has a switch of its own. Among the template's arguments,
 // {"enable_thinking": true} is one and {"date": "today"} is not.
 func (r *Request) SwitchesThinking() bool {
-	fields := gjson.Parse("{" + strings.TrimPrefix(r.ThinkingFields, ",") + "}")
-	for field, value := range fields.Map() {
+	for field, value := range r.thinkingObject().Map() {
 		if field != TemplateArguments || !value.IsObject() {
 			return true
 		}

@@ -1,11 +1,5 @@
 package chat
 
-import (
-	"strings"
-
-	"github.com/tidwall/gjson"
-)
-
 // switchesOff are the paths of the thinking switches, with the JSON that turns each off.
 var switchesOff = map[string]string{
 	TemplateArguments + ".enable_thinking": "false", TemplateArguments + ".thinking": "false",
@@ -18,9 +12,9 @@ func (r *Request) ThinkingIsOff() bool {
 	if r.ThinkingFields == "" {
 		return false
 	}
-	fields := "{" + strings.TrimPrefix(r.ThinkingFields, ",") + "}"
+	fields := r.thinkingObject()
 	for path, off := range switchesOff {
-		if gjson.Get(fields, path).Raw == off {
+		if fields.Get(path).Raw == off {
 			return true
 		}
 	}

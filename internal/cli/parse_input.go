@@ -110,7 +110,7 @@ func readReplies(text []byte, warnings io.Writer) ([]inputReply, error) {
 }
 
 func has(object []byte, path string) bool {
-	return !completions.TooDeep(object) && gjson.ValidBytes(object) && gjson.GetBytes(object, path).Exists()
+	return completions.IsJSON(object) && gjson.GetBytes(object, path).Exists()
 }
 
 func (p inputReply) backend() chat.Completer {

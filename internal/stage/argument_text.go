@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -53,7 +51,7 @@ func (t *argumentText) writeObject(piece string) (rest string) {
 		t.nesting.Step(piece[i])
 		closesObject := piece[i] == '}' && t.nesting.Depth == 0 && !t.nesting.InString()
 		if closesObject && !t.closed {
-			t.closed, t.valid = true, isJSON(t.joined)
+			t.closed, t.valid = true, completions.IsJSON(t.joined)
 		}
 	}
 	return ""
@@ -74,8 +72,6 @@ func nextObject(piece string) string {
 	}
 	return ""
 }
-
-func isJSON(text []byte) bool { return !completions.TooDeep(text) && gjson.ValidBytes(text) }
 
 func (t *argumentText) noteGrowth(piece string) {
 	t.pieces++

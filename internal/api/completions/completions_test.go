@@ -104,8 +104,8 @@ func FuzzStream(f *testing.F) {
 		}
 		checkWalker(t, stream)
 		checkPatterns(t, stream)
-		if got, want := isJSON(stream), json.Valid(stream) && !TooDeep(stream); got != want {
-			t.Fatalf("isJSON is %t", got)
+		if got, want := IsJSON(stream), json.Valid(stream) && !TooDeep(stream); got != want {
+			t.Fatalf("IsJSON is %t", got)
 		}
 		_, _ = ParseRequest(stream) // must not panic
 	})

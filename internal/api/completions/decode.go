@@ -39,7 +39,7 @@ func DecodeStream(source io.Reader, emit chat.Emit) error {
 
 // CheckBody returns an error unless body is an unstreamed reply, which DecodeBody can then read.
 func CheckBody(body []byte) error {
-	if !isJSON(body) {
+	if !IsJSON(body) {
 		return chat.BadBackendReply("the backend's reply is not valid JSON")
 	}
 	root := gjson.Parse(chat.View(body))

@@ -37,7 +37,7 @@ func (r *eventReader) next() ([]byte, error) {
 		if len(line) == 0 && len(r.joined) > 0 {
 			data := r.joined
 			r.joined = r.joined[:0]
-			if isJSON(data) {
+			if IsJSON(data) {
 				return data, nil
 			}
 			if err == nil {
@@ -48,7 +48,7 @@ func (r *eventReader) next() ([]byte, error) {
 			return nil, err
 		}
 		data, isData := bytes.CutPrefix(bytes.TrimPrefix(line, []byte("\uFEFF")), []byte("data:"))
-		if message, isError := bytes.CutPrefix(line, []byte("error:")); isError && isJSON(message) { // older llama-server
+		if message, isError := bytes.CutPrefix(line, []byte("error:")); isError && IsJSON(message) { // older llama-server
 			return append(append([]byte(`{"error":`), message...), '}'), nil
 		}
 		data = bytes.TrimSpace(data)
@@ -56,7 +56,7 @@ func (r *eventReader) next() ([]byte, error) {
 		case !isData || len(data) == 0:
 		case len(r.joined) == 0 && string(data) == "[DONE]":
 			return nil, errDone
-		case len(r.joined) == 0 && (r.matches(data) || isJSON(data)):
+		case len(r.joined) == 0 && (r.matches(data) || IsJSON(data)):
 			return data, nil
 		case len(r.joined)+len(data) > r.limit:
 			return nil, r.tooLong()

@@ -150,7 +150,7 @@ func (s *streamEncoder) finish(e *chat.Event) {
 func (s *streamEncoder) AppendEnd(out []byte, failure *chat.Error) []byte {
 	if failure != nil {
 		body := failure.Body
-		if !isJSON(body) || !gjson.GetBytes(body, "error").IsObject() {
+		if !IsJSON(body) || !gjson.GetBytes(body, "error").IsObject() {
 			body = errorJSON(failure)
 		}
 		return append(append(append(out, "data: "...), Compact(chat.View(body))...), "\n\n"...)

@@ -18,7 +18,8 @@ type validator struct {
 	member func(key, value string)
 }
 
-func isJSON(text []byte) bool {
+// IsJSON reports whether text is one valid JSON value within the limit of nesting.
+func IsJSON(text []byte) bool {
 	v := validator{text: chat.View(text)}
 	return v.document()
 }

@@ -9,8 +9,6 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
@@ -42,7 +40,7 @@ func (c *Client) CompleteOllama(ctx context.Context, r *chat.Request) (chat.Stre
 		return nil, err
 	case backend.LacksOllamaRoute(response.Status, whole):
 		return c.Complete(ctx, r)
-	case !succeeded || !isJSON(whole):
+	case !succeeded || !completions.IsJSON(whole):
 		return nil, c.failure(response.Status, header, whole)
 	}
 	whole, err = new(backend.OllamaReply).Body(chat.View(whole))
@@ -51,8 +49,6 @@ func (c *Client) CompleteOllama(ctx context.Context, r *chat.Request) (chat.Stre
 	}
 	return wholeStream{header, whole}, nil
 }
-
-func isJSON(text []byte) bool { return !completions.TooDeep(text) && gjson.ValidBytes(text) }
 
 // ollamaEvents reads Ollama's lines of JSON as the event stream of a chat completion.
 type ollamaEvents struct {
@@ -88,7 +84,7 @@ func (o *ollamaEvents) translateLine() (err error) {
 		return cmp.Or(o.lines.Err(), io.EOF)
 	case len(line) == 0:
 		return nil
-	case !isJSON(line): // as is the half line that a lost connection leaves
+	case !completions.IsJSON(line): // as is the half line that a lost connection leaves
 		return cmp.Or[error](o.lines.Err(), chat.BadBackendReply("the backend sent a line that is not JSON"))
 	}
 	o.events, err = o.reply.AppendEvents(o.events[:0], chat.View(line))
