@@ -50,6 +50,7 @@ func newMessage(role, text string) message {
 func (m message) get(path string) gjson.Result { return gjson.Get(string(m), path) }
 func (m message) role() string                 { return m.get("role").Str }
 func (m message) isSystem() bool               { return m.role() == "system" || m.role() == "developer" }
+func (m message) isResult() bool               { return m.role() == "tool" || m.role() == "function" }
 
 func (m message) set(path, value string) message {
 	edited, err := sjson.SetRaw(string(m), path, value)
@@ -130,9 +131,13 @@ var openingTurn = newMessage("user", "(The conversation begins.)")
 // plainHistory writes calls as the assistant's text and results as the user's, and makes the two roles take turns.
 func plainHistory(h history) history {
 	h = joinSystem(h)
+	endsOnResult := len(h) > 0 && h[len(h)-1].isResult()
 	toolOf := map[string]string{} // by the id of its call
 	for i, m := range h {
 		h[i] = plainMessage(m, toolOf)
+	}
+	if endsOnResult {
+		h = append(h, afterResult)
 	}
 	var turns history
 	for len(h) > 0 {
@@ -154,16 +159,17 @@ func plainHistory(h history) history {
 	return turns
 }
 
-// afterResult keeps a small model from making the same call for ever.
-const afterResult = "\n\nDo not repeat this call. If you need nothing more, answer in plain words."
+// afterResult keeps a small model from making the same call for ever. It follows only the newest result: left in the
+// history, it makes the model answer the user's later commands in words too.
+var afterResult = newMessage("user", "Do not repeat this call. If you need nothing more, answer in plain words.")
 
 func plainMessage(m message, toolOf map[string]string) message {
 	text, others := m.parts()
 	switch calls := m.get("tool_calls").Array(); {
-	case m.role() == "tool" || m.role() == "function":
+	case m.isResult():
 		// In words, not in tags: a small model would open its own answer with the tag, and that is dropped as invented.
 		tool := cmp.Or(toolOf[m.get("tool_call_id").Str], m.get("name").Str, "the tool")
-		return newMessage("user", "").withText("Result of "+tool+":\n"+text+afterResult, others)
+		return newMessage("user", "").withText("Result of "+tool+":\n"+text, others)
 	case len(calls) > 0:
 		lines := []string{text}
 		for _, call := range calls {

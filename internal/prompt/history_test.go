@@ -30,6 +30,14 @@ func TestHistoriesKeepTheirPartsAndTakeTurns(t *testing.T) {
 			`[{"role":"tool","name":"look","content":[{"type":"text","text":"A"},` + image + `]}]`,
 			`[{"role":"user","content":[{"type":"text","text":"Result of look:\nA\n\nDo not repeat this call. ` +
 				`If you need nothing more, answer in plain words."},` + image + `]}]`},
+		"only the newest results have the reminder": {prompt.PlainHistory,
+			`[{"role":"tool","name":"a","content":"1"},{"role":"assistant","content":"A"},
+			{"role":"tool","name":"b","content":"2"},{"role":"tool","name":"c","content":"3"}]`,
+			`[{"role":"user","content":"Result of a:\n1"},{"role":"assistant","content":"A"},{"role":"user","content":` +
+				`"Result of b:\n2\n\nResult of c:\n3\n\nDo not repeat this call. If you need nothing more, answer in plain words."}]`},
+		"the user speaks after a result": {prompt.PlainHistory,
+			`[{"role":"tool","name":"a","content":"1"},{"role":"user","content":"Again."}]`,
+			`[{"role":"user","content":"Result of a:\n1\n\nAgain."}]`},
 		"a system message before an image": {prompt.NoSystem,
 			`[{"role":"system","content":"A"},{"role":"user","content":[` + image + `]}]`,
 			`[{"role":"user","content":[{"type":"text","text":"A"},` + image + `]}]`},
