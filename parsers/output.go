@@ -135,6 +135,7 @@ func (fs *fieldScanner) hold() {
 	}
 	fs.atStart, fs.turnEnded = false, false
 	fs.prev, fs.lastNonBlank, fs.indent, fs.ticks, fs.wordAfterTicks = '\n', 0, 0, 0, false
+	fs.bullet = noBullet
 	fs.setMark("")
 }
 

@@ -12,6 +12,7 @@ type position struct {
 	lastNonBlank byte // the last byte of this line that is no blank, or 0
 	indent       int  // while mark is 0, the width of the blanks that begin this line
 	noFences     bool // the text is reasoning, in which a fence left open must not hide the closing tag
+	bullet       bullet
 
 	run           int // the length of the run of backticks or tildes that is being read
 	runBeginsLine bool
@@ -119,7 +120,7 @@ func (fs *fieldScanner) regionPlaces() uint16 {
 
 // inWords reports whether the cursor is in the ordinary middle of a line, where most bytes need no closer look.
 func (p *position) inWords() bool {
-	return p.lastNonBlank != 0 && p.run == 0 && !p.wordAfterTicks && !p.escaped && !p.betweenSentences()
+	return p.lastNonBlank != 0 && p.bullet == noBullet && p.run == 0 && !p.wordAfterTicks && !p.escaped && !p.betweenSentences()
 }
 
 func (p *position) betweenSentences() bool { return cursor.Blanks[p.prev] && isStop(p.lastNonBlank) }
@@ -172,6 +173,10 @@ func (p *position) observe(b byte) {
 	if p.lastNonBlank == 0 && !cursor.Spaces[b] {
 		p.beginLine(b)
 	}
+	beginsItem := p.bullet == itemStart && !p.verbatim()
+	beginsBlock := p.lastNonBlank == 0 || beginsItem
+	p.bullet = p.bullet.next(b, p.lastNonBlank == 0)
+	p.quotedLine = p.quotedLine || beginsItem && b == '>'
 	if p.jsonDepth > 0 {
 		p.observeJSON(b)
 	}
@@ -180,9 +185,9 @@ func (p *position) observe(b byte) {
 		p.lastNonBlank = '"'
 	case b == '\n':
 		p.endLine()
-	case b == '`', b == '~' && (p.lastNonBlank == 0 || p.run > 0):
+	case b == '`', b == '~' && (beginsBlock || p.run > 0):
 		if p.run == 0 {
-			p.runBeginsLine = p.lastNonBlank == 0
+			p.runBeginsLine = beginsBlock
 		}
 		p.run++
 		p.lastNonBlank = b
