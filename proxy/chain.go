@@ -107,11 +107,11 @@ func (c *chains) backendChain(name string, b Backend) (chat.Completer, error) {
 		mistake.Model = name
 		return nil, mistake
 	}
-	failover, err := c.failover(name, &b)
+	connected := c.connect(name, url, b)
+	failover, err := c.failover(name, &b, &connected.health)
 	if err != nil {
 		return nil, err
 	}
-	connected := c.connect(name, url, b)
 	client, profiles := connected.client, connected.profiles
 	model, log := cmp.Or(b.Model, name), c.logFor(name)
 	c.backends[name] = &target{

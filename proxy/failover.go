@@ -11,8 +11,8 @@ import (
 var cooldown = 5 * time.Second
 
 // failover returns the stage for a model's fallback and first_token_timeout, or nil if it has neither.
-func (c *chains) failover(name string, b *Backend) (stage.Stage, error) {
-	f := &stage.Failover{Name: name, FirstToken: b.FirstTokenTimeout, Cooldown: cooldown, Log: c.logFor(name)}
+func (c *chains) failover(name string, b *Backend, health *stage.Breaker) (stage.Stage, error) {
+	f := &stage.Failover{Name: name, FirstToken: b.FirstTokenTimeout, Cooldown: cooldown, Health: health, Log: c.logFor(name)}
 	if b.Fallback == "" {
 		return stage.When(b.FirstTokenTimeout > 0, f), nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
+	"github.com/toolhoist/toolhoist/internal/stage"
 )
 
 // Reload takes Backend, Models, Quorums and Record from config; the other settings stay as New got them. Open requests
@@ -111,6 +112,7 @@ type connection struct {
 	client   *upstream.Client
 	profiles *backend.Profiles
 	own      ownRoutes
+	health   stage.Breaker
 
 	settings   Backend
 	users      atomic.Int64

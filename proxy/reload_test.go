@@ -81,6 +81,16 @@ func TestReloadKeepsWhatWasLearnt(t *testing.T) {
 	p.ask(streamed).is(t, says("Hello."))
 }
 
+func TestReloadRemembersADeadBackend(t *testing.T) {
+	setCooldown(t, time.Hour)
+	var status atomic.Int32
+	status.Store(1)
+	p := withSpare(t, switchable(&status), Backend{}, member("Spare."))
+	equal(t, "before", p.ask(question).report.Get("failover.0.reason").Str, "down")
+	equal(t, "error", p.Reload(*p.live.current.config), nil)
+	equal(t, "after", p.ask(question).report.Get("failover.0.reason").Str, "skipped")
+}
+
 func TestReloadRemembersAMissingRoute(t *testing.T) {
 	var tries atomic.Int64
 	backend := replying(fake.Reply{Content: "Hi."}).route("/v1/responses", func(gjson.Result) (int, string) {

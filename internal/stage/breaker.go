@@ -8,15 +8,15 @@ import (
 // errorsInARow make a backend count as dead. One 500 may be the fault of one request, and must not turn the others away.
 const errorsInARow = 3
 
-// breaker remembers that a backend is dead, so that callers need not each wait to find out.
-type breaker struct {
+// Breaker remembers that a backend is dead, so that callers need not each wait to find out.
+type Breaker struct {
 	mu      sync.Mutex
 	errors  int
 	retryAt time.Time // zero while the backend is alive
 }
 
 // allow reports whether to ask the backend. While it is dead, one request in each cooldown tries it.
-func (b *breaker) allow(cooldown time.Duration) bool {
+func (b *Breaker) allow(cooldown time.Duration) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.retryAt.IsZero() {
@@ -31,7 +31,7 @@ func (b *breaker) allow(cooldown time.Duration) bool {
 }
 
 // note takes the reason for a failure, and reports whether the backend has just come to count as dead.
-func (b *breaker) note(reason string, cooldown time.Duration) (died bool) {
+func (b *Breaker) note(reason string, cooldown time.Duration) (died bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch reason {
@@ -51,7 +51,7 @@ func (b *breaker) note(reason string, cooldown time.Duration) (died bool) {
 }
 
 // recovered notes an answer, and reports whether the backend had counted as dead.
-func (b *breaker) recovered() bool {
+func (b *Breaker) recovered() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	wasDead := !b.retryAt.IsZero()

@@ -33,9 +33,8 @@ type Failover struct {
 	FirstToken time.Duration
 	// Cooldown is how long a dead backend is skipped.
 	Cooldown time.Duration
+	Health   *Breaker
 	Log      zerolog.Logger
-
-	health breaker
 }
 
 // The reasons for failing over.
@@ -51,7 +50,7 @@ const (
 // Complete implements Stage.
 func (f *Failover) Complete(ctx context.Context, r *chat.Request, next chat.Completer) (chat.Stream, error) {
 	var fallbackErr error
-	if f.Fallback != nil && !f.health.allow(f.Cooldown) {
+	if f.Fallback != nil && !f.Health.allow(f.Cooldown) {
 		stream, err := f.askFallback(ctx, r, reasonSkipped)
 		if failoverReason(err) == "" {
 			return stream, err
@@ -155,7 +154,7 @@ func (s *watched) failed(err error) (string, error) {
 		return "", err
 	}
 	reason := failoverReason(err)
-	if s.health.note(reason, s.Cooldown) {
+	if s.Health.note(reason, s.Cooldown) {
 		s.Log.Warn().Str("reason", reason).Str("fallback", s.Fallback.Name).Msg("skipping the backend until it answers again")
 	}
 	if s.answered || s.begun && reason != reasonUnsure {
@@ -214,7 +213,7 @@ func (s *watched) take(e *chat.Event) error {
 		s.held = append(s.held, e.Clone())
 		return nil
 	}
-	if s.health.recovered() {
+	if s.Health.recovered() {
 		s.Log.Info().Msg("the backend answers again")
 	}
 	held := s.held
