@@ -29,6 +29,21 @@ func TestEditedRequestIsWrittenForOllamaOverTheClientsFields(t *testing.T) {
 	}
 }
 
+func TestEditedMessagesKeepTheClientsThinking(t *testing.T) {
+	const (
+		call   = `"tool_calls":[{"function":{"name":"a"}}]`
+		client = `{"messages":[{"role":"assistant","content":"Hi."},{"role":"assistant","content":"Hi.","thinking":"Again."},` +
+			`{"role":"assistant","content":"Old","thinking":"Gone."},{"role":"assistant","thinking":"Ask a.",` + call + `}]}`
+		edited = `{"messages":[{"role":"assistant","content":"Hi."},{"role":"user","content":"Hi."},` +
+			`{"role":"assistant","content":"Hi."},{"role":"assistant","content":"New"},{"role":"assistant","content":"",` + call + `}]}`
+	)
+	got, err := OllamaRequest([]byte(edited), &chat.Native{Body: client})
+	thinking := gjson.GetBytes(got, "messages.#.[thinking]").Raw
+	if want := `[[],[],["Again."],[],["Ask a."]]`; err != nil || thinking != want {
+		t.Errorf("got %s, %v; want %s", thinking, err, want)
+	}
+}
+
 const plainLine = `{"model":"m","created_at":"2026-01-01T00:00:00Z","message":{"role":"assistant","content":" a"},"done":false}`
 
 func TestOllamasPlainTokenAllocatesNothing(t *testing.T) {

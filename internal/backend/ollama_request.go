@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -63,7 +62,7 @@ func OllamaRequest(body []byte, native *chat.Native) ([]byte, error) {
 	}
 	out["stream"] = request["stream"].Bool()
 	if request["messages"].Raw != native.Messages {
-		out["messages"] = ollamaMessages(request["messages"])
+		out["messages"] = ollamaMessages(request["messages"], thoughtsOf(client.Get("messages")))
 	}
 	out["options"] = overClientOptions(native, ollamaOptions(&chat.Request{Body: body}))
 
@@ -117,6 +116,7 @@ func (s Server) fetchNativeChat(ctx context.Context, path string, request []byte
 	if gjson.Get(native.Body, "think").Type == gjson.True {
 		native.Body, _ = sjson.Delete(native.Body, "think")
 	}
+	native.Body, _ = sjson.Delete(native.Body, "messages") // nor may the client's thinking enter a probe
 	body, err := OllamaRequest(request, &native)
 	if err != nil {
 		return 0, nil, err
@@ -129,43 +129,4 @@ func (s Server) fetchNativeChat(ctx context.Context, path string, request []byte
 		reply, err = new(OllamaReply).Body(chat.View(reply))
 	}
 	return status, reply, err
-}
-
-func ollamaMessages(messages gjson.Result) []object {
-	list, toolOf := []object{}, map[string]string{} // by the id of its call
-	for _, m := range messages.Array() {
-		out := ollamaContent(m.Get("content"))
-		out.take("role", m.Get("role"))
-		if id := m.Get("tool_call_id").Str; id != "" {
-			out["tool_call_id"], out["tool_name"] = id, cmp.Or(toolOf[id], m.Get("name").Str)
-		}
-		var calls []object
-		for index, call := range m.Get("tool_calls").Array() {
-			id, name := call.Get("id").Str, call.Get("function.name").Str
-			toolOf[id] = name
-			arguments := json.RawMessage(cmp.Or(call.Get("function.arguments").String(), "{}"))
-			calls = append(calls, object{"id": id, "function": object{"index": index, "name": name, "arguments": arguments}})
-		}
-		if calls != nil {
-			out["tool_calls"] = calls
-		}
-		list = append(list, out)
-	}
-	return list
-}
-
-// ollamaContent begins a message with its text and, apart from that, its images as bare base64.
-func ollamaContent(content gjson.Result) object {
-	if !content.IsArray() {
-		return object{"content": content.Str}
-	}
-	var texts, images []string
-	for _, part := range content.Array() {
-		if _, data, isImage := strings.Cut(part.Get("image_url.url").Str, ";base64,"); isImage {
-			images = append(images, data)
-		} else {
-			texts = append(texts, part.Get("text").Str)
-		}
-	}
-	return object{"content": strings.Join(texts, "\n"), "images": images}
 }
