@@ -58,6 +58,8 @@ func (s *share) arrived(body []byte) {
 	s.counted = append(s.counted, reflect.ValueOf(body).Pointer())
 }
 
+func (s *share) Expand(size int) error { return s.grow(func() { s.body = max(s.body, int64(size)) }) }
+
 func (s *share) Keep(body []byte) error {
 	address := reflect.ValueOf(body).Pointer()
 	return s.grow(func() {

@@ -50,6 +50,25 @@ func TestBudgetCoversEditedCopies(t *testing.T) {
 	}
 }
 
+func TestAStoredHistoryIsChargedBeforeItIsBuilt(t *testing.T) {
+	const size = 4 << 20
+	p := proxyFor(t, member("Hi."), Backend{})
+	long := with(responsesQuestion, "input", `"`+strings.Repeat("a", size)+`"`, "stream", "false")
+	id := gjson.Get(p.do(http.MethodPost, "/v1/responses", long).raw, "id").Raw
+	p.eventually("the budget to be free", func() bool { return p.memory.used.Load() == 0 })
+	p.memory.take(p.memory.limit - size/2)
+	defer p.memory.give(p.memory.limit - size/2)
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got := p.do(http.MethodPost, "/v1/responses", with(responsesQuestion, "previous_response_id", id))
+	runtime.ReadMemStats(&after)
+	equal(t, "status", got.status, http.StatusServiceUnavailable)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size/2 {
+		t.Errorf("the refused request allocated %d bytes", allocated)
+	}
+}
+
 func TestBudgetCoversReplies(t *testing.T) {
 	const limit = 1 << 20
 	replies := map[string]fake.Reply{

@@ -19,7 +19,7 @@ func (x *exchange) relayChat() error {
 	}
 	x.header = withJSONBody(x.header)
 	request, encoder, err := x.protocol.Decode(api.Incoming{
-		Body: x.body, Header: x.header, Query: string(x.http.URI().QueryString()),
+		Body: x.body, Header: x.header, Query: string(x.http.URI().QueryString()), Memory: &x.memory,
 	})
 	if err != nil {
 		return err

@@ -177,7 +177,7 @@ func (s *socket) dequeue(t *socketTurn) {
 
 // answer runs a response. It returns only an error that the client has not been told of.
 func (s *socket) answer(t *socketTurn) error {
-	creation, err := s.protocol.Decode(t.message)
+	creation, err := s.protocol.Decode(t.message, &t.memory)
 	if err != nil {
 		return err
 	}

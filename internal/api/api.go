@@ -26,6 +26,7 @@ type Incoming struct {
 	Body   []byte
 	Header chat.Header
 	Query  string
+	Memory chat.Memory // nil if nothing is counted
 }
 
 // Encoder writes one reply, by appending to a buffer that the caller owns. Its methods are never called at the same time.

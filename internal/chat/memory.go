@@ -6,6 +6,8 @@ const CodeOverloaded = "overloaded"
 // Memory is a request's share of the proxy's budget. Its methods are safe for concurrent use, and return an *Error when the
 // budget is spent.
 type Memory interface {
+	// Expand counts the client's request at the size that it has with all that it refers to, such as a stored history.
+	Expand(size int) error
 	// Keep counts a request's body, unless that very copy has been counted.
 	Keep(body []byte) error
 	// Buffer counts the longest line of a reply that is being read.

@@ -14,7 +14,8 @@ type decoder struct {
 	root   *translate.Value
 	store  *Store
 	caller caller
-	socket *Socket // nil over HTTP
+	socket *Socket     // nil over HTTP
+	memory chat.Memory // nil if nothing is counted
 
 	request translate.Request
 	tools   toolset
@@ -93,9 +94,15 @@ func (d *decoder) addHistory(current *turn, previous string) error {
 		}
 	}
 	// References are small and what they stand for is not, so the request's own size does not bound this.
-	if current.wholeSize() > completions.MaxBody {
+	size := current.wholeSize()
+	if size > completions.MaxBody {
 		return chat.Errorf(http.StatusRequestEntityTooLarge, "request_too_large",
 			`"input" and the history that it refers to are larger than the limit of %d bytes`, completions.MaxBody)
+	}
+	if d.memory != nil {
+		if err := d.memory.Expand(int(size)); err != nil {
+			return err
+		}
 	}
 	history := current.history()
 	for i := range history {

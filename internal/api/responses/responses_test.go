@@ -172,7 +172,7 @@ func FuzzDecode(f *testing.F) {
 		socket := p.Socket(nil)
 		defer socket.Close()
 		if message, err := responses.ReadMessage([]byte(body)); err == nil && !message.Cancel {
-			if creation, err := socket.Decode(message); err == nil {
+			if creation, err := socket.Decode(message, nil); err == nil {
 				checkReply(t, creation.Encoder)
 			}
 		}

@@ -68,8 +68,8 @@ type Creation struct {
 }
 
 // Decode translates a response.create. It is called when the message's turn has come, since it may refer to the last.
-func (s *Socket) Decode(m Message) (*Creation, error) {
-	d := decoder{root: m.root, store: s.store, caller: callerOf(s.header), socket: s}
+func (s *Socket) Decode(m Message, memory chat.Memory) (*Creation, error) {
+	d := decoder{root: m.root, store: s.store, caller: callerOf(s.header), socket: s, memory: memory}
 	d.request.Stream = true
 	generate := d.generates()
 	request, e, err := d.decode(s.header)

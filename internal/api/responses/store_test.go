@@ -103,7 +103,7 @@ func TestUnstoredResponsesLastAsLongAsTheirSocket(t *testing.T) {
 	socket := p.Socket(nil)
 	create := func(on *responses.Socket, members string) (string, error) {
 		message, _ := responses.ReadMessage([]byte(`{"type":"response.create",` + members + `}`))
-		creation, err := on.Decode(message)
+		creation, err := on.Decode(message, nil)
 		if err != nil {
 			return "", err
 		}
