@@ -127,17 +127,21 @@ func firstWord(p template.Pattern) string {
 	return cmp.Or(strings.TrimRight(before, `["`), text)
 }
 
-// takeMarker moves past the marker that comes next: one of the model's own, or else one of the table's.
+// takeMarker moves past the marker that comes next: one of the model's own or the prompt's, or else one of the table's.
 func (s *Syntax) takeMarker(c *cursor.Cursor, places uint16, thinking bool) *marker {
-	if s == nil || s.markers == nil {
+	if s == nil {
 		return markers.Take(c, places)
 	}
 	start := c.Pos()
-	m := s.markers.Take(c, places)
-	if m != nil && m.countsHere(c, thinking) {
-		return m
+	for _, own := range [...]*cursor.Trie[marker]{s.markers, s.asked} {
+		if own == nil {
+			continue
+		}
+		if m := own.Take(c, places); m != nil && m.countsHere(c, thinking) {
+			return m
+		}
+		c.MoveTo(start)
 	}
-	c.MoveTo(start)
 	return markers.Take(c, places)
 }
 
@@ -164,7 +168,8 @@ func (s *Syntax) markerStarts() *[256]uint16 {
 
 // mayBeginMarker reports whether text could be the start of a marker, or starts with one.
 func (s *Syntax) mayBeginMarker(text []byte) bool {
-	return markers.Begins(text) || s != nil && s.markers != nil && s.markers.Begins(text)
+	return markers.Begins(text) ||
+		s != nil && (s.markers != nil && s.markers.Begins(text) || s.asked != nil && s.asked.Begins(text))
 }
 
 // mayHoldStyle reports whether a text could hold a marker of the derived style of reasoning.

@@ -21,7 +21,8 @@ type Options struct {
 	History *History
 	// Syntax, if set, adds the markers of the model's own template, and tells which dialects are foreign to the model.
 	Syntax *Syntax
-	// AskedDialect names a dialect that the prompt asks for, and that is therefore not foreign.
+	// AskedDialect names a dialect that the prompt asks for, and that is therefore not foreign. One is read only
+	// then, and is not among [Dialects]: "call-line", as in CALL get_weather(location="Oslo").
 	AskedDialect string
 }
 

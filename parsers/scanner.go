@@ -31,6 +31,7 @@ type Scanner struct {
 
 // NewScanner returns a scanner that passes each settled piece of a reply to emit.
 func NewScanner(o Options, emit func(Event)) *Scanner {
+	o.Syntax = o.Syntax.withAsked(o.AskedDialect)
 	s := &Scanner{options: o, emit: emit}
 	s.content.begin(s, Content, o.ThinkOpen)
 	if o.ThinkOpen {

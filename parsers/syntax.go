@@ -20,6 +20,7 @@ type Syntax struct {
 	style *reasoning.Style // if it was derived
 
 	markers *cursor.Trie[marker] // those that were derived, if any
+	asked   *cursor.Trie[marker] // those of a dialect that the prompt asks for, and the table lacks
 	begins  *[256]uint16         // the table's, and theirs
 }
 

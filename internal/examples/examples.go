@@ -103,7 +103,8 @@ func instruction(tools []tool) string {
 	for _, t := range tools {
 		lines = append(lines, strings.TrimSuffix(t.name+"("+t.parameters.fields()+") - "+t.description, " - "))
 	}
-	return strings.Join(append(lines, "When a tool fits, call it. Otherwise answer in plain words."), "\n")
+	lines = append(lines, "When a tool fits, reply with "+prompt.ExampleOpener+"and the tool. Otherwise answer in plain words.")
+	return strings.Join(lines, "\n")
 }
 
 // calls gives every tool its first example before any gets a second.

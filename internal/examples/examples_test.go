@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/prompt"
+	"github.com/toolhoist/toolhoist/parsers"
 )
 
 const booking = `[{"type":"function","function":{"name":"book","description":"Book a table.\nAsk first.","parameters":{
@@ -52,9 +54,42 @@ func TestEnumsNestedAndOptionalArgumentsKeepTheirMeaning(t *testing.T) {
 	if diff := cmp.Diff(want, callsOf(set)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	for _, rule := range []string{`"\"area\"" colon ("\"bar\"" | "\"garden\"") comma "\"seats\"" colon (integer) (comma r`} {
+	for _, rule := range []string{
+		`"guest=" ("{" "\"name\"" colon (string) (comma r`,
+		`"area=" ("\"bar\"" | "\"garden\"") comma "seats=" (integer) (comma r`,
+	} {
 		if !strings.Contains(set.Grammar, rule) {
 			t.Errorf("the grammar lacks %s:\n%s", rule, set.Grammar)
+		}
+	}
+}
+
+func TestTheParserReadsEveryExampleBack(t *testing.T) {
+	odd := `[{"name":"Mail.send-it","parameters":{"type":"object","required":["to whom","größe"],` +
+		`"properties":{"to whom":{"enum":["a \"b\" (c), d=e\n"]},"größe":{"type":"array","items":{"type":"boolean"}}}}},` +
+		`{"name":"set","parameters":{"type":"object","required":["$x.y-z"],"properties":{"$x.y-z":{"const":null}}}},{"name":"stop"}]`
+	for _, list := range []string{booking, odd} {
+		r := request(list, "Hi")
+		r.Messages = r.Get("messages").Raw
+		var offered []parsers.Tool
+		for _, tool := range readTools(list) {
+			offered = append(offered, parsers.Tool{Name: tool.name, Parameters: []byte(tool.parameters.Raw)})
+		}
+		set := new(Source).For(r)
+		var got, want []string
+		for _, example := range callsOf(set) {
+			want = append(want, example.Tool+gjson.Get(example.Arguments, "@ugly").Raw)
+		}
+		options := parsers.Options{Tools: parsers.NewToolset(offered), AskedDialect: prompt.ExampleDialect}
+		for _, turn := range prompt.WithExamples(r, set.Instruction, set.Turns).Get(`messages.#(role=="assistant")#.content`).Array() {
+			parsers.Parse(options, "", turn.Str, parsers.Stopped, func(e parsers.Event) {
+				if e.Kind == parsers.Called {
+					got = append(got, e.Call.Name+e.Call.Arguments)
+				}
+			})
+		}
+		if diff := cmp.Diff(want, got); diff != "" || len(want) != len(offered) {
+			t.Errorf("%d examples (-want +got):\n%s", len(want), diff)
 		}
 	}
 }

@@ -2,14 +2,16 @@ package examples
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/prompt"
 )
 
 // jsonRules are GBNF for any JSON value. Each rule has the name of its type in a schema.
-const jsonRules = `string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
+const jsonRules = `string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]*)
 number ::= integer ("." [0-9]+)? ([eE] [-+]? [0-9]+)?
 boolean ::= "true" | "false"
@@ -21,27 +23,27 @@ comma ::= "," " "?
 colon ::= ":" " "?
 `
 
-const opener = "<tool_call>"
-
-// grammar lets a model write what it likes until it opens a call, which must then be one of the tools'. llama-server
+// grammar lets a model write what it likes until a line opens a call, which must then be one of the tools'. llama-server
 // has lazy grammars for this, but its chat route does not take them from a request.
 func grammar(tools []tool) string {
-	prose := []string{"[^<]"}
-	for i := 1; i < len(opener); i++ {
-		prose = append(prose, fmt.Sprintf("%q [^%c]", opener[:i], opener[i]))
+	const opener = prompt.ExampleOpener
+	var beginnings, stubs []string // of a line of prose: where it departs from the opener, or ends before it can
+	for i := range len(opener) {
+		beginnings = append(beginnings, fmt.Sprintf(`%q [^%c\n]`, opener[:i], opener[i]))
+		stubs = append(stubs, strconv.Quote(opener[:i]))
 	}
 	g := &rules{}
 	var calls []string
+	initials := "a-z_"
 	for _, t := range tools {
-		arguments := `"{}"`
-		if t.parameters.IsObject() {
-			arguments = g.object(t.parameters)
-		}
-		calls = append(calls, literal(chat.Quote(t.name))+` comma "\"arguments\"" colon `+arguments)
+		calls = append(calls, literal(t.name+"(")+" "+g.arguments(t.parameters)+` ")"`)
+		initials += fmt.Sprintf(`\U%08x`, []rune(t.name)[0])
 	}
-	return "root ::= (" + strings.Join(prose, " | ") + " | call)*\n" +
-		`call ::= "` + opener + `" "\n"? "{\"name\"" colon (` + strings.Join(calls, " | ") + `) "}" "\n"? "</tool_call>"` + "\n" +
-		g.String() + jsonRules
+	// What cannot begin a name is prose, so that "CALL 911" and "CALL ME" are not forced into a call.
+	beginnings = append(beginnings, fmt.Sprintf(`%q [^%s\n]`, opener, initials))
+	return `root ::= line ("\n" line)*` + "\n" +
+		"line ::= call | (" + strings.Join(beginnings, " | ") + `) [^\n]* | ` + strings.Join(stubs, " | ") + "\n" +
+		"call ::= " + literal(opener) + " (" + strings.Join(calls, " | ") + ")\n" + g.String() + jsonRules
 }
 
 // literal quotes JSON, which holds no control characters but the space between its values.
@@ -62,15 +64,32 @@ func (g *rules) add(expression string) string {
 	return name
 }
 
-// object takes the required properties in order, and then the others in any.
+// arguments binds what stands between a call's parentheses.
+func (g *rules) arguments(n node) string {
+	switch {
+	case !n.IsObject():
+		return `""`
+	case slices.ContainsFunc(n.properties(), func(p property) bool { return !prompt.IsKeyword(p.name) }):
+		return g.object(n)
+	case n.isOpen():
+		keyword := g.add(prompt.Keyword + ` "=" any`)
+		return "(object | " + keyword + " (comma " + keyword + ")*)?"
+	}
+	return g.members(n, func(key string) string { return literal(key + "=") })
+}
+
 func (g *rules) object(n node) string {
-	isOpen := n.Get("additionalProperties").Bool() || n.Get("additionalProperties").IsObject()
-	if isOpen || !n.Get("properties").IsObject() {
+	if n.isOpen() {
 		return "object"
 	}
+	return `"{" ` + g.members(n, func(key string) string { return literal(chat.Quote(key)) + " colon" }) + ` "}"`
+}
+
+// members takes the required properties in order, and then the others in any. head binds what stands before a value.
+func (g *rules) members(n node, head func(key string) string) string {
 	var required, optional []string
 	for _, p := range n.properties() {
-		member := literal(chat.Quote(p.name)) + " colon " + g.value(p.node)
+		member := head(p.name) + " " + g.value(p.node)
 		if p.required {
 			required = append(required, member)
 		} else {
@@ -78,15 +97,14 @@ func (g *rules) object(n node) string {
 		}
 	}
 	members := strings.Join(required, " comma ")
-	if len(optional) > 0 {
-		other := g.add(strings.Join(optional, " | "))
-		if len(required) > 0 {
-			members += " (comma " + other + ")*"
-		} else {
-			members = "(" + other + " (comma " + other + ")*)?"
-		}
+	if len(optional) == 0 {
+		return members
 	}
-	return `"{" ` + members + ` "}"`
+	other := g.add(strings.Join(optional, " | "))
+	if len(required) == 0 {
+		return "(" + other + " (comma " + other + ")*)?"
+	}
+	return members + " (comma " + other + ")*"
 }
 
 func (g *rules) value(n node) string {

@@ -72,6 +72,12 @@ func (n node) kinds() (kinds []string) {
 	return kinds
 }
 
+// isOpen reports whether an object may have properties that its schema does not list.
+func (n node) isOpen() bool {
+	more := n.Get("additionalProperties")
+	return more.Bool() || more.IsObject() || !n.Get("properties").IsObject()
+}
+
 type property struct {
 	node
 	name, description string

@@ -8,8 +8,8 @@ type Example struct{ User, Tool, Arguments, Reply string }
 // WithExamples moves the tools out of the request's fields. The instruction, which lists them, joins the system message,
 // and the examples stand between that and the conversation.
 func WithExamples(r *chat.Request, instruction string, examples []Example) *chat.Request {
-	r, _ = Apply(r, ForToolless)
-	conversation, system := readHistory(r), newMessage("system", instruction)
+	r, _ = Apply(r, ForToolless&^PlainHistory)
+	conversation, system := plainHistoryIn(exampleCall, readHistory(r)), newMessage("system", instruction)
 	if len(conversation) > 0 && conversation[0].isSystem() {
 		system, conversation = join("system", history{conversation[0], system}), conversation[1:]
 	}
@@ -17,7 +17,7 @@ func WithExamples(r *chat.Request, instruction string, examples []Example) *chat
 	for _, example := range examples {
 		reply := example.Reply
 		if example.Tool != "" {
-			reply = callText(example.Tool, example.Arguments)
+			reply = exampleCall(example.Tool, example.Arguments)
 		}
 		h = append(h, newMessage("user", example.User), newMessage("assistant", reply))
 	}

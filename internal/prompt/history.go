@@ -129,12 +129,17 @@ func join(role string, messages history) message {
 var openingTurn = newMessage("user", "(The conversation begins.)")
 
 // plainHistory writes calls as the assistant's text and results as the user's, and makes the two roles take turns.
-func plainHistory(h history) history {
+func plainHistory(h history) history { return plainHistoryIn(hermesCall, h) }
+
+// callWriter writes a call in some dialect.
+type callWriter func(name, arguments string) string
+
+func plainHistoryIn(callText callWriter, h history) history {
 	h = joinSystem(h)
 	endsOnResult := len(h) > 0 && h[len(h)-1].isResult()
 	toolOf := map[string]string{} // by the id of its call
 	for i, m := range h {
-		h[i] = plainMessage(m, toolOf)
+		h[i] = plainMessage(m, toolOf, callText)
 	}
 	if endsOnResult {
 		h = append(h, afterResult)
@@ -163,7 +168,7 @@ func plainHistory(h history) history {
 // history, it makes the model answer the user's later commands in words too.
 var afterResult = newMessage("user", "Do not repeat this call. If you need nothing more, answer in plain words.")
 
-func plainMessage(m message, toolOf map[string]string) message {
+func plainMessage(m message, toolOf map[string]string, callText callWriter) message {
 	text, others := m.parts()
 	switch calls := m.get("tool_calls").Array(); {
 	case m.isResult():
@@ -179,8 +184,4 @@ func plainMessage(m message, toolOf map[string]string) message {
 		return newMessage("assistant", "").withText(strings.TrimPrefix(strings.Join(lines, "\n"), "\n"), others)
 	}
 	return m
-}
-
-func callText(name, arguments string) string {
-	return "<tool_call>\n" + `{"name": ` + chat.Quote(name) + `, "arguments": ` + arguments + "}\n</tool_call>"
 }

@@ -85,7 +85,7 @@ func (a *Attempt) exchange() *Exchange {
 		ID: "recorded-" + chat.NewID(), Route: a.Route, Timings: a.Timings(),
 		Tools: []json.RawMessage{}, Request: map[string]json.RawMessage{},
 		Reply: chat.View(a.Content), Reasoning: chat.View(a.Reasoning), Finish: a.Finish,
-		Broken: a.Failure != nil, Error: a.Failure,
+		Broken: a.Failure != nil, Error: a.Failure, AskedDialect: a.Reading.AskedDialect,
 	}
 	if a.Whole != nil {
 		x.Stream = new(!*a.Whole)

@@ -34,6 +34,8 @@ type Exchange struct {
 	Request map[string]json.RawMessage `json:"request,omitempty"`
 	Flags   []string                   `json:"flags,omitempty"` // of serve
 	Stream  *bool                      `json:"stream,omitempty"`
+	// AskedDialect is the one that the proxy's own prompt showed the model, if any.
+	AskedDialect string `json:"asked_dialect,omitempty"`
 
 	Reply     string            `json:"reply"`
 	Reasoning string            `json:"reply_reasoning,omitempty"`
@@ -118,9 +120,15 @@ type playback struct {
 	cut func(string) []string
 }
 
-func (p playback) Complete(context.Context, *chat.Request) (chat.Stream, error) { return p, nil }
-func (p playback) Header() chat.Header                                          { return nil }
-func (p playback) Close()                                                       {}
+func (p playback) Complete(_ context.Context, r *chat.Request) (chat.Stream, error) {
+	if r.Reading != nil && p.AskedDialect != "" {
+		r.Reading.AskedDialect = p.AskedDialect
+	}
+	return p, nil
+}
+
+func (p playback) Header() chat.Header { return nil }
+func (p playback) Close()              {}
 
 func (p playback) Play(emit chat.Emit) error {
 	cut := p.cut

@@ -114,7 +114,7 @@ func TestAFollowUpReadsNoResultOfAnyRole(t *testing.T) {
 func TestTheDialectOfExamplesIsNotForeign(t *testing.T) {
 	_, _, shown := through(t, `"tool_choice":"none",`+sayHi, []chat.Events{replyOf()},
 		&stage.Hoist{}, &stage.Examples{Source: &examples.Source{}})
-	if got := shown.Reading.AskedDialect; got != prompt.Dialect {
+	if got := shown.Reading.AskedDialect; got != prompt.ExampleDialect {
 		t.Errorf("the reply is read as if %q had been asked for", got)
 	}
 }

@@ -29,7 +29,7 @@ func (x *Examples) Complete(ctx context.Context, r *chat.Request, next chat.Comp
 		set = x.Source.For(r)
 	}
 	if r.Reading != nil {
-		r.Reading.AskedDialect = prompt.Dialect
+		r.Reading.AskedDialect = prompt.ExampleDialect
 	}
 	shown := prompt.WithExamples(r, set.Instruction, set.Turns)
 	r.Report.Adapt("tools_in_prompt", "examples")
