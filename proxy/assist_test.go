@@ -63,6 +63,18 @@ func TestAConfidentCallIsDeliveredWithoutItsLogprobs(t *testing.T) {
 	})
 }
 
+func TestOnlyTheUserVouchesForTheWordsOfAString(t *testing.T) {
+	reply := likely(strings.Replace(osloAsText, "Oslo", "New| York", 1), map[string]float64{"New": 0.25})
+	for body, want := range map[string]float64{
+		strings.Replace(askWeather, "Oslo", "new york", 1): 1,
+		askWeather:              0.5,
+		afterResult("New York"): 0.5,
+	} {
+		got := proxyFor(t, replying(reply), Backend{MinConfidence: 0.1}).ask(body)
+		equal(t, body, reportOf(got).Get("confidence.0.probability").Num, want)
+	}
+}
+
 func TestAnUnsureCallIsWithheld(t *testing.T) {
 	bothWays(t, askWeather, func(t *testing.T, body string) {
 		t.Run("the model is asked without tools", func(t *testing.T) {
@@ -267,6 +279,22 @@ func TestExamplesAreTheSameOnEveryTurn(t *testing.T) {
 	}
 	contains(t, first[0].Get("content").Str, "get_weather(location: string) - The weather.", "set_timer(minutes: integer)")
 	equal(t, "tools", backend.last().Get("tools").Exists(), false)
+}
+
+func TestACallInTheDialectOfExamplesIsDeliveredAndRecorded(t *testing.T) {
+	const written = `CALL get_weather(location="Oslo")`
+	bothWays(t, askWeather, func(t *testing.T, body string) {
+		var recording sink
+		backend := replying(fake.Reply{Content: written})
+		p := serve(t, Config{Record: &recording, Backend: Backend{URL: serveBackend(t, backend), Examples: "auto", Strict: true}})
+		p.ask(body).is(t, calls("", osloCalled))
+		contains(t, recording.String(), `"asked_dialect":"call-line"`)
+
+		p.ask(with(body, "messages", "["+weatherResult+"]"))
+		lacks(t, backend.last().Raw, "tool_call") // the history's calls look like the examples'
+
+		proxyFor(t, backend, Backend{}).ask(body).is(t, says(written))
+	})
 }
 
 func TestAValueFromAnExampleIsNeverDelivered(t *testing.T) {

@@ -37,14 +37,15 @@ func (c *Confidence) Complete(ctx context.Context, r *chat.Request, next chat.Co
 		return nil, err
 	}
 	keep := completions.WantsLogprobs(r)
-	return &measured{Stream: stream, forced: r.Constrained, forcible: c.FollowUp.allowed(r), keepLogprobs: keep}, nil
+	return &measured{Stream: stream, request: r, forcible: c.FollowUp.allowed(r), keepLogprobs: keep}, nil
 }
 
 type measured struct {
 	chat.Stream
-	forced, keepLogprobs bool
-	forcible             []parsers.Tool
-	choices              []*measuredChoice
+	request      *chat.Request
+	keepLogprobs bool
+	forcible     []parsers.Tool
+	choices      []*measuredChoice
 }
 
 type measuredChoice struct {
@@ -89,10 +90,10 @@ func (s *measured) Play(emit chat.Emit) error {
 }
 
 func (s *measured) release(c *measuredChoice, emit chat.Emit) error {
-	reply := confidence.NewReply(c.tokens)
+	reply := confidence.NewReply(c.tokens, lastAsked(s.request))
 	for _, held := range c.held {
 		call := held.event.Call
-		forced := s.forced || among(s.forcible, call.Name)
+		forced := s.request.Constrained || among(s.forcible, call.Name)
 		written := confidence.Call{Name: call.Name, Arguments: call.Arguments, Before: held.before, Forced: forced}
 		if p, ok := reply.Measure(written); ok {
 			call.Confidence = &p
@@ -102,4 +103,14 @@ func (s *measured) release(c *measuredChoice, emit chat.Emit) error {
 		}
 	}
 	return nil
+}
+
+// lastAsked returns the user's last message. A tool's result is none, so text that was planted there vouches for no call.
+func lastAsked(r *chat.Request) (asked string) {
+	for role, text := range r.GivenTexts {
+		if role == "user" {
+			asked = text
+		}
+	}
+	return asked
 }

@@ -2,7 +2,8 @@
 //
 // A call's confidence is the product of the probabilities of its tokens, from the one that opens it to its last value.
 // Prose, reasoning and the punctuation after its name do not count. Free text has many wordings that are all right, so a
-// string counts as one token of its average probability, whatever its length.
+// string counts as one token of its average probability, whatever its length. In a string of several words, those that
+// the user has just said count as certain.
 package confidence
 
 import (
@@ -21,12 +22,16 @@ type Reply struct {
 	text     string // all tokens, with ASCII in lower case
 	ends     []int  // of each token in text
 	logprobs []float64
-	at       int // the end of the last call that was measured
+	at       int             // the end of the last call that was measured
+	asked    map[string]bool // the user's words
 }
 
-// NewReply takes all that the model wrote.
-func NewReply(tokens []chat.Token) *Reply {
-	r := &Reply{}
+// NewReply takes all that the model wrote, and what the user said last.
+func NewReply(tokens []chat.Token, asked string) *Reply {
+	r := &Reply{asked: map[string]bool{}}
+	for word := range wordsOf(lower(asked)) {
+		r.asked[word] = true
+	}
 	var text strings.Builder
 	for _, token := range tokens {
 		text.WriteString(lower(token.Text))
@@ -85,16 +90,39 @@ func (r *Reply) logprob(call, name span, values []span) (sum float64) {
 			weights[i-first] = 1
 		}
 	}
+	weigh := func(s span, weight float64) {
+		from, to := r.tokensOf(s)
+		for i := max(from, afterName); i < to; i++ {
+			weights[i-first] = weight
+		}
+	}
 	for _, value := range values {
 		from, to := r.tokensOf(value)
-		for i := max(from, afterName); i < to; i++ {
-			weights[i-first] = 1 / float64(to-from)
+		weigh(value, 1/float64(to-from))
+		for _, word := range r.repeated(value) {
+			weigh(word, 0)
 		}
 	}
 	for i, weight := range weights {
 		sum += weight * r.logprobs[first+i]
 	}
 	return sum
+}
+
+// repeated returns the words of a string that are the user's. After "Add buy oat milk", a model's doubt between "buy oat
+// milk", "Buy oat milk" and "oat milk" is not about what is meant. A single word is left out: it is a choice, as of a room.
+func (r *Reply) repeated(value span) (words []span) {
+	if !strings.Contains(strings.TrimSpace(r.text[value.start:value.end]), " ") {
+		return nil
+	}
+	at := value.start
+	for word := range wordsOf(r.text[value.start:value.end]) {
+		at += strings.Index(r.text[at:], word) + len(word)
+		if r.asked[word] {
+			words = append(words, span{at - len(word), at})
+		}
+	}
+	return words
 }
 
 // tokensOf returns the range of the tokens that overlap a span.

@@ -11,7 +11,9 @@ import (
 )
 
 // reply reads tokens that are parted by |. One that ends in ~P has that probability, and the others are certain.
-func reply(written string) *Reply {
+func reply(written string) *Reply { return replyTo("", written) }
+
+func replyTo(asked, written string) *Reply {
 	var tokens []chat.Token
 	for token := range strings.SplitSeq(written, "|") {
 		text, odds, _ := strings.Cut(token, "~")
@@ -21,7 +23,7 @@ func reply(written string) *Reply {
 		}
 		tokens = append(tokens, chat.Token{Text: text, Logprob: math.Log(p)})
 	}
-	return NewReply(tokens)
+	return NewReply(tokens, asked)
 }
 
 func TestMeasure(t *testing.T) {
@@ -63,6 +65,24 @@ func TestFreeTextCostsTheSameAtAnyLength(t *testing.T) {
 	}
 }
 
+func TestTheUsersOwnWordsAreCertainInFreeText(t *testing.T) {
+	const asked = "Add buy oat milk, for Ann or Zoë."
+	for written, want := range map[string]float64{
+		"Buy~0.25| oat~0.25| milk~0.25": 1,
+		"milk~0.25|,~0.25| Zoë~0.25":    math.Cbrt(0.25),
+		"oat~0.25| cakes~0.25":          0.5,
+		"get~0.25| bread~0.25":          0.25,
+		"oat~0.25| milk~0.25|y~0.25":    math.Cbrt(0.25 * 0.25), // another word, though it begins with theirs
+		"Ann~0.25":                      0.25,                   // a choice between two that they named
+	} {
+		text := strings.NewReplacer("~0.25", "", "|", "").Replace(written)
+		got, _ := replyTo(asked, `add|(text="|`+written+`|")`).Measure(Call{Name: "add", Arguments: `{"text":"` + text + `"}`})
+		if math.Abs(got-want) > 1e-9 {
+			t.Errorf("%s: got %v, want %v", text, got, want)
+		}
+	}
+}
+
 func TestEachCallHasItsOwnTokens(t *testing.T) {
 	r := reply(`<c>|go~0.5|(to="hall")|</c>|Then~0.1|<c>~0.9|go|(to="|den~0.9|")|</c>`)
 	first, _ := r.Measure(Call{Name: "go", Arguments: `{"to":"hall"}`})
@@ -90,7 +110,7 @@ func TestAnyTokensGiveAProbability(t *testing.T) {
 		return text
 	}
 	for range 5000 {
-		r := reply(some("~0.5|"))
+		r := replyTo(some(" "), some("~0.5|"))
 		for range 3 {
 			arguments := `{"to":` + chat.Quote(some("")) + `,"a":[1,` + chat.Quote(some("")) + `]}`
 			if p, _ := r.Measure(Call{"go", arguments, some(""), random.IntN(2) == 0}); !(p >= 0 && p <= 1) {

@@ -1,6 +1,8 @@
 package confidence
 
 import (
+	"iter"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -18,7 +20,7 @@ func (r *Reply) find(from int, text string) (s span, found bool) {
 	if at := strings.Index(r.text[from:], text); at >= 0 {
 		return span{from + at, from + at + len(text)}, text != ""
 	}
-	words := strings.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	words := slices.Collect(wordsOf(text))
 	if len(words) == 0 {
 		return s, false
 	}
@@ -36,6 +38,11 @@ func (r *Reply) find(from int, text string) (s span, found bool) {
 		}
 	}
 	return s, missed <= len(words)/4 // "get_time" is not found in "get_date"
+}
+
+// wordsOf yields the runs of letters and digits in a text.
+func wordsOf(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 }
 
 // skip returns where a text ends that begins at about from.
