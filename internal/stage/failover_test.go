@@ -35,7 +35,8 @@ func TestUnsureReplyIsHandedOver(t *testing.T) {
 		"small:Well.":     {start("small:"), {Kind: chat.Text, Text: []byte("Well.")}},
 	} {
 		small := completerFunc(func(ctx context.Context) (chat.Stream, error) { return doubting{sent, ctx}, nil })
-		chain := stage.Chain(small, &stage.Failover{Health: &stage.Breaker{}, Fallback: &stage.Member{Name: "big", Completer: big}})
+		fallback := &stage.Member{Name: "big", Completer: big}
+		chain := stage.Chain(small, &stage.Failover{Health: &stage.Breaker{}, Fallback: fallback})
 		stream, err := chain.Complete(t.Context(), &chat.Request{Report: &chat.Report{}})
 		if err != nil {
 			t.Fatal(err)
