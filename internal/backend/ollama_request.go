@@ -116,7 +116,9 @@ func (s Server) fetchNativeChat(ctx context.Context, path string, request []byte
 	if gjson.Get(native.Body, "think").Type == gjson.True {
 		native.Body, _ = sjson.Delete(native.Body, "think")
 	}
-	native.Body, _ = sjson.Delete(native.Body, "messages") // nor may the client's thinking enter a probe
+	if gjson.GetBytes(request, "messages").Raw != native.Messages { // nor may the client's thinking enter a sample
+		native.Body, _ = sjson.Delete(native.Body, "messages")
+	}
 	body, err := OllamaRequest(request, &native)
 	if err != nil {
 		return 0, nil, err
