@@ -2,8 +2,8 @@ package parsers
 
 import "github.com/toolhoist/toolhoist/parsers/internal/cursor"
 
-// callLine is the dialect of example turns: CALL get_weather(location="Oslo"). Small models learn it better than any in the
-// table. It is also SQL, so it is no row there, and counts only where the prompt asks for it.
+// callLine is the dialect of example turns: CALL get_weather(location="Oslo"). It is also SQL, so it is no row of the
+// table, and counts only where the prompt asks for it.
 var callLine = dialect{name: "call-line", open: "CALL ", trust: ambiguous, body: pythonic{}}
 
 var callLineOpener = func() *cursor.Trie[marker] {

@@ -10,7 +10,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/prompt"
 )
 
-// jsonRules are GBNF for any JSON value. Each rule has the name of its type in a schema.
+// jsonRules are GBNF for any JSON value. Each rule has the name of its type in a schema. The escape \/ is left out, since
+// the parser keeps its backslash in a Python call.
 const jsonRules = `string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]*)
 number ::= integer ("." [0-9]+)? ([eE] [-+]? [0-9]+)?
@@ -27,10 +28,10 @@ colon ::= ":" " "?
 // has lazy grammars for this, but its chat route does not take them from a request.
 func grammar(tools []tool) string {
 	const opener = prompt.ExampleOpener
-	var beginnings, stubs []string // of a line of prose: where it departs from the opener, or ends before it can
+	var beginnings, shortLines []string // of a line of prose: where it departs from the opener, or ends before it can
 	for i := range len(opener) {
 		beginnings = append(beginnings, fmt.Sprintf(`%q [^%c\n]`, opener[:i], opener[i]))
-		stubs = append(stubs, strconv.Quote(opener[:i]))
+		shortLines = append(shortLines, strconv.Quote(opener[:i]))
 	}
 	g := &rules{}
 	var calls []string
@@ -42,7 +43,7 @@ func grammar(tools []tool) string {
 	// What cannot begin a name is prose, so that "CALL 911" and "CALL ME" are not forced into a call.
 	beginnings = append(beginnings, fmt.Sprintf(`%q [^%s\n]`, opener, initials))
 	return `root ::= line ("\n" line)*` + "\n" +
-		"line ::= call | (" + strings.Join(beginnings, " | ") + `) [^\n]* | ` + strings.Join(stubs, " | ") + "\n" +
+		"line ::= call | (" + strings.Join(beginnings, " | ") + `) [^\n]* | ` + strings.Join(shortLines, " | ") + "\n" +
 		"call ::= " + literal(opener) + " (" + strings.Join(calls, " | ") + ")\n" + g.String() + jsonRules
 }
 
@@ -50,6 +51,9 @@ func grammar(tools []tool) string {
 func literal(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", "", "\r", "").Replace(text) + `"`
 }
+
+// anyNumberOf binds a list of a rule, parted by commas, which may be empty.
+func anyNumberOf(rule string) string { return "(" + rule + " (comma " + rule + ")*)?" }
 
 type rules struct {
 	strings.Builder
@@ -69,11 +73,11 @@ func (g *rules) arguments(n node) string {
 	switch {
 	case !n.IsObject():
 		return `""`
-	case slices.ContainsFunc(n.properties(), func(p property) bool { return !prompt.IsKeyword(p.name) }):
+	case slices.ContainsFunc(n.properties(), func(p property) bool { return !prompt.IsBareKey(p.name) }):
 		return g.object(n)
 	case n.isOpen():
-		keyword := g.add(prompt.Keyword + ` "=" any`)
-		return "(object | " + keyword + " (comma " + keyword + ")*)?"
+		keyword := g.add(prompt.BareKey + ` "=" any`)
+		return "(object | " + anyNumberOf(keyword) + ")"
 	}
 	return g.members(n, func(key string) string { return literal(key + "=") })
 }
@@ -102,7 +106,7 @@ func (g *rules) members(n node, head func(key string) string) string {
 	}
 	other := g.add(strings.Join(optional, " | "))
 	if len(required) == 0 {
-		return "(" + other + " (comma " + other + ")*)?"
+		return anyNumberOf(other)
 	}
 	return members + " (comma " + other + ")*"
 }
@@ -132,7 +136,7 @@ func (g *rules) ofKind(n node, kind string) string {
 		return g.object(n)
 	case "array":
 		item := g.add(g.value(n.child(n.Get("items"))))
-		return `"[" (` + item + " (comma " + item + `)*)? "]"`
+		return `"[" ` + anyNumberOf(item) + ` "]"`
 	case "string", "integer", "number", "boolean", "null":
 		return kind
 	}

@@ -22,17 +22,18 @@ const (
 	ExampleOpener  = "CALL "
 )
 
-// Keyword matches the names that an argument can have in ExampleDialect. A call with any other has them all in one object.
-const Keyword = `[a-zA-Z0-9_$@.-]+`
+// BareKey matches the names that ExampleDialect writes as name=value. A call with any other has all its arguments in one
+// object. It is both a regular expression and GBNF.
+const BareKey = `[a-zA-Z0-9_$@.-]+`
 
-// IsKeyword reports whether all of a name matches Keyword.
-var IsKeyword = regexp.MustCompile(`^` + Keyword + `$`).MatchString
+// IsBareKey reports whether all of a name matches BareKey.
+var IsBareKey = regexp.MustCompile(`^` + BareKey + `$`).MatchString
 
 // exampleCall writes CALL go(to="hall", speed=2), or else CALL go({"to where": "hall"}).
 func exampleCall(name, arguments string) string {
 	var keywords []string
 	for key, value := range gjson.Parse(arguments).ForEach {
-		if !IsKeyword(key.Str) {
+		if !IsBareKey(key.Str) {
 			keywords = []string{arguments}
 			break
 		}

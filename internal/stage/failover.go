@@ -33,7 +33,7 @@ type Failover struct {
 	FirstToken time.Duration
 	// Cooldown is how long a dead backend is skipped.
 	Cooldown time.Duration
-	Health   *Breaker
+	Health   *Breaker // the backend's, which outlives a reload
 	Log      zerolog.Logger
 }
 
