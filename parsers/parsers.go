@@ -24,6 +24,12 @@ type Options struct {
 	// AskedDialect names a dialect that the prompt asks for, and that is therefore not foreign. One is read only
 	// then, and is not among [Dialects]: "call-line", as in CALL get_weather(location="Oslo").
 	AskedDialect string
+	// Safe reports whether an offered tool does no harm if it runs unasked; nil means that none is. Where it is in doubt
+	// whether such a tool was called, it was. Quotations and copies stay prose.
+	Safe func(tool string) bool
+	// Guarded reports whether an offered tool must not run by mistake; nil means that none is. It is MarkedOnly for
+	// that tool, and overrules Safe.
+	Guarded func(tool string) bool
 }
 
 // Field says in which field of its message the backend sent some text.
