@@ -56,6 +56,8 @@ type Options struct {
 	MinConfidence float64
 	FollowUp      string
 	Examples      string
+	Safe          string
+	Guarded       string
 
 	// Quorum ranks the combinations of the replayed models instead, with Fallback, if set, answering when they differ.
 	Quorum   bool

@@ -35,7 +35,14 @@ type Backend struct {
 	// RetryTimeout is how long the retries of one request may take before they speak; 30 seconds if zero.
 	RetryTimeout time.Duration
 	// FallbackText is said when a reply would otherwise hold neither text nor a call, or its call was dropped.
+	// If it is empty, a built-in sentence is said for a dropped call.
 	FallbackText string
+	// NoFallbackText keeps the built-in sentence from being said.
+	NoFallbackText bool
+	// Safe names, with commas between, the tools that do no harm if run unasked. A doubtful call of one is delivered.
+	Safe string
+	// Guarded names, with commas between, the tools that must not run by mistake. A doubtful call of one is withheld.
+	Guarded string
 	// Translate says whether Responses, Messages and Ollama's API go through the chain: "always", "never" to pass them
 	// on unread, or "auto" (if empty) to pass on only a provider's own routes and what cannot be translated.
 	Translate string
@@ -67,4 +74,6 @@ type Quorum struct {
 	Hedge bool
 	// FallbackText is said when a reply would otherwise hold neither text nor a call.
 	FallbackText string
+	// NoFallbackText keeps the built-in sentence from being said.
+	NoFallbackText bool
 }

@@ -27,6 +27,9 @@ type Proxy struct {
 	MinConfidence float64 `yaml:"min_confidence" json:"min_confidence,omitzero" placeholder:"P" help:"Withhold a call whose probability, from the backend's logprobs, is under P, such as 0.7."`
 	FollowUp      Names   `yaml:"follow_up" json:"follow_up,omitzero" placeholder:"all|TOOL,..." help:"After a reply that is only prose, force a call of one of these tools, and deliver it if it reaches --min-confidence."`
 	Examples      string  `yaml:"examples" json:"examples,omitzero" sample:"auto" placeholder:"auto|FILE" help:"Show the model example turns, made from the tools or taken from a suite."`
+
+	Safe    Names `yaml:"safe" json:"safe,omitzero" placeholder:"TOOL,..." help:"Tools that do no harm if run unasked, such as stop. A doubtful call of one is delivered."`
+	Guarded Names `yaml:"guarded" json:"guarded,omitzero" placeholder:"TOOL,..." help:"Tools that must not run by mistake. They are treated as under --strict, and never come from a follow-up."`
 }
 
 // Defaults returns the settings of a command that was given no flags.
