@@ -18,6 +18,12 @@ type Config struct {
 
 	// APIKey, if set, must come as a bearer token or in x-api-key on every route that reaches a backend. It is not passed on.
 	APIKey string
+	// AllowOrigins are the web pages of other sites that may use the proxy, each as "https://app.example.com",
+	// "https://*.example.com" or "*".
+	AllowOrigins []string
+	// AllowHosts are the names, beside localhost and IP addresses, under which a proxy without APIKey answers on a loopback
+	// address, each as "robot.local", "*.example.com" or "*".
+	AllowHosts []string
 	// MaxRequests is how many requests may be open at once; 4096 if zero.
 	MaxRequests int
 	// MaxRequestBytes is how much memory the open requests, their edited copies and their replies may take; 512 MiB if zero.
