@@ -30,6 +30,9 @@ type Options struct {
 	// Guarded reports whether an offered tool must not run by mistake; nil means that none is. It is MarkedOnly for
 	// that tool, and overrules Safe.
 	Guarded func(tool string) bool
+	// Overruled, if set, is asked of an unmarked call before it is delivered. If it reports true, the call was only being
+	// shown and stays prose, as when the backend has structured other calls in the same reply.
+	Overruled func(call *Call) bool
 }
 
 // Field says in which field of its message the backend sent some text.
