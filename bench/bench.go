@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/toolhoist/toolhoist/bench/internal/report"
-	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -43,21 +42,8 @@ type Options struct {
 	// Timeout is the limit for one reply; 10 minutes if zero.
 	Timeout time.Duration
 
-	// These set up the proxy, each as the field of the same name in proxy.Backend.
-	Tools        string
-	Thinking     string
-	ThinkOpen    bool
-	Strict       bool
-	Retries      int
-	RetryTimeout time.Duration
-	FallbackText string
-	Translate    string
-
-	MinConfidence float64
-	FollowUp      string
-	Examples      string
-	Safe          string
-	Guarded       string
+	// Proxy sets up the proxy. Its URL, Key and Timeout are not used.
+	Proxy proxy.Backend
 
 	// Quorum ranks the combinations of the replayed models instead, with Fallback, if set, answering when they differ.
 	Quorum   bool
@@ -114,7 +100,7 @@ func (o Options) replays() bool { return o.Demo || len(o.Replay) > 0 }
 
 func (o Options) check() error {
 	needsModel := o.Resume || len(o.Personas) > 0
-	anyNegative := min(o.Repeats, o.MaxTokens, o.Retries) < 0 || o.Timeout < 0 || o.Seed < 0
+	anyNegative := min(o.Repeats, o.MaxTokens, o.Proxy.Retries) < 0 || o.Timeout < 0 || o.Seed < 0
 	switch {
 	case !o.replays() && o.Backend == "":
 		return errors.New("give --backend URL to grade a model, --replay FILE to grade a recording, or try --demo")
@@ -129,13 +115,12 @@ func (o Options) check() error {
 	case o.replays():
 		return nil
 	}
-	return checkSettings(settings.From(o))
+	return checkSettings(o.Proxy)
 }
 
 // checkSettings has the proxy judge its settings before any model is loaded or any file is written.
-func checkSettings(s settings.Proxy) error {
-	backend := proxy.Backend{URL: "http://unused.invalid"}
-	s.CopyTo(&backend)
+func checkSettings(backend proxy.Backend) error {
+	backend.URL = "http://unused.invalid"
 	_, err := proxy.New(proxy.Config{Backend: backend})
 	return err
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/runner"
-	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 )
@@ -113,7 +112,7 @@ func plan(
 		Started: time.Now().UTC().Truncate(time.Second), Toolhoist: o.Version, Host: thisHost(),
 		Settings: results.Settings{
 			Temperature: *cmp.Or(o.Temperature, &s.Temperature), MaxTokens: cmp.Or(o.MaxTokens, s.MaxTokens),
-			Seed: o.Seed, Repeats: max(o.Repeats, 1), Proxy: settings.From(o).Effective(),
+			Seed: o.Seed, Repeats: max(o.Repeats, 1), Proxy: o.Proxy,
 		},
 	}
 	var runs []*results.Run

@@ -19,6 +19,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 type figures struct {
@@ -166,7 +167,7 @@ func TestChainsRunLiveOnEachSideAndReplay(t *testing.T) {
 		}
 	}
 	// Under --strict the unmarked second call is dropped, which shows that a replay runs the proxy again.
-	if run := mustRun(t, Options{Replay: []string{o.Out}, Strict: true}).Models[0]; run.Proxied.Score != 50 {
+	if run := mustRun(t, Options{Replay: []string{o.Out}, Proxy: proxy.Backend{Strict: true}}).Models[0]; run.Proxied.Score != 50 {
 		t.Errorf("a strict replay scored %v, want 50", run.Proxied.Score)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/fixtures"
 	"github.com/toolhoist/toolhoist/internal/term"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 // replay grades recordings again. All their runs count as asked for.
@@ -33,15 +34,9 @@ func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []
 		return nil, nil, err
 	}
 	for _, run := range all.Models {
-		// Only the settings that leave the requests as they were recorded can be added in a replay.
-		recorded := &run.Conditions.Settings
-		recorded.Strict, recorded.ThinkOpen = recorded.Strict || o.Strict, recorded.ThinkOpen || o.ThinkOpen
-		recorded.FallbackText = cmp.Or(o.FallbackText, recorded.FallbackText)
-		if recorded.MinConfidence == 0 && o.MinConfidence > 0 {
-			return nil, nil, fmt.Errorf("%s was recorded without --min-confidence, so its replies have no logprobs",
-				term.Safe(run.Name()))
+		if err := addSettings(&run.Conditions.Settings.Proxy, o.Proxy); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", term.Safe(run.Name()), err)
 		}
-		recorded.MinConfidence = max(recorded.MinConfidence, o.MinConfidence)
 		if err := runner.Replay(ctx, run, s.Tasks); err != nil {
 			return nil, nil, err
 		}
@@ -66,6 +61,20 @@ func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []
 		return nil, nil, err
 	}
 	return all, all.Models, folder.finish(log)
+}
+
+// addSettings gives a recording those of the given settings that leave its requests as they were.
+func addSettings(recorded *proxy.Backend, given proxy.Backend) error {
+	if recorded.MinConfidence == 0 && given.MinConfidence > 0 {
+		return errors.New("it was recorded without --min-confidence, so its replies have no logprobs")
+	}
+	recorded.MinConfidence = max(recorded.MinConfidence, given.MinConfidence)
+	recorded.Strict, recorded.ThinkOpen = recorded.Strict || given.Strict, recorded.ThinkOpen || given.ThinkOpen
+	recorded.Safe, recorded.Guarded = cmp.Or(given.Safe, recorded.Safe), cmp.Or(given.Guarded, recorded.Guarded)
+	if given.FallbackText != "" || given.NoFallbackText {
+		recorded.FallbackText, recorded.NoFallbackText = given.FallbackText, given.NoFallbackText
+	}
+	return nil
 }
 
 // readRecordings joins the files' runs into one set of results.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
@@ -64,9 +65,9 @@ func changed(old, run *results.Run) string {
 		{"--max-tokens", was.Settings.MaxTokens, is.Settings.MaxTokens},
 		{"--seed", was.Settings.Seed, is.Settings.Seed},
 	}
-	now := is.Settings.List()
-	for i, setting := range was.Settings.List() {
-		conditions = append(conditions, condition{setting.Flag(), setting.Value, now[i].Value})
+	now := settings.OfBench(&is.Settings.Proxy)
+	for i, setting := range settings.OfBench(&was.Settings.Proxy) {
+		conditions = append(conditions, condition{setting.Flag, setting.Value(), now[i].Value()})
 	}
 	for _, c := range conditions {
 		if c.was != c.is {
@@ -76,4 +77,9 @@ func changed(old, run *results.Run) string {
 	return ""
 }
 
-func shown(value any) string { return cmp.Or(term.Safe(fmt.Sprint(value)), "empty") }
+func shown(value any) string {
+	if value == nil {
+		return "not set"
+	}
+	return cmp.Or(term.Safe(fmt.Sprint(value)), "empty")
+}

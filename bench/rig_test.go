@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 const lampSuite = `
@@ -115,7 +116,7 @@ func (s *scripted) sent(path string) (values []string) {
 
 func (s *scripted) options(t *testing.T) Options {
 	t.Helper()
-	return Options{Backend: s.URL, Suite: writeFile(t, "lamp.yaml", lampSuite), Out: t.TempDir(), Retries: 1}
+	return Options{Backend: s.URL, Suite: writeFile(t, "lamp.yaml", lampSuite), Out: t.TempDir(), Proxy: proxy.Backend{Retries: 1}}
 }
 
 func mustRun(t *testing.T, o Options) *results.Results {

@@ -11,13 +11,14 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/settings/settingstest"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 func TestEverySettingIsStoredAndReported(t *testing.T) {
-	settingstest.RequireFields(t, Options{})
 	o := serve(t, leaks, nil).options(t)
-	settingstest.Changed().CopyTo(&o)
+	o.Proxy = settingstest.Changed()
 	if got := mustRun(t, o).Models[0].Conditions.Settings.Proxy; got != settingstest.Changed() {
 		t.Errorf("stored %+v, want %+v", got, settingstest.Changed())
 	}
@@ -25,23 +26,24 @@ func TestEverySettingIsStoredAndReported(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, setting := range settingstest.Changed().List() {
-		if !strings.Contains(string(report), setting.Flag()) {
-			t.Errorf("the report does not name %s", setting.Flag())
+	for _, setting := range settings.OfBench(&o.Proxy) {
+		if !strings.Contains(string(report), setting.Flag) {
+			t.Errorf("the report does not name %s", setting.Flag)
 		}
 	}
 }
 
 func TestFallbackTextIsSaidLiveAndInAReplay(t *testing.T) {
 	o := serve(t, func(gjson.Result) fake.Reply { return fake.Reply{} }, nil).options(t)
-	o.FallbackText = "Pardon?"
+	o.Proxy.FallbackText = "Pardon?"
 	for _, c := range []struct {
 		options Options
 		want    string
 	}{
 		{o, "Pardon?"},
 		{Options{Replay: []string{o.Out}}, "Pardon?"},
-		{Options{Replay: []string{o.Out}, FallbackText: "Sorry?"}, "Sorry?"},
+		{Options{Replay: []string{o.Out}, Proxy: proxy.Backend{FallbackText: "Sorry?"}}, "Sorry?"},
+		{Options{Replay: []string{o.Out}, Proxy: proxy.Backend{NoFallbackText: true}}, ""},
 	} {
 		trial := mustRun(t, c.options).Models[0].Trials[0]
 		if got := trial.Proxied.Turns[0].Reply.Content; got != c.want {
@@ -73,19 +75,36 @@ func TestResultsFromBeforeASettingCanBeResumed(t *testing.T) {
 
 	o.Resume, o.Repeats = true, 2
 	other := o
-	other.RetryTimeout = time.Second
+	other.Proxy.RetryTimeout = time.Second
 	mustFail(t, other, "--retry-timeout was 30s and is now 1s")
-	other.RetryTimeout, other.FallbackText = 0, "Pardon?"
-	mustFail(t, other, "--fallback-text was empty and is now Pardon?")
-	o.RetryTimeout = 30 * time.Second // as the command gives it
+	other.Proxy.RetryTimeout, other.Proxy.FallbackText = 0, "Pardon?"
+	mustFail(t, other, "--fallback-text was not set and is now Pardon?")
+	other.Proxy.FallbackText, other.Proxy.NoFallbackText = "", true
+	mustFail(t, other, "--fallback-text was not set and is now empty")
+	o.Proxy.RetryTimeout = 30 * time.Second // as the command gives it
 	if run := mustRun(t, o).Models[0]; !run.Complete || len(run.Trials) != 8 {
 		t.Errorf("resumed to %d trials, complete %v", len(run.Trials), run.Complete)
 	}
 }
 
+func TestAFallbackTextThatIsOffIsResumedAndReported(t *testing.T) {
+	o := serve(t, leaks, nil).options(t)
+	o.Proxy.NoFallbackText = true
+	mustRun(t, o)
+	o.Resume, o.Repeats = true, 2
+	if got := mustRun(t, o).Models[0].Conditions.Settings.Proxy; !got.NoFallbackText {
+		t.Errorf("stored %+v", got)
+	}
+	if report, err := os.ReadFile(filepath.Join(o.Out, "report.md")); !strings.Contains(string(report), "--fallback-text=") {
+		t.Errorf("the report does not say that it was off: %v", err)
+	}
+	o.Proxy.NoFallbackText = false
+	mustFail(t, o, "--fallback-text was empty and is now not set")
+}
+
 func TestABadSettingStopsARunBeforeItWrites(t *testing.T) {
 	o := serve(t, leaks, nil).options(t)
-	o.RetryTimeout = -time.Second
+	o.Proxy.RetryTimeout = -time.Second
 	mustFail(t, o, "retry_timeout: it cannot be negative")
 	if files, _ := os.ReadDir(o.Out); len(files) > 0 {
 		t.Errorf("it left %v", files)

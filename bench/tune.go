@@ -55,7 +55,7 @@ func (o TuneOptions) check() error {
 		return errors.New("tune takes one --model at a time")
 	case !(o.WrongCost >= 0 && o.WrongCost <= 1e6) || o.Proposals < 0:
 		return errors.New("--wrong-cost and --proposals cannot be negative")
-	case !o.replays() && (o.MinConfidence != 0 || o.FollowUp != ""):
+	case !o.replays() && (o.Proxy.MinConfidence != 0 || o.Proxy.FollowUp != ""):
 		return errors.New("tune finds --min-confidence and --follow-up by itself: leave them out")
 	}
 	return o.Options.check()
@@ -150,7 +150,7 @@ func (o TuneOptions) recordedRuns(recorded []*results.Run) (runs []*results.Run,
 			return nil, nil, fmt.Errorf("%s is unfinished: finish it with bench --resume", run.Name())
 		}
 	}
-	measured := func(run *results.Run) bool { return run.Conditions.Settings.MinConfidence > 0 }
+	measured := func(run *results.Run) bool { return run.Conditions.Settings.Proxy.MinConfidence > 0 }
 	switch {
 	case o.Fallback != "" && fallback == nil:
 		err = fmt.Errorf("the fallback %q is not among the recorded runs: %s", o.Fallback, strings.Join(names, ", "))

@@ -18,6 +18,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/tuning"
 	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 // search changes one thing at a time, and goes on from the best so far.
@@ -96,7 +97,7 @@ func (s *search) open(path string, tasks []task.Task) (f *folder, err error) {
 
 // run makes the trials that a folder lacks for these settings.
 func (s *search) run(
-	f *folder, tasks []task.Task, label string, with settings.Proxy, persona *results.Persona,
+	f *folder, tasks []task.Task, label string, with proxy.Backend, persona *results.Persona,
 ) (*results.Run, error) {
 	run := new(*s.start)
 	run.Label, run.Conditions.Settings.Proxy = label, with
@@ -111,18 +112,18 @@ func (s *search) run(
 }
 
 // changes writes how settings differ from the starting point, as flags.
-func (s *search) changes(with settings.Proxy) string {
+func (s *search) changes(with proxy.Backend) string {
 	var flags []string
-	before := s.start.Conditions.Settings.List()
-	for i, setting := range with.List() {
-		if setting.Value != before[i].Value && setting.Value != tuning.Measuring {
-			flags = append(flags, fmt.Sprint(setting.Flag(), " ", setting.Value))
+	before := settings.OfBench(&s.start.Conditions.Settings.Proxy)
+	for i, setting := range settings.OfBench(&with) {
+		if value := setting.Value(); value != before[i].Value() && value != tuning.Measuring {
+			flags = append(flags, fmt.Sprint(setting.Flag, " ", value))
 		}
 	}
 	return cmp.Or(strings.Join(flags, " "), "defaults")
 }
 
-func (s *search) try(with settings.Proxy, persona *results.Persona) error {
+func (s *search) try(with proxy.Backend, persona *results.Persona) error {
 	name := s.changes(with)
 	run, err := s.run(s.folder, s.picking.Tasks, name, with, persona)
 	if err != nil {
@@ -162,11 +163,11 @@ func (s *search) pick() error {
 	for _, step := range []struct {
 		technique string
 		applies   bool
-		change    func(*settings.Proxy)
+		change    func(*proxy.Backend)
 	}{
-		{"thinking", thinks && first.Thinking != "off", func(p *settings.Proxy) { p.Thinking = "off" }},
-		{"tools", !prompted, func(p *settings.Proxy) { p.Tools = "prompt" }},
-		{"examples", first.Examples == "", func(p *settings.Proxy) { p.Examples, p.Tools = "auto", first.Tools }},
+		{"thinking", thinks && first.Thinking != "off", func(p *proxy.Backend) { p.Thinking = "off" }},
+		{"tools", !prompted, func(p *proxy.Backend) { p.Tools = "prompt" }},
+		{"examples", first.Examples == "", func(p *proxy.Backend) { p.Examples, p.Tools = "auto", first.Tools }},
 	} {
 		if err == nil && step.applies && s.tries(step.technique) {
 			with := s.choice.Pick().Run.Conditions.Settings.Proxy

@@ -221,7 +221,7 @@ func TestTuneSweepsACascadeOverRecordings(t *testing.T) {
 		backend := serve(t, respond, nil)
 		defer backend.Close()
 		o := tuneOptions(t, backend).Options
-		o.Models, o.MinConfidence = []string{model}, minimum
+		o.Models, o.Proxy.MinConfidence = []string{model}, minimum
 		mustRun(t, o)
 		return o.Out
 	}
@@ -244,7 +244,7 @@ func TestTuneSweepsACascadeOverRecordings(t *testing.T) {
 func TestTheDefaultsOfARecordingGainNothingFromALosingPick(t *testing.T) {
 	record := func(model, label string, respond func(gjson.Result) fake.Reply) Options {
 		o := tuneOptions(t, serve(t, respond, nil)).Options
-		o.Models, o.Label, o.MinConfidence = []string{model}, label, 0.0001
+		o.Models, o.Label, o.Proxy.MinConfidence = []string{model}, label, 0.0001
 		mustRun(t, o)
 		return o
 	}
@@ -273,13 +273,13 @@ func TestAReplayMeasuresAFollowUpAgain(t *testing.T) {
 		return greeting
 	}, nil)
 	o := tuneOptions(t, backend).Options
-	o.MinConfidence, o.FollowUp = 0.5, "all"
+	o.Proxy.MinConfidence, o.Proxy.FollowUp = 0.5, "all"
 	live := mustRun(t, o).Models[0]
 	replayed := mustRun(t, Options{Replay: []string{o.Out}}).Models[0]
 	if live.Proxied.Score != task.FullScore || replayed.Proxied.Score != task.FullScore {
 		t.Errorf("scored %v live and %v replayed", live.Proxied.Score, replayed.Proxied.Score)
 	}
-	if stricter := mustRun(t, Options{Replay: []string{o.Out}, MinConfidence: 0.9}).Models[0]; stricter.Proxied.Calls != 0 {
+	if stricter := mustRun(t, Options{Replay: []string{o.Out}, Proxy: proxy.Backend{MinConfidence: 0.9}}).Models[0]; stricter.Proxied.Calls != 0 {
 		t.Errorf("%d calls passed a higher threshold", stricter.Proxied.Calls)
 	}
 }
@@ -291,7 +291,7 @@ func TestTuneNamesMistakes(t *testing.T) {
 	for want, change := range map[string]func(*TuneOptions){
 		"--try takes":         func(o *TuneOptions) { o.Try = []string{"luck"} },
 		"give --out":          func(o *TuneOptions) { o.Out = "" },
-		"by itself":           func(o *TuneOptions) { o.MinConfidence = 0.5 },
+		"by itself":           func(o *TuneOptions) { o.Proxy.MinConfidence = 0.5 },
 		"holds no confidence": func(o *TuneOptions) { o.Replay = []string{plain.Out} },
 		"too few tasks": func(o *TuneOptions) {
 			o.Suite = writeFile(t, "one.yaml", strings.Split(tuneSuite, "      - {id: two")[0])

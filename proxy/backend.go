@@ -5,75 +5,53 @@ import (
 	"time"
 )
 
-// Backend is a server and the way in which it is asked.
+// Backend is a server and the way in which it is asked. Only URL has to be set.
+//
+// Each field's tags declare its setting: the flag and the variable, the key of the config file, the condition that bench
+// stores, and the line in docs/reference. Package internal/settings lists the tags. An empty choice and a zero duration
+// stand for the default. Any other zero is meant, so a program that wants a retry sets Retries.
 type Backend struct {
-	// URL is the server's address, its base URL or its chat route.
-	URL string
-	// Model replaces the name that the client asked for.
-	Model string
-	// Key is sent as a bearer token. Without one, and without Config.APIKey, the client's Authorization is passed on.
-	Key string
+	URL   string `key:"backend" name:"backend" bench:"-" group:"The backend" placeholder:"URL" help:"The llama.cpp, vLLM, Ollama or other OpenAI-compatible server."`
+	Model string `key:"model" kong:"-" placeholder:"NAME" help:"The model's name on that server, if it is not the name that clients ask for."`
+	Key   string `key:"api_key" name:"backend-key" bench:"-" group:"The backend" placeholder:"KEY" help:"The backend's key. Without it or --api-key, the client's Authorization is passed on."`
 	// TLS holds the settings for an https URL; nil for the system's.
-	TLS *tls.Config
-	// Timeout is how long the server may stay silent; 10 minutes if zero.
-	Timeout time.Duration
-	// FirstTokenTimeout is how long the server may take to begin a reply, or to send an unstreamed one; no limit if zero.
-	FirstTokenTimeout time.Duration
-	// Fallback names the model or quorum that answers when this one fails before any output has gone out.
-	Fallback string
+	TLS *tls.Config `kong:"-"`
 
-	// Tools is "auto" (if empty), "native" to never adapt a request, or "prompt" to always put the tools in the prompt.
-	Tools string
-	// Thinking is "auto" (if empty), or "off" to switch reasoning off unless the request has its own switch.
-	Thinking string
-	// ThinkOpen says that the chat template opens a reasoning block.
-	ThinkOpen bool
-	// Strict delivers only marked or structured calls, outside reasoning, that fit an offered tool's schema.
-	Strict bool
-	// Retries is how often a failed reply is asked for again. The command's default is 1.
-	Retries int
-	// RetryTimeout is how long the retries of one request may take before they speak; 30 seconds if zero.
-	RetryTimeout time.Duration
-	// FallbackText is said when a reply would otherwise hold neither text nor a call, or its call was dropped.
-	// If it is empty, a built-in sentence is said for a dropped call.
-	FallbackText string
-	// NoFallbackText keeps the built-in sentence from being said.
-	NoFallbackText bool
-	// Safe names, with commas between, the tools that do no harm if run unasked. A doubtful call of one is delivered.
-	Safe string
-	// Guarded names, with commas between, the tools that must not run by mistake. A doubtful call of one is withheld.
-	Guarded string
-	// Translate says whether Responses, Messages and Ollama's API go through the chain: "always", "never" to pass them
-	// on unread, or "auto" (if empty) to pass on only a provider's own routes and what cannot be translated.
-	Translate string
+	Timeout           time.Duration `key:"timeout" bench:"-" group:"The backend" default:"10m" placeholder:"TIME" help:"How long the backend may stay silent."`
+	FirstTokenTimeout time.Duration `key:"first_token_timeout" kong:"-" placeholder:"TIME" help:"How long the backend may take to begin a reply, or to send an unstreamed one. Unless set, there is no such limit."`
+	Fallback          string        `key:"fallback" kong:"-" placeholder:"NAME" help:"The model or quorum that answers when this one fails before any output has gone out."`
+	Warm              string        `key:"warm" bench:"-" group:"The backend" placeholder:"FILE" help:"A chat request, as JSON, whose prompt the backend reads at the start and after it restarts."`
 
-	// MinConfidence withholds a call whose probability, by the backend's logprobs, is lower. Zero asks for none.
-	MinConfidence float64
-	// FollowUp is "all", or tools' names with commas between. After a reply that is only prose, a call of one of them is
-	// forced, and delivered if it reaches MinConfidence.
-	FollowUp string
-	// Examples is "auto", or the path of a suite, to give the model the tools as signatures and example turns.
-	Examples string
-	// Warm is the path of a chat request, as JSON, whose prompt the backend reads at the start and after it restarts.
-	Warm string
+	Tools     string `key:"tools" enum:"auto,native,prompt" default:"auto" placeholder:"MODE" help:"How the model is given the tools. auto: adapt a request where the backend needs it; native: never adapt it; prompt: always put the tools in the prompt."`
+	Thinking  string `key:"thinking" enum:"auto,off" default:"auto" placeholder:"MODE" help:"auto: leave reasoning as it is; off: switch it off, unless a request has its own switch."`
+	ThinkOpen bool   `key:"think_open" help:"Take each reply to begin inside a think block, which the chat template opened. Usually found out without this."`
+	Strict    bool   `key:"strict" help:"Deliver only marked calls, outside reasoning, that fit an offered tool's schema."`
+	Safe      string `key:"safe" type:"names" placeholder:"TOOL,..." help:"Tools that do no harm if run unasked, such as stop. A doubtful call of one is delivered."`
+	Guarded   string `key:"guarded" type:"names" placeholder:"TOOL,..." help:"Tools that must not run by mistake. They are treated as under --strict, and never come from a follow-up."`
+
+	Retries      int           `key:"retries" default:"1" placeholder:"N" help:"The most further requests that a turn sends its model, whatever asks for them. With --follow-up, 0 still allows one."`
+	RetryTimeout time.Duration `key:"retry_timeout" default:"30s" placeholder:"TIME" help:"The one deadline for all of a turn's further requests."`
+	FallbackText string        `key:"fallback_text" off:"NoFallbackText" placeholder:"TEXT" help:"What to say when a call is lost, or a reply has neither text nor a call. Unless set, a built-in sentence is said for a lost call; an empty value turns that off."`
+	// NoFallbackText keeps the built-in sentence from being said where FallbackText is empty.
+	NoFallbackText bool `kong:"-"`
+
+	Translate     string  `key:"translate" enum:"auto,always,never" default:"auto" placeholder:"MODE" help:"Whether Responses, Messages and /api/chat are parsed, or passed on unread. auto: parsed, unless they are a provider's own routes; always; never."`
+	MinConfidence float64 `key:"min_confidence" placeholder:"P" help:"Withhold a call whose probability, from the backend's logprobs, is under P, such as 0.7."`
+	FollowUp      string  `key:"follow_up" type:"names" placeholder:"all|TOOL,..." help:"After a reply that is only prose, force a call of one of these tools, and deliver it if it reaches --min-confidence."`
+	Examples      string  `key:"examples" placeholder:"auto|FILE" help:"Show the model example turns, made from the tools or taken from a suite."`
 }
 
-// Quorum asks several models at once and delivers the calls on which enough of them agree.
+// Quorum asks several models at once and delivers the calls on which enough of them agree. Its members and its fallback
+// are names from Config.Models or Config.Quorums. The tags declare its keys in the config file, as Backend's do.
 type Quorum struct {
-	// Members are names from Config.Models or Config.Quorums.
-	Members []string
-	// Need is how many must agree; a majority if zero.
-	Need int
-	// Match is "arguments" (if empty), or "name" to vote on the tool alone.
-	Match string
-	// Timeout is how long a member has to vote; no limit of its own if zero.
-	Timeout time.Duration
-	// Fallback names the model that answers when the members do not agree on a call.
-	Fallback string
-	// Hedge starts the fallback together with the members.
-	Hedge bool
-	// FallbackText is said when a reply would otherwise hold neither text nor a call.
-	FallbackText string
-	// NoFallbackText keeps the built-in sentence from being said.
+	Members  []string      `key:"quorum" placeholder:"[NAME, ...]" help:"The models or quorums that vote."`
+	Need     int           `key:"need" placeholder:"N" help:"How many must agree. Unless set, a majority."`
+	Match    string        `key:"match" enum:"arguments,name" default:"arguments" placeholder:"MODE" help:"What they must agree on. arguments: the tool and its arguments; name: the tool alone."`
+	Timeout  time.Duration `key:"timeout" placeholder:"TIME" help:"How long a member has to vote. Unless set, only the member's own limits hold."`
+	Fallback string        `key:"fallback" placeholder:"NAME" help:"The model or quorum that answers when the members do not agree on a call."`
+	Hedge    bool          `key:"hedge" help:"Start the fallback together with the members."`
+
+	FallbackText string `key:"fallback_text" off:"NoFallbackText" placeholder:"TEXT" help:"As for a model. Unless set, it is that of --fallback-text."`
+	// NoFallbackText keeps the built-in sentence from being said where FallbackText is empty.
 	NoFallbackText bool
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
-	"github.com/toolhoist/toolhoist/internal/stage"
+	"github.com/toolhoist/toolhoist/internal/settings"
 )
 
 // ConfigError is a mistake in the settings of one model or quorum.
@@ -22,24 +24,31 @@ func (e *ConfigError) Error() string {
 	return fmt.Sprintf("model %q: %s: %s", e.Model, e.Setting, e.Problem)
 }
 
-func (b *Backend) mistake() *ConfigError {
-	switch {
-	case !slices.Contains([]string{"", stage.ToolsAuto, stage.ToolsNative, stage.ToolsPrompt}, b.Tools):
-		return &ConfigError{Setting: "tools", Problem: fmt.Sprintf("%q is not auto, native or prompt", b.Tools)}
-	case !slices.Contains([]string{"", "auto", "off"}, b.Thinking):
-		return &ConfigError{Setting: "thinking", Problem: fmt.Sprintf("%q is not auto or off", b.Thinking)}
-	case !slices.Contains([]string{"", translateAuto, translateAlways, translateNever}, b.Translate):
-		return &ConfigError{Setting: "translate", Problem: fmt.Sprintf("%q is not auto, always or never", b.Translate)}
-	case b.Retries < 0:
-		return &ConfigError{Setting: "retries", Problem: "it cannot be negative"}
-	case b.Timeout < 0:
-		return &ConfigError{Setting: "timeout", Problem: "it cannot be negative"}
-	case b.FirstTokenTimeout < 0:
-		return &ConfigError{Setting: "first_token_timeout", Problem: "it cannot be negative"}
-	case b.RetryTimeout < 0:
-		return &ConfigError{Setting: "retry_timeout", Problem: "it cannot be negative"}
+// declaredMistake finds a value that the tags of a *Backend or a *Quorum rule out.
+func declaredMistake(owner any) *ConfigError {
+	for _, setting := range settings.Of(owner) {
+		if err := setting.Check(); err != nil {
+			return &ConfigError{Setting: setting.Key, Problem: err.Error()}
+		}
 	}
 	return nil
+}
+
+func (b *Backend) mistake() *ConfigError {
+	// "open close" would name no tool, and so guard none.
+	const needsCommas = "it must be the names of tools with commas between"
+	hasSpace := func(name string) bool { return strings.ContainsFunc(name, unicode.IsSpace) }
+	safe, guarded := settings.Names(b.Safe), settings.Names(b.Guarded)
+	both := slices.IndexFunc(guarded, func(name string) bool { return slices.Contains(safe, name) })
+	switch {
+	case slices.ContainsFunc(safe, hasSpace):
+		return &ConfigError{Setting: "safe", Problem: needsCommas}
+	case slices.ContainsFunc(guarded, hasSpace):
+		return &ConfigError{Setting: "guarded", Problem: needsCommas}
+	case both >= 0:
+		return &ConfigError{Setting: "guarded", Problem: fmt.Sprintf("the tool %q cannot be safe too", guarded[both])}
+	}
+	return declaredMistake(b)
 }
 
 func (q *Quorum) need() int { return cmp.Or(q.Need, len(q.Members)/2+1) }
@@ -55,12 +64,8 @@ func (q *Quorum) mistake() *ConfigError {
 			Setting: "need",
 			Problem: fmt.Sprintf("%d is not between 1 and the %d members", q.Need, len(q.Members)),
 		}
-	case !slices.Contains([]string{"", "arguments", "name"}, q.Match):
-		return &ConfigError{Setting: "match", Problem: fmt.Sprintf("%q is not arguments or name", q.Match)}
-	case q.Timeout < 0:
-		return &ConfigError{Setting: "timeout", Problem: "it cannot be negative"}
 	case q.Hedge && q.Fallback == "":
 		return &ConfigError{Setting: "hedge", Problem: "there is no fallback to start"}
 	}
-	return nil
+	return declaredMistake(q)
 }

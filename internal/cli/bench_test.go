@@ -3,7 +3,7 @@
 package cli
 
 import (
-	"encoding/json"
+	"fmt"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
@@ -48,9 +48,19 @@ func TestEverySettingIsAFlagOfBench(t *testing.T) {
 	defer server.Close()
 	args := []string{"bench", "--backend", server.URL, "--surface=panda", "--json", "--out", t.TempDir()}
 	out, errs, code := runWithInput("", append(args, flagsOf(settingstest.Changed())...)...)
-	var stored settings.Proxy
-	err := json.Unmarshal([]byte(gjson.Get(out, "models.0.conditions.settings").Raw), &stored)
-	if code != 0 || err != nil || stored != settingstest.Changed() {
-		t.Errorf("exit code %d, with the settings %+v, %v:\n%s", code, stored, err, errs)
+	stored := gjson.Get(out, "models.0.conditions.settings")
+	for _, setting := range settings.OfBench(new(settingstest.Changed())) {
+		if got := stored.Get(setting.Key).String(); code != 0 || got != fmt.Sprint(setting.Value()) {
+			t.Errorf("exit code %d, and %s is stored as %q:\n%s", code, setting.Key, got, errs)
+		}
+	}
+}
+
+func TestBenchStoresThatTheFallbackTextIsOff(t *testing.T) {
+	for flag, want := range map[string]string{"--fallback-text=": `""`, "--fallback-text=Eh?": `"Eh?"`, "--strict": ""} {
+		out, errs, _ := runWithInput("", "bench", "--demo", "--surface=panda", "--model=granite-4.0-350m", "--json", flag)
+		if stored := gjson.Get(out, "models.0.conditions.settings"); !stored.Exists() || stored.Get("fallback_text").Raw != want {
+			t.Errorf("%s stores %s:\n%s", flag, stored, errs)
+		}
 	}
 }

@@ -57,14 +57,8 @@ func Main(ctx context.Context, args []string, streams *Streams) (code int) {
 			panic(r)
 		}
 	}()
-	parser := kong.Must(&commands{},
-		kong.Name("toolhoist"),
-		kong.Description("Turns the tool calls that open models write as text into structured tool_calls.\n\n"+
-			"Try it without a model: toolhoist serve --demo"),
-		kong.Vars{"version": "toolhoist " + currentVersion() + versionSuffix, "absent": absentNote},
-		kong.DefaultEnvars("TOOLHOIST"),
+	parser := newParser(&commands{},
 		kong.Writers(streams.Out, streams.Err),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 		kong.Exit(func(code int) { panic(exited(code)) }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(streams),
@@ -74,7 +68,7 @@ func Main(ctx context.Context, args []string, streams *Streams) (code int) {
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		fmt.Fprintf(streams.Err, "toolhoist: %v\nSee toolhoist --help.\n", err)
+		fmt.Fprintf(streams.Err, "toolhoist: %v\nSee toolhoist --help.\n", redactArguments(err, args))
 		return exitCannotRun
 	}
 	err = command.Run()

@@ -37,7 +37,7 @@ type diagnoseCommand struct {
 	Header    []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"Add a header to every request."`
 	Insecure  bool     `short:"k" help:"Accept any TLS certificate."`
 	CACert    string   `name:"cacert" placeholder:"FILE" help:"Trust the PEM certificates in this file."`
-	MaxTime   string   `short:"m" default:"120" placeholder:"SECONDS" help:"Limit for each request (default: 120)."`
+	MaxTime   string   `short:"m" default:"120" placeholder:"SECONDS" help:"Limit for each request."`
 	MaxTokens int      `placeholder:"N" help:"The token cap of each reply (default: 256, or 2048 if the model reasons)."`
 	Verbose   bool     `short:"v" help:"Show every request and raw response on standard error."`
 

@@ -15,7 +15,7 @@ import (
 // healthCommand exists for images that have no curl.
 type healthCommand struct {
 	URL     string `arg:"" optional:"" help:"The proxy's address; by default that of --listen."`
-	Listen  string `default:"127.0.0.1:8484" placeholder:"ADDRESS" help:"Where serve listens (default: ${default})."`
+	Listen  string `default:"127.0.0.1:8484" placeholder:"ADDRESS" help:"Where serve listens."`
 	TLSCert string `name:"tls-cert" placeholder:"FILE" help:"If set, as for serve, ask over HTTPS."`
 	Ready   bool   `help:"Ask /readyz, which checks the backends, in place of /healthz."`
 }

@@ -24,37 +24,50 @@ import (
 )
 
 type serveCommand struct {
-	Backend string `placeholder:"URL" help:"The llama.cpp, vLLM, Ollama or other OpenAI-compatible server."`
-	Config  string `placeholder:"FILE" help:"A YAML file of several models and quorums, in place of --backend."`
-	Demo    bool   `help:"Use a built-in scripted backend that leaks a call, and print a curl for each side."`
-	Listen  string `default:"127.0.0.1:8484" placeholder:"ADDRESS" help:"Where to listen (default: ${default})."`
-	Check   bool   `help:"Validate the flags and the files that they name, and exit."`
+	Config string `placeholder:"FILE" help:"A YAML file of several models and quorums, in place of --backend."`
+	Demo   bool   `help:"Use a built-in scripted backend that leaks a call, and print a curl for each side."`
+	Listen string `default:"127.0.0.1:8484" placeholder:"ADDRESS" help:"Where to listen."`
+	Check  bool   `help:"Validate the flags and the files that they name, and exit."`
 
-	settings.Proxy `group:"Replies"`
-	Warm           string `group:"Replies" placeholder:"FILE" help:"A chat request, as JSON, whose prompt the backend reads at the start and after it restarts."`
+	Backend        proxy.Backend `group:"Replies" embed:""`
+	settings.Trust `group:"The backend"`
 
-	APIKey     string `group:"Security" name:"api-key" placeholder:"KEY" help:"The key that clients must send."`
-	BackendKey string `group:"Security" placeholder:"KEY" help:"The backend's key. Without it or --api-key, the client's Authorization is passed on."`
-	CACert     string `group:"Security" name:"cacert" placeholder:"FILE" help:"Trust this PEM certificate for an https backend."`
-	Insecure   bool   `group:"Security" help:"Do not verify an https backend's certificate."`
-	TLSCert    string `group:"Security" name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate."`
-	TLSKey     string `group:"Security" name:"tls-key" placeholder:"FILE" help:"The certificate's private key."`
+	APIKey      string   `group:"Security" name:"api-key" placeholder:"KEY" help:"The key that clients must send."`
+	AllowOrigin []string `group:"Security" placeholder:"ORIGIN" help:"Let the web pages of this origin use the proxy, such as https://app.example.com; * is a wildcard."`
+	AllowHost   []string `group:"Security" placeholder:"HOST" help:"Answer under this host name too, when there is no --api-key; * is a wildcard."`
+	TLSCert     string   `group:"Security" name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate."`
+	TLSKey      string   `group:"Security" name:"tls-key" placeholder:"FILE" help:"The certificate's private key."`
 
-	Timeout       time.Duration `group:"Operation" default:"10m" placeholder:"TIME" help:"How long a backend may stay silent (default: ${default})."`
-	MaxRequests   int           `group:"Operation" default:"4096" placeholder:"N" help:"How many requests may be open at once (default: ${default})."`
-	MaxBufferedMB int64         `group:"Operation" name:"max-buffered-mb" default:"512" placeholder:"N" help:"How many MiB open requests, their edited copies and their replies may take (default: ${default})."`
-	StoreMB       uint32        `group:"Operation" name:"store-mb" default:"128" placeholder:"N" help:"How many MiB of conversations to keep for the Responses API; 0 keeps none (default: ${default})."`
-	StoreLifetime time.Duration `group:"Operation" default:"24h" placeholder:"TIME" help:"How long to keep a response after its last use (default: ${default})."`
-	DrainDelay    time.Duration `group:"Operation" default:"0s" placeholder:"TIME" help:"After SIGTERM, how long to go on accepting requests while /readyz fails (default: ${default})."`
-	DrainTimeout  time.Duration `group:"Operation" default:"30s" placeholder:"TIME" help:"How long then to wait for open requests (default: ${default})."`
+	MaxRequests   int           `group:"Operation" default:"4096" placeholder:"N" help:"How many requests may be open at once."`
+	MaxBufferedMB int64         `group:"Operation" name:"max-buffered-mb" default:"512" placeholder:"N" help:"How many MiB open requests, their edited copies and their replies may take."`
+	StoreMB       uint32        `group:"Operation" name:"store-mb" default:"128" placeholder:"N" help:"How many MiB of conversations to keep for the Responses API; 0 keeps none."`
+	StoreLifetime time.Duration `group:"Operation" default:"24h" placeholder:"TIME" help:"How long to keep a response after its last use."`
+	DrainDelay    time.Duration `group:"Operation" default:"0s" placeholder:"TIME" help:"After SIGTERM, how long to go on accepting requests while /readyz fails."`
+	DrainTimeout  time.Duration `group:"Operation" default:"30s" placeholder:"TIME" help:"How long then to wait for open requests."`
 	Record        string        `group:"Operation" placeholder:"FILE" help:"Append each conversation and raw reply to this file, for toolhoist parse."`
 	Inspect       bool          `group:"Operation" help:"Serve /inspect, a live page of the latest conversations."`
 	InspectHost   []string      `group:"Operation" placeholder:"NAME" help:"A host name under which /inspect answers, beside localhost and IP addresses."`
-	LogLevel      string        `group:"Operation" enum:"info,warn,error" default:"info" placeholder:"LEVEL" help:"info, warn or error (default: ${default})."`
-	LogFormat     string        `group:"Operation" enum:"auto,text,json" default:"auto" placeholder:"FORMAT" help:"text, json, or auto for text on a terminal (default: ${default})."`
+	LogLevel      string        `group:"Operation" enum:"info,warn,error" default:"info" placeholder:"LEVEL" help:"info, warn or error."`
+	LogFormat     string        `group:"Operation" enum:"auto,text,json" default:"auto" placeholder:"FORMAT" help:"text, json, or auto for text on a terminal."`
+}
+
+// AfterApply is kong's hook for when the flags are in their fields.
+func (c *serveCommand) AfterApply(parsed *kong.Context) error {
+	markGiven(&c.Backend, parsed)
+	return nil
 }
 
 func (c *serveCommand) Run(ctx context.Context, streams *Streams, parsed *kong.Context) error {
+	return c.redact(c.serve(ctx, streams, parsed))
+}
+
+// redact hides a key that was given in place of a file or an address, as in TOOLHOIST_TLS_KEY="$(cat key.pem)".
+func (c *serveCommand) redact(err error) error {
+	return settings.Redact(err, c.Config, c.Listen, c.CACert, c.TLSCert, c.TLSKey, c.Record,
+		c.Backend.URL, c.Backend.Warm, c.Backend.Examples)
+}
+
+func (c *serveCommand) serve(ctx context.Context, streams *Streams, parsed *kong.Context) error {
 	if err := cmp.Or(c.checkSource(), c.checkKey(parsed)); err != nil {
 		return err
 	}
@@ -70,7 +83,7 @@ func (c *serveCommand) Run(ctx context.Context, streams *Streams, parsed *kong.C
 			return err
 		}
 		defer stop()
-		c.Backend, c.Inspect = base, true
+		c.Backend.URL, c.Inspect = base, true
 	}
 	s := &service{serveCommand: c, log: log}
 	config, err := s.prepare()
@@ -94,7 +107,7 @@ func (c *serveCommand) Run(ctx context.Context, streams *Streams, parsed *kong.C
 			return errors.Join(err, listener.Close())
 		}
 		flush()
-		printDemo(streams.Out, c.Backend, base, config.APIKey != "")
+		printDemo(streams.Out, c.Backend.URL, base, config.APIKey != "")
 	}
 	return s.serveUntilStopped(ctx, listener, hangUps)
 }
@@ -122,13 +135,13 @@ func (s *service) prepare() (*proxy.Config, error) {
 
 func (c *serveCommand) proxyConfig() (proxy.Config, error) {
 	tlsConfig, err := endpoint.TLS(c.CACert, c.Insecure)
-	backend := proxy.Backend{URL: c.Backend, Key: strings.TrimSpace(c.BackendKey), TLS: tlsConfig, Timeout: c.Timeout}
-	c.CopyTo(&backend)
-	backend.Warm = c.Warm
+	backend := c.Backend
+	backend.Key, backend.TLS = strings.TrimSpace(backend.Key), tlsConfig
 	config := proxy.Config{
 		Backend: backend,
 		APIKey:  strings.TrimSpace(c.APIKey), MaxRequests: c.MaxRequests, MaxRequestBytes: c.MaxBufferedMB << 20,
 		DrainDelay: c.DrainDelay, Inspect: c.Inspect, InspectHosts: c.InspectHost,
+		AllowOrigins: c.AllowOrigin, AllowHosts: c.AllowHost,
 		StoreBytes: cmp.Or(int64(c.StoreMB)<<20, -1), StoreLifetime: c.StoreLifetime,
 	}
 	if err == nil && c.Config != "" {
@@ -163,7 +176,7 @@ func listenAddress(typed string) string {
 
 func (s *service) announce(config *proxy.Config, address net.Addr, base string) {
 	line := config.Log.Info().Str("url", base).Str("version", currentVersion())
-	if url, err := endpoint.Parse(s.Backend); err == nil {
+	if url, err := endpoint.Parse(s.Backend.URL); err == nil {
 		line.Stringer("backend", url)
 	} else {
 		line.Int("models", len(config.Models)+len(config.Quorums))

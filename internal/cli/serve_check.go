@@ -17,7 +17,7 @@ import (
 
 func (c *serveCommand) checkSource() error {
 	given := 0
-	for _, set := range []bool{c.Backend != "", c.Config != "", c.Demo} {
+	for _, set := range []bool{c.Backend.URL != "", c.Config != "", c.Demo} {
 		if set {
 			given++
 		}
@@ -27,7 +27,7 @@ func (c *serveCommand) checkSource() error {
 		return errors.New("serve needs --backend URL, --config FILE or --demo")
 	case given > 1:
 		return errors.New("give only one of --backend, --config and --demo (each may also be set as TOOLHOIST_...)")
-	case c.Config != "" && c.BackendKey != "":
+	case c.Config != "" && c.Backend.Key != "":
 		return errors.New("with --config, give each model its own api_key_env in place of --backend-key")
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -16,11 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alecthomas/kong"
 	"github.com/tidwall/gjson"
-
-	"github.com/toolhoist/toolhoist/internal/settings"
-	"github.com/toolhoist/toolhoist/internal/settings/settingstest"
 )
 
 // serving runs serve on a free port until stop, which returns the rest of its log and its standard output.
@@ -123,49 +118,21 @@ func TestServeHTTPS(t *testing.T) {
 
 func TestServeRefusesToStart(t *testing.T) {
 	for flags, want := range map[string]string{
-		"":                           "needs --backend URL",
-		"--demo --backend x":         "only one of",
-		"--backend ftp://x":          "must begin with http",
-		"--demo --retries=-1":        "retries: it cannot be negative",
-		"--demo --tools always":      "must be one of",
-		"--demo --tls-cert none.pem": "needs a matching --tls-cert and --tls-key",
-		"--demo --listen nowhere":    "cannot listen",
-		"--demo --api-key=":          "--api-key is empty",
-		"--config none.yaml":         "cannot read the configuration",
+		"":                              "needs --backend URL",
+		"--demo --backend x":            "only one of",
+		"--backend ftp://x":             "must begin with http",
+		"--demo --retries=-1":           "retries: it cannot be negative",
+		"--demo --safe a,b --guarded b": `the tool "b" cannot be safe too`,
+		"--demo --tools always":         "must be one of",
+		"--demo --tls-cert none.pem":    "needs a matching --tls-cert and --tls-key",
+		"--demo --listen nowhere":       "cannot listen",
+		"--demo --api-key=":             "--api-key is empty",
+		"--config none.yaml":            "cannot read the configuration",
 	} {
 		var said bytes.Buffer
 		code := Main(context.Background(), append([]string{"serve"}, strings.Fields(flags)...), &Streams{Out: &said, Err: &said})
 		if code != exitCannotRun || !strings.Contains(said.String(), want) {
 			t.Errorf("serve %s exits with %d and says %q; want %d and %q", flags, code, &said, exitCannotRun, want)
-		}
-	}
-}
-
-// parseFlags fills a command from its flags, without running it.
-func parseFlags(t *testing.T, command any, flags ...string) {
-	t.Helper()
-	if _, err := kong.Must(command).Parse(flags); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func flagsOf(p settings.Proxy) (flags []string) {
-	for _, setting := range p.List() {
-		flags = append(flags, fmt.Sprintf("%s=%v", setting.Flag(), setting.Value))
-	}
-	return flags
-}
-
-func TestEverySettingIsAFlagOfServe(t *testing.T) {
-	for want, flags := range map[settings.Proxy][]string{
-		settings.Defaults():    nil,
-		settingstest.Changed(): flagsOf(settingstest.Changed()),
-	} {
-		var command serveCommand
-		parseFlags(t, &command, flags...)
-		config, err := command.proxyConfig()
-		if got := settings.From(config.Backend); err != nil || got != want {
-			t.Errorf("%q gives %+v, %v; want %+v", flags, got, err, want)
 		}
 	}
 }

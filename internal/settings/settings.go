@@ -1,99 +1,128 @@
-// Package settings lists, once, the settings that say how the proxy treats a model's requests and replies.
+// Package settings reads the tags with which proxy.Backend and proxy.Quorum declare their settings.
 //
-// To add one, add a field to Proxy, and a documented field of the same name to proxy.Backend and to bench.Options. It is
-// then a flag of serve and bench, a variable, a key of the config file, and a condition that bench stores, reports, holds
-// a resumed run to, and writes into a quorum's config. Give it omitzero: results that were stored without it read as zero.
+// To add a setting, add a tagged field to proxy.Backend, and run go generate ./internal/cli. It is then a flag of serve,
+// bench and tune, a variable, a key of the config file, a line in the reference, and a condition that bench stores, reports,
+// holds a resumed run to, and writes into the configs that it proposes.
+//
+//	key:"think_open"      its name in files; a field without one is no setting
+//	help, placeholder     its line in --help and in the reference; FILE in a placeholder marks a path
+//	default, enum         its default and its choices
+//	type:"names"          a text of names with commas between, which may be given as a list
+//	off:"NoFallbackText"  the field that is set when this one is given an empty value
+//	name, group           the flag's name, if it is not the key's, and its heading in --help
+//	bench:"-"             a flag of serve alone
+//	kong:"-"              no flag at all
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v4"
+	"time"
 )
 
-// Proxy is embedded wherever the settings are read or written. A field's name gives its flag: ThinkOpen is --think-open.
-type Proxy struct {
-	Tools        Word     `yaml:"tools" json:"tools" enum:"auto,native,prompt" default:"auto" placeholder:"MODE" help:"auto: adapt requests where the backend needs it; native: never; prompt: always put the tools in the prompt."`
-	Thinking     Word     `yaml:"thinking" json:"thinking" enum:"auto,off" default:"auto" placeholder:"MODE" help:"auto, or off to switch reasoning off unless a request has its own switch."`
-	ThinkOpen    bool     `yaml:"think_open" json:"think_open" help:"The chat template opens a think block. Usually found out without this."`
-	Strict       bool     `yaml:"strict" json:"strict" help:"Deliver only marked calls, outside reasoning, that fit an offered tool's schema."`
-	Retries      int      `yaml:"retries" json:"retries" default:"1" placeholder:"N" help:"How often to ask again for a broken or empty reply (default: ${default})."`
-	RetryTimeout Duration `yaml:"retry_timeout" json:"retry_timeout,omitzero" default:"30s" placeholder:"TIME" help:"How long the retries of one request may take (default: ${default})."`
-	FallbackText string   `yaml:"fallback_text" json:"fallback_text,omitzero" placeholder:"TEXT" help:"What to say when a reply has neither text nor a call, or its call was dropped."`
-	Translate    Word     `yaml:"translate" json:"translate,omitzero" enum:"auto,always,never" default:"auto" placeholder:"MODE" help:"Whether Responses, Messages and /api/chat are parsed. auto: unless they are a provider's own routes; always; never."`
-
-	MinConfidence float64 `yaml:"min_confidence" json:"min_confidence,omitzero" placeholder:"P" help:"Withhold a call whose probability, from the backend's logprobs, is under P, such as 0.7."`
-	FollowUp      Names   `yaml:"follow_up" json:"follow_up,omitzero" placeholder:"all|TOOL,..." help:"After a reply that is only prose, force a call of one of these tools, and deliver it if it reaches --min-confidence."`
-	Examples      string  `yaml:"examples" json:"examples,omitzero" sample:"auto" placeholder:"auto|FILE" help:"Show the model example turns, made from the tools or taken from a suite."`
-
-	Safe    Names `yaml:"safe" json:"safe,omitzero" placeholder:"TOOL,..." help:"Tools that do no harm if run unasked, such as stop. A doubtful call of one is delivered."`
-	Guarded Names `yaml:"guarded" json:"guarded,omitzero" placeholder:"TOOL,..." help:"Tools that must not run by mistake. They are treated as under --strict, and never come from a follow-up."`
-}
-
-// Defaults returns the settings of a command that was given no flags.
-func Defaults() Proxy {
-	var p Proxy
-	for field, value := range reflect.ValueOf(&p).Elem().Fields() {
-		if text, ok := field.Tag.Lookup("default"); ok {
-			node := yaml.Node{Kind: yaml.ScalarNode, Value: text}
-			if err := node.Decode(value.Addr().Interface()); err != nil {
-				panic(fmt.Sprintf("the default of the setting %s: %v", field.Name, err))
-			}
-		}
-	}
-	return p
-}
-
-// Effective spells out what the proxy makes of zero values. An empty Word or Duration stands for its default, as Tools ""
-// does for "auto". Any other zero is meant, as Retries 0 is.
-func (p Proxy) Effective() Proxy {
-	defaults := reflect.ValueOf(Defaults())
-	for field, value := range reflect.ValueOf(&p).Elem().Fields() {
-		zeroMeansDefault := field.Type == reflect.TypeFor[Word]() || field.Type == reflect.TypeFor[Duration]()
-		if zeroMeansDefault && value.IsZero() {
-			value.Set(defaults.FieldByIndex(field.Index))
-		}
-	}
-	return p
-}
-
-// From reads the settings from the fields of the same names in flat, a proxy.Backend or a bench.Options. Those cannot
-// embed Proxy, since other programs write them as keyed literals.
-func From(flat any) Proxy {
-	var p Proxy
-	copyByName(reflect.ValueOf(&p).Elem(), reflect.ValueOf(flat))
-	return p
-}
-
-// CopyTo is the reverse of From. flat is a pointer, and its other fields stay as they are.
-func (p Proxy) CopyTo(flat any) { copyByName(reflect.ValueOf(flat).Elem(), reflect.ValueOf(p)) }
-
-func copyByName(to, from reflect.Value) {
-	for field := range reflect.TypeFor[Proxy]().Fields() {
-		target := to.FieldByName(field.Name)
-		target.Set(from.FieldByName(field.Name).Convert(target.Type()))
-	}
-}
-
-// Setting is one setting with its value.
+// Setting is a declared field of one struct, which it reads and writes in place.
 type Setting struct {
-	Key       string // in the config file, such as think_open
-	Value     any
-	IsDefault bool
+	Field       string // in Go, such as ThinkOpen
+	Key         string // in files, such as think_open
+	Flag        string // such as --think-open; empty if there is none
+	InBench     bool   // whether bench and tune have the flag too
+	Help        string
+	Placeholder string
+	Default     string // as it would be typed; empty for the zero value
+	Choices     []string
+
+	isNames bool
+	value   reflect.Value
+	off     reflect.Value // not valid without the tag
 }
 
-// Flag is the setting's flag, such as --think-open.
-func (s Setting) Flag() string { return "--" + strings.ReplaceAll(s.Key, "_", "-") }
-
-// List returns every setting with its effective value, in the order of Proxy's fields.
-func (p Proxy) List() []Setting {
-	defaults := reflect.ValueOf(Defaults())
-	var list []Setting
-	for field, value := range reflect.ValueOf(p.Effective()).Fields() {
-		isDefault := value.Equal(defaults.FieldByIndex(field.Index))
-		list = append(list, Setting{Key: field.Tag.Get("yaml"), Value: value.Interface(), IsDefault: isDefault})
+// Of returns the settings of the struct that owner points to, in the order of its fields.
+func Of(owner any) []Setting {
+	whole := reflect.ValueOf(owner).Elem()
+	var all []Setting
+	for field, value := range whole.Fields() {
+		tag := field.Tag.Get
+		if tag("key") == "" {
+			continue
+		}
+		s := Setting{
+			Field: field.Name, Key: tag("key"), Help: tag("help"), Placeholder: tag("placeholder"), Default: tag("default"),
+			Choices: Names(tag("enum")), isNames: tag("type") == "names", value: value, off: whole.FieldByName(tag("off")),
+		}
+		if tag("kong") != "-" {
+			s.Flag = "--" + cmp.Or(tag("name"), strings.ReplaceAll(s.Key, "_", "-"))
+			s.InBench = tag("bench") != "-"
+		}
+		all = append(all, s)
 	}
-	return list
+	return all
+}
+
+// OfBench returns those that bench and tune take and store. They shape replies, and none says where a server is.
+func OfBench(owner any) []Setting {
+	return slices.DeleteFunc(Of(owner), func(s Setting) bool { return !s.InBench })
+}
+
+// Value is the setting as files hold it: a bool, a number, a text or a list of texts, and a duration as a text such as
+// "30s". An empty choice and a zero duration give the default that they stand for. A text that is not set gives nil, which
+// tells it from one that was turned off.
+func (s Setting) Value() any {
+	value := s.value
+	if value.IsZero() && (s.Choices != nil || s.isDuration()) {
+		value = s.defaultValue()
+	}
+	switch {
+	case s.isOff():
+		return ""
+	case value.IsZero() && (value.Kind() == reflect.String || s.isDuration()):
+		return nil
+	case s.isDuration():
+		return time.Duration(value.Int()).String()
+	}
+	return value.Interface()
+}
+
+// IsDefault reports whether the setting is as a command without flags has it.
+func (s Setting) IsDefault() bool {
+	unset := s
+	unset.value, unset.off = s.defaultValue(), reflect.Value{}
+	return reflect.DeepEqual(s.Value(), unset.Value())
+}
+
+// Path returns the file that the setting names, if it names one: "turns.yaml" for auto|FILE, but not "auto".
+func (s Setting) Path() (path string, ok bool) {
+	forms := strings.Split(s.Placeholder, "|")
+	path, _ = s.Value().(string)
+	isWord := slices.Contains(forms, strings.ToLower(path))
+	return path, slices.Contains(forms, "FILE") && path != "" && !isWord
+}
+
+// Check says what is wrong with a choice or an amount. Like every error here, it does not repeat the value, which may be a
+// key that was pasted in the wrong place.
+func (s Setting) Check() error {
+	switch {
+	case s.Choices != nil && !s.value.IsZero() && !slices.Contains(s.Choices, s.value.String()):
+		last := len(s.Choices) - 1
+		return fmt.Errorf("it must be %s or %s", strings.Join(s.Choices[:last], ", "), s.Choices[last])
+	case s.value.CanInt() && s.value.Int() < 0:
+		return errNegative
+	}
+	return nil
+}
+
+func (s Setting) isDuration() bool { return s.value.Type() == reflect.TypeFor[time.Duration]() }
+
+func (s Setting) isOff() bool { return s.off.IsValid() && s.off.Bool() && s.value.IsZero() }
+
+func (s Setting) defaultValue() reflect.Value {
+	s.value, s.off = reflect.New(s.value.Type()).Elem(), reflect.Value{}
+	if s.Default != "" {
+		if err := s.Set(s.Default); err != nil {
+			panic(fmt.Sprintf("the default of %s: %v", s.Key, err))
+		}
+	}
+	return s.value
 }

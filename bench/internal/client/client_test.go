@@ -121,7 +121,7 @@ func TestThePlayerFollowsItsMode(t *testing.T) {
 	defer player.Close()
 	for strict, want := range map[bool]int{false: 1, true: 0} {
 		var mode Mode
-		mode.Strict = strict
+		mode.Proxy.Strict = strict
 		got, err := player.Play(t.Context(), dimRequest, mode, task.Reply{Content: "dim(z=1)", Finish: "stop"})
 		if err != nil || got.Error != "" || len(got.Calls) != want {
 			t.Errorf("strict %v: got %+v, %v; want %d calls", strict, got, err, want)

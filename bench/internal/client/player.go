@@ -16,7 +16,6 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/loopback"
-	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -34,7 +33,7 @@ type Player struct {
 
 // Mode is how the proxy is set up for a recording.
 type Mode struct {
-	settings.Proxy
+	Proxy         proxy.Backend
 	ToolsInPrompt bool
 	FollowUps     int // how many of the replies answer a follow-up, and not a retry
 }
@@ -57,8 +56,8 @@ func (p *Player) Close() {
 
 // Play returns what a client gets when the backend answers with the first reply, and any retries with the others.
 func (p *Player) Play(ctx context.Context, request Request, mode Mode, replies ...task.Reply) (task.Reply, error) {
-	config := proxy.Backend{URL: p.backend}
-	mode.CopyTo(&config)
+	config := mode.Proxy
+	config.URL = p.backend
 	// The recording has settled how the backend was asked, how often, and for how long.
 	config.Tools, config.Thinking, config.Retries, config.RetryTimeout = "native", "", max(len(replies)-1-mode.FollowUps, 0), 0
 	if mode.ToolsInPrompt {

@@ -2,18 +2,19 @@ package quorum
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/internal/cli/configfile"
 	"github.com/toolhoist/toolhoist/internal/settings/settingstest"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 // record makes up results from a letter for each task. Even tasks are the picking half, and odd ones are held out.
@@ -33,7 +34,7 @@ func record(needs string, rows ...string) *results.Results {
 		run, letters, seconds := &results.Run{}, "", 0.0
 		_, _ = fmt.Sscan(row, &run.Model, &seconds, &letters)
 		run.Conditions.Backend = results.ServerInfo{URL: fmt.Sprintf("http://127.0.0.1:808%d/v1", port), Kind: "llama.cpp"}
-		run.Conditions.Settings.Proxy = settings.Defaults()
+		run.Conditions.Settings.Proxy = settingstest.Defaults()
 		for i, letter := range letters {
 			reply, info := task.Reply{Seconds: seconds}, r.Suite.Tasks[i]
 			if call, ok := calls[letter]; ok {
@@ -145,7 +146,7 @@ func TestEveryCombinationOfTwoToSixIsRanked(t *testing.T) {
 
 func TestConfig(t *testing.T) {
 	r := record("cc", "/models/Voice.gguf 0.2 rr", "tiny:1b 0.31 rr", "big 5 rr")
-	r.Models[1].Conditions.Settings.Proxy = settings.Proxy{Tools: "prompt", Thinking: "off", Strict: true}
+	r.Models[1].Conditions.Settings.Proxy = proxy.Backend{Tools: "prompt", Thinking: "off", Strict: true}
 	r.Models[2].Conditions.Backend.URL = ""
 	want := `models:
   voice-2:
@@ -200,12 +201,20 @@ func TestRefusals(t *testing.T) {
 func TestTheConfigHoldsEveryChangedSetting(t *testing.T) {
 	r := record("cc", "a 1 rr", "b 1 rr")
 	r.Models[0].Conditions.Settings.Proxy = settingstest.Changed()
-	var file struct{ Models map[string]settings.Proxy }
-	if err := yaml.Unmarshal([]byte(choose(t, r, "").Config), &file); err != nil {
+	r.Models[1].Conditions.Settings.Proxy.NoFallbackText = true
+	path := filepath.Join(t.TempDir(), "quorum.yaml")
+	if err := os.WriteFile(path, []byte(choose(t, r, "").Config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	want := []settings.Proxy{settingstest.Changed(), {}}
-	if diff := cmp.Diff(want, []settings.Proxy{file.Models["a"], file.Models["b"]}); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	served := proxy.Config{Backend: settingstest.Defaults()}
+	if err := configfile.Load(path, &served); err != nil {
+		t.Fatal(err)
+	}
+	for _, run := range r.Models {
+		want := run.Conditions.Settings.Proxy
+		want.URL, want.Model = run.Conditions.Backend.URL, run.Model
+		if diff := cmp.Diff(want, served.Models[run.Model]); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 func score(value float64) string { return fmt.Sprintf("%.1f", value) }
@@ -96,20 +97,21 @@ func conditions(run *results.Run) string {
 }
 
 // flags writes the proxy's main settings, and any other that is not at its default, as they would be typed.
-func flags(p settings.Proxy) string {
-	typed := fmt.Sprintf("--tools %s --thinking %s --retries %d", p.Tools, p.Thinking, p.Retries)
-	for _, setting := range p.List() {
-		switch {
-		case setting.IsDefault, slices.Contains([]string{"tools", "thinking", "retries"}, setting.Key):
-		case setting.Value == true:
-			typed += " " + setting.Flag()
-		case setting.Value == false:
-			typed += " " + setting.Flag() + "=false"
+func flags(p proxy.Backend) string {
+	var typed []string
+	for _, setting := range settings.OfBench(&p) {
+		isMain := slices.Contains([]string{"tools", "thinking", "retries"}, setting.Key)
+		switch value := setting.Value(); {
+		case setting.IsDefault() && !isMain:
+		case value == true:
+			typed = append(typed, setting.Flag)
+		case value == "":
+			typed = append(typed, setting.Flag+"=")
 		default:
-			typed += " " + setting.Flag() + " " + term.Quote(fmt.Sprint(setting.Value))
+			typed = append(typed, setting.Flag, term.Quote(fmt.Sprint(value)))
 		}
 	}
-	return typed
+	return strings.Join(typed, " ")
 }
 
 // said is what a client got in a reply, in one piece.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 const publishedSource = "EdgeVox's robot tool-calling benchmark (github.com/nrl-ai/edgevox, Apache-2.0)"
@@ -38,7 +38,7 @@ func parsePublished(text []byte) (*Results, error) {
 	for _, model := range file.Models {
 		run := &Run{Model: model.Slug, Complete: true, Conditions: Conditions{Source: publishedSource, Settings: Settings{
 			Temperature: file.Config.Temperature, MaxTokens: file.Config.MaxTokens, Repeats: 1,
-			Proxy: settings.Proxy{Tools: "native", Thinking: "auto"},
+			Proxy: proxy.Backend{Tools: "native", Thinking: "auto"},
 		}}}
 		for _, id := range slices.Sorted(maps.Keys(model.Scenarios)) {
 			row := model.Scenarios[id]

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/settings"
 )
 
 // Version is the version of the format. It changes only when a field is removed or changes its meaning.
@@ -79,15 +78,6 @@ type ServerInfo struct {
 	Kind    string `json:"kind"`
 	Version string `json:"version,omitempty"`
 	Tools   string `json:"tools"` // "accepted", "refused" or "dropped"
-}
-
-// Settings are those of the requests and of the proxy.
-type Settings struct {
-	Temperature float64 `json:"temperature"`
-	MaxTokens   int     `json:"max_tokens"`
-	Seed        int64   `json:"seed"`
-	Repeats     int     `json:"repeats"`
-	settings.Proxy
 }
 
 // Host is the machine on which bench ran, which need not be the backend's.

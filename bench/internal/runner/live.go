@@ -9,7 +9,6 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/loopback"
-	"github.com/toolhoist/toolhoist/proxy"
 )
 
 // Job is one repeat of one task.
@@ -46,8 +45,8 @@ func (c *Connection) Run(ctx context.Context, run *results.Run, jobs []Job, afte
 	}
 	defer tap.Stop()
 	tap.Secrets = c.secrets
-	tapped := proxy.Backend{URL: tap.URL, Key: c.key, Timeout: 2 * c.timeout}
-	run.Conditions.Settings.CopyTo(&tapped)
+	tapped := run.Conditions.Settings.Proxy
+	tapped.URL, tapped.Key, tapped.Timeout = tap.URL, c.key, 2*c.timeout
 	base, stop, err := loopback.Start(tapped)
 	if err != nil {
 		return err

@@ -88,7 +88,7 @@ func (t trial) proxiedAgain(ctx context.Context, request client.Request, turn re
 	replies = replies[max(len(replies)-1-turn.Reply.Proxy.Retries-turn.Reply.Proxy.FollowUps, 0):]
 	mode := client.Mode{Proxy: t.run.Conditions.Settings.Proxy, ToolsInPrompt: turn.Reply.Proxy.ToolsInPrompt()}
 	mode.FollowUps = turn.Reply.Proxy.FollowUps
-	mode.ThinkOpen = mode.ThinkOpen || beganInReasoning(turn)
+	mode.Proxy.ThinkOpen = mode.Proxy.ThinkOpen || beganInReasoning(turn)
 	reply, err := t.player.Play(ctx, request, mode, replies...)
 	keepCost(&reply, turn.Reply)
 	reply.Proxy.Adapted = turn.Reply.Proxy.Adapted

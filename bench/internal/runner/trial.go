@@ -10,6 +10,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/client"
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 // source answers the requests of one side of one trial. sent holds the messages that are new in the request.
@@ -31,10 +32,11 @@ func (t trial) play(ctx context.Context, raw, proxied source) (results.Trial, er
 	if err != nil {
 		return done, err
 	}
-	settings := t.run.Conditions.Settings
-	var parserAlone client.Mode
-	parserAlone.Strict = settings.Strict
-	parserAlone.ThinkOpen = settings.ThinkOpen || slices.ContainsFunc(done.Proxied.Turns, beganInReasoning)
+	settings := t.run.Conditions.Settings.Proxy
+	parserAlone := client.Mode{Proxy: proxy.Backend{
+		Strict: settings.Strict, Safe: settings.Safe, Guarded: settings.Guarded, NoFallbackText: true,
+		ThinkOpen: settings.ThinkOpen || slices.ContainsFunc(done.Proxied.Turns, beganInReasoning),
+	}}
 	var parsed results.Turn
 	done.Raw, err = t.attempt(ctx, func(ctx context.Context, r client.Request, sent []task.Message) (results.Turn, error) {
 		turn, err := raw(ctx, r, sent)

@@ -49,7 +49,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"tools:", "tools:\n      - name: dim", `line 5: the tool "dim" is declared twice`},
 		{"type: object", "type: array", "line 6: the parameters of dim must be a JSON schema"},
 		{"maximum: 9", "maximum: many", "line 6: the parameters of dim are no JSON schema"},
-		{"{type: integer, maximum: 9}", "&self {not: *self}", "self"},
+		{"{type: integer, maximum: 9}", "&self {not: *self}", "line 8: an alias cannot stand inside its own anchor"},
 		{"surfaces:", "version: 2\nsurfaces:", "line 1: this toolhoist reads version 1 of the format, not 2"},
 		{"surfaces:", "scoring: kind\nsurfaces:", "line 1: scoring is strict, exact or rubric"},
 		{"surfaces:", "temperature: 0,5\nsurfaces:", "line 1:"},

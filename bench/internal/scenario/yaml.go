@@ -22,7 +22,7 @@ func decode(node *yaml.Node, into any, what string) error {
 
 // toJSON converts a value and keeps the order of its keys, which models see and positional arguments rely on.
 func toJSON(node *yaml.Node) ([]byte, error) {
-	// The library's own decoding refuses anchors that hold themselves or expand without bound.
+	// The library's own decoding refuses anchors that expand without bound.
 	if err := yamlfile.Decode(node, new(any)); err != nil {
 		return nil, err
 	}

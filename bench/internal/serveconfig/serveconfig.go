@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/toolhoist/toolhoist/internal/examples"
 	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 // unknownURL stands in for the address that published results lack.
@@ -45,17 +45,18 @@ func (m Mapping) MarshalYAML() (any, error) {
 
 // Model is a model's entry: its address, its name on the backend unless that is empty, and the settings that differ from
 // serve's defaults.
-func Model(url, name string, s settings.Proxy) Mapping {
-	if s.Examples != "" && !strings.EqualFold(s.Examples, examples.Auto) {
-		s.Examples, _ = filepath.Abs(s.Examples) // a config reads a relative path from its own folder
-	}
+func Model(url, name string, s proxy.Backend) Mapping {
 	entry := Mapping{}.With("backend", cmp.Or(url, unknownURL))
 	if name != "" {
 		entry = entry.With("model", name)
 	}
-	for _, setting := range s.List() {
-		if !setting.IsDefault {
-			entry = entry.With(setting.Key, setting.Value)
+	for _, setting := range settings.OfBench(&s) {
+		value := setting.Value()
+		if path, isPath := setting.Path(); isPath {
+			value, _ = filepath.Abs(path) // a config reads a relative path from its own folder
+		}
+		if !setting.IsDefault() {
+			entry = entry.With(setting.Key, value)
 		}
 	}
 	return entry

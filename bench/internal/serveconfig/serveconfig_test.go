@@ -6,13 +6,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 func TestAFileOfExamplesIsFoundFromAnyFolder(t *testing.T) {
 	folder := t.TempDir()
 	t.Chdir(folder)
-	entry := Model("http://a/v1", "m", settings.Proxy{Retries: 1, Examples: "turns.yaml"}.Effective())
+	entry := Model("http://a/v1", "m", proxy.Backend{Retries: 1, Examples: "turns.yaml"})
 	got, err := Text(Mapping{{Key: "small", Value: entry, Comment: "Mind the port."}})
 	want := "models:\n  # Mind the port.\n  small:\n    backend: http://a/v1\n    model: m\n" +
 		"    examples: " + filepath.Join(folder, "turns.yaml") + "\n"

@@ -3,7 +3,7 @@ package tuning
 import (
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/serveconfig"
-	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
 // Version is that of tune.json's format.
@@ -57,14 +57,14 @@ func (c *Choice) Add(name string, run *results.Run, picking Judge) {
 func (c *Choice) Pick() Candidate { return c.Candidates[c.Picked] }
 
 // Settings are the candidate's, with its best threshold.
-func (c Candidate) Settings() settings.Proxy {
+func (c Candidate) Settings() proxy.Backend {
 	s := c.Run.Conditions.Settings.Proxy
 	s.MinConfidence = c.Best.Threshold
 	return s
 }
 
 // Conclude takes the held-out figures, and writes the config of the pick, or else of the starting point.
-func (c *Choice) Conclude(defaults, tuned Figures, start settings.Proxy, fallback *results.Run) (err error) {
+func (c *Choice) Conclude(defaults, tuned Figures, start proxy.Backend, fallback *results.Run) (err error) {
 	c.Defaults, c.Tuned, c.Gain = defaults, tuned, Gain(defaults, tuned)
 	c.Improved = c.Gain.Points > 0
 	run, chosen := c.Candidates[0].Run, start
@@ -79,7 +79,7 @@ func (c *Choice) Conclude(defaults, tuned Figures, start settings.Proxy, fallbac
 }
 
 // config is a file for serve, in which clients find the model under the name that they ask the backend for.
-func config(run *results.Run, chosen settings.Proxy, fallback *results.Run) (string, error) {
+func config(run *results.Run, chosen proxy.Backend, fallback *results.Run) (string, error) {
 	const fallbackName = "fallback"
 	var models serveconfig.Mapping
 	chosen = withoutMeasuring(chosen)
@@ -93,7 +93,7 @@ func config(run *results.Run, chosen settings.Proxy, fallback *results.Run) (str
 }
 
 // withoutMeasuring drops a minimum confidence that only served to have the calls measured.
-func withoutMeasuring(s settings.Proxy) settings.Proxy {
+func withoutMeasuring(s proxy.Backend) proxy.Backend {
 	if s.MinConfidence <= negligibleMinimum && s.FollowUp == "" {
 		s.MinConfidence = 0
 	}

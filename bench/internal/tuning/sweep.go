@@ -64,7 +64,7 @@ type Judge struct {
 
 // Sweep tries every threshold on a run that was recorded with confidence. Any other run has one point.
 func (j Judge) Sweep(run *results.Run) []Point {
-	recorded := run.Conditions.Settings.MinConfidence
+	recorded := run.Conditions.Settings.Proxy.MinConfidence
 	if recorded == 0 {
 		return []Point{{0, j.At(run, 0)}}
 	}
@@ -72,7 +72,7 @@ func (j Judge) Sweep(run *results.Run) []Point {
 	for step := range steps {
 		threshold := float64(step) / steps
 		// A follow-up cannot do without a threshold, and calls that were withheld then cannot be had now.
-		isPossible := threshold > 0 || run.Conditions.Settings.FollowUp == ""
+		isPossible := threshold > 0 || run.Conditions.Settings.Proxy.FollowUp == ""
 		if isPossible && threshold+negligibleMinimum >= recorded {
 			points = append(points, Point{threshold, j.At(run, threshold)})
 		}

@@ -18,11 +18,16 @@ import (
 
 func load(t *testing.T, text string) (proxy.Config, error) {
 	t.Helper()
+	return loadOver(t, proxy.Backend{Retries: 1, Timeout: time.Minute}, text)
+}
+
+func loadOver(t *testing.T, flags proxy.Backend, text string) (proxy.Config, error) {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "models.yaml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	config := proxy.Config{Backend: proxy.Backend{Retries: 1, Timeout: time.Minute}}
+	config := proxy.Config{Backend: flags}
 	err := Load(path, &config)
 	return config, err
 }
@@ -74,10 +79,14 @@ func TestMistakesNameTheLine(t *testing.T) {
 	const start = "models:\n  a: {backend: 'localhost:1'}\n  b:\n"
 	for rest, want := range map[string]string{
 		"    backend: x\n    retrys: 2":                    `line 5: unknown key "retrys"`,
-		"    backend: x\n    retries: many":                `line 5: expected a whole number, found "many"`,
-		"    backend: x\n    timeout: 400":                 `line 5: "400" is not a duration`,
-		"    backend: x\n    tools: always":                `line 5: model "b": tools: "always" is not`,
-		"    backend: x\n    api_key_env: TOOLHOIST_UNSET": `line 5: model "b": api_key_env: the variable TOOLHOIST_UNSET is not set`,
+		"    backend: x\n    retries: many":                `line 5: model "b": retries: it must be a whole number`,
+		"    backend: x\n    timeout: 400":                 `line 5: model "b": timeout: it must be a time with its unit`,
+		"    backend: x\n    tools: always":                `line 5: model "b": tools: it must be auto, native or prompt`,
+		"    backend: x\n    api_key_env: TOOLHOIST_UNSET": `line 5: model "b": api_key_env: the variable that it names is not set`,
+		"    {backend:x}":                                  `line 4: unknown key at column 6 (write a key, a colon, a space`,
+		"    &b {<<: *b}":                                  `line 4: an alias cannot stand inside its own anchor`,
+		"    backend: x\n    guarded: a b":                 `line 5: model "b": guarded: it must be the names of tools with commas`,
+		"    backend: x\n    cacert: ca.pem":               `line 5: model "b": cacert: cannot read the CA certificate: open `,
 		"    backend: x\n    need: 1":                      `line 5: model "b": need: it needs a "quorum"`,
 		"    backend: x\n    Backend: y":                   `line 5: mapping key "backend" already defined`,
 		"    model: x":                                     `line 4: model "b": backend: the URL is empty`,
@@ -85,7 +94,7 @@ func TestMistakesNameTheLine(t *testing.T) {
 		"    quorum: [a]\n    need: 2":                     `line 5: model "b": need: 2 is not between 1 and the 1 members`,
 		"    quorum: [a]\n    need: 0":                     `line 5: model "b": need: it must be at least 1`,
 		"    quorum: [a, a]":                               `line 4: model "b": quorum: it lists a member twice`,
-		"    quorum: a":                                    `line 4: expected a list, found "a"`,
+		"    quorum: a":                                    `line 4: model "b": quorum: it must be a list`,
 		"    quorum: [a]\n    strict: true":                `line 5: model "b": strict: a quorum has no such setting`,
 		"    quorum: [c]\n  c: {quorum: [a], fallback: b}": `line 5: model "c": fallback: a cycle: b -> c -> b`,
 		"    backend: x\n    fallback: b":                  `line 5: model "b": fallback: a cycle: b -> b`,
@@ -105,14 +114,68 @@ func TestMistakesNameTheLine(t *testing.T) {
 
 func TestEverySettingIsAKey(t *testing.T) {
 	text := "models:\n  a:\n    backend: localhost:1\n"
-	for _, setting := range settingstest.Changed().List() {
-		text += fmt.Sprintf("    %s: %v\n", setting.Key, setting.Value)
+	want := settingstest.Changed()
+	for _, setting := range settings.OfBench(&want) {
+		text += fmt.Sprintf("    %s: %v\n", setting.Key, setting.Value())
 	}
 	config, err := load(t, text)
-	if err != nil {
-		t.Fatal(err)
+	want.URL, want.Timeout = "localhost:1", time.Minute
+	if diff := cmp.Diff(want, config.Models["a"]); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
-	if diff := cmp.Diff(settingstest.Changed(), settings.From(config.Models["a"])); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+}
+
+func TestFlagsAreDefaultsThatKeysReplace(t *testing.T) {
+	flags := proxy.Backend{Key: "only for --backend", Guarded: "pay", NoFallbackText: true}
+	config, err := loadOver(t, flags, `models:
+  a: &shared {backend: "a:1", safe: [stop, look], fallback_text: null}
+  b: {<<: *shared, Guarded: [], fallback-text: "Eh?"}
+  c: {<<: [*shared], safe: "stop", fallback_text: ""}
+  all: {<<: *shared, quorum: [a, b]}
+  any: {quorum: [a, b], fallback_text: "Eh?"}`)
+	want := []any{
+		map[string]proxy.Backend{
+			"a": {URL: "a:1", Safe: "stop,look", Guarded: "pay", NoFallbackText: true},
+			"b": {URL: "a:1", Safe: "stop,look", FallbackText: "Eh?"},
+			"c": {URL: "a:1", Safe: "stop", Guarded: "pay", NoFallbackText: true},
+		},
+		map[string]proxy.Quorum{
+			"all": {Members: []string{"a", "b"}, NoFallbackText: true}, "any": {Members: []string{"a", "b"}, FallbackText: "Eh?"},
+		},
+	}
+	if diff := cmp.Diff(want, []any{config.Models, config.Quorums}); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
+	}
+	config, err = loadOver(t, proxy.Backend{FallbackText: "Eh?"}, `models: {a: {backend: "a:1", fallback_text: ""}}`)
+	if got := config.Models["a"]; err != nil || got.FallbackText != "" || !got.NoFallbackText {
+		t.Errorf("an empty text gives %+v, %v", got, err)
+	}
+}
+
+func TestNoMistakeShowsAKey(t *testing.T) {
+	slips := []string{
+		"api_key:KEY", "api_key=KEY", "api_key KEY", "api_key, KEY", "KEY", "apikey: KEY", "api_key: [KEY]", "api_key: {KEY}",
+		"api_key: *KEY", "api_key: !!int KEY", "api_key: 'KEY", "api_key: @KEY", "api_key: KEY: x", "api_key: KEY, api_key: KEY",
+		"api_key_env: KEY", "api_key_env: $KEY", "<<: KEY", "<<: [{KEY}]", "? [KEY] : x", "api_key: x}, api_key:KEY, b: {",
+	}
+	for _, key := range []string{"timeout", "tools", "retries", "strict", "fallback", "cacert", "warm", "examples"} {
+		slips = append(slips, key+": KEY")
+	}
+	files := []string{
+		"KEY", "TOKEN=KEY", "models: KEY", "models: {a: KEY}", "version: KEY", "- KEY", "api_key: KEY",
+		"models: {a: {quorum: [KEY]}}", "models: {a: {backend http://me:KEY@host}}", "models: {a: {backend: 'me:KEY@host'}}",
+		"models: {a: {backend: 'host?key=KEY'}}",
+	}
+	for _, slip := range slips {
+		files = append(files, "models: {a: {backend: x, "+slip+"}}", "models:\n  a:\n    backend: x\n    "+slip+"\n")
+	}
+	// Each has "ordfi" early, so that the beginning of one is found too.
+	for _, key := range []string{"sk-ordfish", "s4ordfi9ZqQ", "ORDFISH_KEY_1", "a//ordfi+Q=="} {
+		for _, file := range files {
+			_, err := load(t, strings.ReplaceAll(file, "KEY", key))
+			if err == nil || strings.Contains(strings.ToLower(err.Error()), "ordfi") {
+				t.Errorf("%q with %s gives: %v", file, key, err)
+			}
+		}
 	}
 }

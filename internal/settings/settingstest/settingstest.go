@@ -2,43 +2,50 @@
 package settingstest
 
 import (
-	"reflect"
+	"fmt"
 	"strings"
-	"testing"
+	"time"
 
 	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/proxy"
 )
 
-// Changed returns settings of which none is zero or its default.
-func Changed() settings.Proxy {
-	p := settings.Defaults()
-	for field, value := range reflect.ValueOf(&p).Elem().Fields() {
-		switch {
-		case value.Kind() == reflect.Bool:
-			value.SetBool(!value.Bool())
-		case value.CanInt():
-			value.SetInt(2*value.Int() + 1)
-		case value.CanFloat():
-			value.SetFloat(value.Float() + 0.25)
-		case field.Tag.Get("enum") != "":
-			choices := strings.Split(field.Tag.Get("enum"), ",")
-			value.SetString(choices[len(choices)-1])
-		case field.Tag.Get("sample") != "": // for a setting that cannot be just any text
-			value.SetString(field.Tag.Get("sample"))
-		default:
-			value.SetString("another " + field.Name)
-		}
-	}
-	return p
+// Defaults returns the settings that bench has when it is given no flags.
+func Defaults() proxy.Backend {
+	return build(func(s settings.Setting) string { return s.Default })
 }
 
-// RequireFields ends the test unless the struct flat has a field of the same name and kind for each setting.
-func RequireFields(t *testing.T, flat any) {
-	t.Helper()
-	for setting := range reflect.TypeFor[settings.Proxy]().Fields() {
-		field, ok := reflect.TypeOf(flat).FieldByName(setting.Name)
-		if !ok || field.Type.Kind() != setting.Type.Kind() {
-			t.Fatalf("%T needs a field %s of the kind %s", flat, setting.Name, setting.Type.Kind())
+// Changed returns valid settings in which none of bench's is zero or its default.
+func Changed() proxy.Backend {
+	return build(func(s settings.Setting) string {
+		_, notDuration := time.ParseDuration(s.Default)
+		word, _, hasWord := strings.Cut(s.Placeholder, "|")
+		switch value := s.Value(); {
+		case s.Choices != nil:
+			return s.Choices[len(s.Choices)-1]
+		case hasWord: // as in auto|FILE
+			return word
+		case notDuration == nil:
+			return "61s"
+		case value == false:
+			return "true"
+		case value == 0:
+			return "3"
+		case value == 0.0:
+			return "0.25"
+		}
+		return "other_" + s.Key
+	})
+}
+
+func build(text func(settings.Setting) string) (b proxy.Backend) {
+	for _, s := range settings.OfBench(&b) {
+		if text(s) == "" {
+			continue
+		}
+		if err := s.Set(text(s)); err != nil {
+			panic(fmt.Sprint(s.Key, ": ", err))
 		}
 	}
+	return b
 }

@@ -24,6 +24,18 @@ func KeyErrorf(mapping *yaml.Node, name, format string, args ...any) error {
 	return Errorf(key, format, args...)
 }
 
+var keyShape = regexp.MustCompile(`^[\pL_ -]{1,24}$`)
+
+// unknownKey names the key only if it is shaped like one and has a value. Otherwise it may be a value that slipped into
+// its place, as in {api_key:sk-1} or {api_key, sk-1}, and so be secret.
+func unknownKey(key, value *yaml.Node, known []string) error {
+	which := strconv.Quote(key.Value)
+	if !keyShape.MatchString(key.Value) || value.ShortTag() == "!!null" {
+		which = fmt.Sprintf("at column %d (write a key, a colon, a space and its value)", key.Column)
+	}
+	return Errorf(key, "unknown key %s; the keys here are %s", which, strings.Join(known, ", "))
+}
+
 // pastingHint names what copying from a web page or a chat leaves in a file, since the eye does not see it as an error.
 func pastingHint(text []byte) string {
 	for _, sign := range [][2]string{
@@ -51,6 +63,9 @@ var wrongType = regexp.MustCompile("^cannot construct !!(\\w+)(?: `(.*)`)? into 
 
 // inPlainWords turns "cannot construct !!str `many` into int" into `expected a whole number, found "many"`.
 func inPlainWords(message string) string {
+	if strings.HasPrefix(message, "unknown anchor") { // which repeats the value, perhaps a password such as *x7Gq
+		return "no anchor above has this alias's name; put a text that begins with * in quotes"
+	}
 	parts := wrongType.FindStringSubmatch(message)
 	if parts == nil {
 		return message

@@ -27,7 +27,23 @@ func Parse(text []byte) (*yaml.Node, error) {
 	if len(document.Content) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	return document.Content[0], nil
+	return document.Content[0], refuseLoops(document.Content[0], nil)
+}
+
+// refuseLoops finds an alias inside its own anchor, as in &a {<<: *a}, which a walk over the nodes would never leave.
+func refuseLoops(node *yaml.Node, around []*yaml.Node) error {
+	if slices.Contains(around, node.Alias) {
+		return Errorf(node, "an alias cannot stand inside its own anchor")
+	}
+	if node.Anchor != "" {
+		around = append(around, node)
+	}
+	for _, child := range node.Content {
+		if err := refuseLoops(child, around); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -59,7 +75,7 @@ func spellKeys(node *yaml.Node, t reflect.Type) error {
 	switch {
 	case t == reflect.TypeFor[yaml.Node]():
 	case t.Kind() == reflect.Struct && node.Kind == yaml.MappingNode:
-		return spellFields(node, t)
+		return spellFields(node, fieldTypes(t))
 	case isMap, isList:
 		for i, child := range node.Content {
 			if isMap && i%2 == 0 {
@@ -73,7 +89,8 @@ func spellKeys(node *yaml.Node, t reflect.Type) error {
 	return nil
 }
 
-func spellFields(node *yaml.Node, t reflect.Type) error {
+// fieldTypes maps a struct's keys to the types of their values.
+func fieldTypes(t reflect.Type) map[string]reflect.Type {
 	fields := map[string]reflect.Type{}
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
@@ -81,23 +98,73 @@ func spellFields(node *yaml.Node, t reflect.Type) error {
 			fields[name] = field.Type
 		}
 	}
-	for pair := range slices.Chunk(node.Content, 2) {
+	return fields
+}
+
+func spellFields(mapping *yaml.Node, fields map[string]reflect.Type) error {
+	for pair := range slices.Chunk(mapping.Content, 2) {
 		key, value := pair[0], pair[1]
 		name := keyName(key)
 		valueType, known := fields[name]
-		if name == "<<" { // a merge of shared settings
-			valueType, known = t, true
+		var err error
+		switch {
+		case name == "<<":
+			err = spellMerged(Resolve(value), fields)
+		case known:
+			err = spellKeys(value, valueType)
+		default:
+			err = unknownKey(key, value, slices.Sorted(maps.Keys(fields)))
 		}
-		if !known {
-			return Errorf(key, "unknown key %q; the keys here are %s", key.Value,
-				strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		if err != nil {
+			return err
 		}
 		key.Value = name
-		if err := spellKeys(value, valueType); err != nil {
+	}
+	return nil
+}
+
+// spellMerged handles the value of <<, which is a mapping or a list of them.
+func spellMerged(value *yaml.Node, fields map[string]reflect.Type) error {
+	merged := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		merged = value.Content
+	}
+	for _, mapping := range merged {
+		if mapping = Resolve(mapping); mapping.Kind != yaml.MappingNode {
+			continue // which the library refuses
+		}
+		if err := spellFields(mapping, fields); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Values is Decode for keys that no struct lists. It returns a mapping's values by key, with aliases resolved, and
+// without those that are null. It reads no value, so its errors repeat none.
+func Values(node *yaml.Node, keys ...string) (map[string]*yaml.Node, error) {
+	node = Resolve(node)
+	if node.Kind != yaml.MappingNode {
+		return nil, Errorf(node, "expected keys and values, such as %s: ...", keys[0])
+	}
+	fields := map[string]reflect.Type{}
+	for _, key := range keys {
+		fields[key] = reflect.TypeFor[yaml.Node]()
+	}
+	if err := spellFields(node, fields); err != nil {
+		return nil, err
+	}
+	var decoded map[string]yaml.Node
+	if err := node.Decode(&decoded); err != nil {
+		return nil, reworded(err)
+	}
+	values := map[string]*yaml.Node{}
+	for key, value := range decoded {
+		if resolved := Resolve(&value); resolved.ShortTag() != "!!null" {
+			values[key] = resolved
+		}
+	}
+	return values, nil
 }
 
 // Resolve returns the node that an alias such as *shared stands for, and any other node as it is.
