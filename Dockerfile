@@ -17,6 +17,8 @@ COPY --from=build /src/LICENSE /out/toolhoist /
 USER 65532:65532
 # Loopback cannot be reached from outside a container. The health check reads this too.
 ENV TOOLHOIST_LISTEN=0.0.0.0:8484
+# Docker publishes a port on all addresses unless it is told otherwise, so the proxy does not start without a key.
+ENV TOOLHOIST_REQUIRE_KEY=true
 EXPOSE 8484
 HEALTHCHECK --interval=10s --timeout=5s --start-period=5s CMD ["/toolhoist", "health"]
 ENTRYPOINT ["/toolhoist"]

@@ -23,7 +23,9 @@ services:
     image: toolhoist:dev
     environment:
       TOOLHOIST_BACKEND: http://llama:8080
-      TOOLHOIST_API_KEY: # taken from your shell; set it before you publish the port beyond loopback
+      TOOLHOIST_API_KEY: # taken from your shell
+      TOOLHOIST_REQUIRE_KEY: "false" # remove this line before you publish the port beyond loopback
+      TOOLHOIST_ALLOW_HOST: toolhoist # its name for other services; any other name may be a web page's, and is refused
     ports:
       - 127.0.0.1:8484:8484
     depends_on:
