@@ -30,8 +30,11 @@ func (b *budget) take(amount int64) bool {
 
 func (b *budget) give(amount int64) { b.used.Add(-amount) }
 
-// admit checks the key and the limits, and only then reads the body.
+// admit checks the site, the key and the limits, and only then reads the body.
 func (x *exchange) admit() error {
+	if x.refusal != nil {
+		return x.refusal
+	}
 	if err := x.checkKey(); err != nil {
 		return err
 	}

@@ -16,13 +16,14 @@ type Config struct {
 	// Quorums are further names, each answered by a vote among other names.
 	Quorums map[string]Quorum
 
-	// APIKey, if set, must come as a bearer token or in x-api-key on every route that reaches a backend. It is not passed on.
+	// APIKey, if set, must come as a bearer token, or in x-api-key or api-key, on every route that reaches a backend.
+	// It is not passed on.
 	APIKey string
 	// AllowOrigins are the web pages of other sites that may use the proxy, each as "https://app.example.com",
 	// "https://*.example.com" or "*".
 	AllowOrigins []string
-	// AllowHosts are the names, beside localhost and IP addresses, under which a proxy without APIKey answers on a loopback
-	// address, each as "robot.local", "*.example.com" or "*".
+	// AllowHosts are the names, beside localhost and IP addresses, under which a proxy without APIKey answers, each as
+	// "robot.local", "*.example.com" or "*". If there are none, names are checked only on a loopback address.
 	AllowHosts []string
 	// MaxRequests is how many requests may be open at once; 4096 if zero.
 	MaxRequests int
@@ -34,11 +35,12 @@ type Config struct {
 	StoreLifetime time.Duration
 	// DrainDelay is how long Shutdown goes on accepting requests, with /readyz failing, so that balancers can react.
 	DrainDelay time.Duration
-	// Record, if set, receives each chat request and the backend's raw reply as a line of JSON.
+	// Record, if set, receives each chat request and the backend's raw reply as a line of JSON. No request waits long
+	// for it: while it is stalled, up to 16 MiB wait, and further requests are counted and logged as lost.
 	Record io.Writer
 	// Inspect serves the page /inspect, which shows the latest conversations to whoever may use the proxy.
 	Inspect bool
-	// InspectHosts are the host names under which it answers, beside localhost and IP addresses.
+	// InspectHosts are further host names under which it answers, as are AllowHosts.
 	InspectHosts []string
 	// Log receives one line for each request. The zero value logs nothing.
 	Log zerolog.Logger

@@ -48,7 +48,7 @@ type clientConn struct {
 	net.Conn
 	server *Server
 
-	ctx    context.Context // ends when the client hangs up
+	ctx    context.Context // ends when the client hangs up or stops reading
 	hungUp context.CancelFunc
 	forget func() // set if the kernel reports the hang-up; otherwise a goroutine reads during each request
 
@@ -76,6 +76,9 @@ func (c *clientConn) Write(p []byte) (written int, err error) {
 		var n int
 		n, err = c.Conn.Write(p[written:min(len(p), written+writePiece)])
 		written += n
+	}
+	if err != nil {
+		c.hungUp()
 	}
 	return written, err
 }

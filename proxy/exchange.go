@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -30,8 +31,12 @@ type exchange struct {
 	began  time.Time
 
 	ctx    context.Context // ends when the client hangs up; nil until the request is admitted
-	header chat.Header
+	header chat.Header     // without the proxy's own key, once that has been checked; and so is query
+	query  string
 	body   []byte
+
+	site    site
+	refusal error // if the site may use no route
 
 	admitted    bool
 	memory      share
@@ -53,21 +58,27 @@ type exchange struct {
 }
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
-	path := bytes.TrimSuffix(ctx.Path(), []byte("/"))
-	if s.answerOwnRoute(ctx, string(path)) || s.answerInspector(ctx, path) {
+	path := pathOf(ctx)
+	from, refusal := s.access.check(ctx)
+	if s.answerInspector(ctx, path, from) {
+		return
+	}
+	if refusal == nil && s.answerOwnRoute(ctx, path) {
+		s.access.allowReading(ctx, from)
 		return
 	}
 	x := &exchange{server: s, chains: s.live.acquire(), http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
-	x.memory.budget = &s.memory
-	if ctx.IsPost() || x.opensResponsesSocket(path) {
-		x.protocol = s.protocolOf(path)
+	x.site, x.refusal, x.memory.budget = from, refusal, &s.memory
+	if ctx.IsPost() || opensSocket(ctx, path) {
+		x.protocol = s.routes.protocolOf(path)
 	}
-	x.side = sideRouteOf(ctx, path)
+	x.side = s.routes.sideRouteOf(&ctx.Request.Header, path)
 	if err := stage.Guard(&s.log, x.run); err != nil {
 		x.fail(err)
 		writeError(ctx, x.errorProtocol(), x.failure)
 	}
 	x.echoRequestID()
+	s.access.allowReading(ctx, from)
 	switch {
 	case !x.streaming:
 		x.end()
@@ -76,36 +87,64 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	}
 }
 
+// pathOf returns a request's path, unescaped and cleaned, without a final slash. It is valid until the request ends.
+func pathOf(ctx *fasthttp.RequestCtx) string {
+	return chat.View(bytes.TrimSuffix(ctx.Path(), []byte("/")))
+}
+
 func (x *exchange) run() error {
-	x.header = upstream.EndToEnd(x.http.Request.Header.All())
+	x.header, x.query = upstream.EndToEnd(x.http.Request.Header.All()), string(x.http.URI().QueryString())
 	if err := x.admit(); err != nil {
 		x.conn.unread.Store(true)
 		x.http.SetConnectionClose()
 		return err
+	}
+	isPreflight := x.isPreflight()
+	if x.site != foreignSite { // the proxy has let the page in, and Ollama would refuse one that it does not know
+		x.header = x.header.Without(func(name string) bool { return name == "Origin" })
 	}
 	if x.protocol != nil && x.http.IsGet() {
 		return x.serveSocket()
 	}
 	x.ctx = x.conn.ctx
 	x.conn.watch()
-	if x.isPreflight() {
+	switch {
+	case isPreflight:
 		return x.answerPreflight()
-	}
-	if x.side != nil {
-		return x.side.answer(x)
-	}
-	if x.protocol != nil {
+	case x.side != nil && x.side.Answers(x.body):
+		return x.answerSideRoute()
+	case x.protocol != nil:
 		return x.serveChat()
 	}
 	return x.passThrough()
 }
 
+// incoming is the request as a protocol reads it.
+func (x *exchange) incoming() api.Incoming {
+	return api.Incoming{Body: x.body, Header: x.header, Query: x.query, Memory: &x.memory}
+}
+
+// fail notes why the exchange failed. Every fault of a request or a backend is a *chat.Error, so any other error is the
+// client's leaving if it has left, and otherwise the proxy's own.
 func (x *exchange) fail(err error) {
-	x.failure, _ = errors.AsType[*chat.Error](err)
-	if x.failure == nil {
-		// The stages explain every failure of a backend, so what is left is the client's leaving.
+	failure, isExplained := errors.AsType[*chat.Error](err)
+	switch {
+	case isExplained:
+		x.failure = failure
+	case x.conn.ctx.Err() != nil:
 		x.failure = chat.Errorf(statusHungUp, "client_hung_up", "the client hung up or stopped reading")
+	default:
+		x.server.log.Error().Err(err).Str("request_id", x.requestID()).Msg("a request failed on an unexpected error")
+		x.failure = chat.Errorf(http.StatusInternalServerError, "internal_error", "toolhoist failed on this request; see its log")
 	}
+}
+
+// errorProtocol is the protocol whose shape an error must have, or nil.
+func (x *exchange) errorProtocol() api.Protocol {
+	if x.side != nil {
+		return x.side.protocol
+	}
+	return x.protocol
 }
 
 // status is that of the reply, or of the error that broke a stream.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -16,8 +17,10 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/chat"
@@ -286,7 +289,7 @@ func testManyHangUps(t *testing.T, system func(*running)) {
 func TestLimits(t *testing.T) {
 	t.Run("size is refused before the body is sent", func(t *testing.T) {
 		conn := proxyFor(t, replying(fake.Reply{}), Backend{}).dial("")
-		fmt.Fprintf(conn, "POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n", completions.MaxBody+1)
+		fmt.Fprintf(conn, "POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", completions.MaxBody+1)
 		contains(t, readUntil(t, conn, "request_too_large"), "HTTP/1.1 413")
 	})
 	t.Run("a client that sends it all still hears the refusal", func(t *testing.T) {
@@ -296,7 +299,7 @@ func TestLimits(t *testing.T) {
 	t.Run("a chunked body", func(t *testing.T) {
 		url := serveBackend(t, replying(fake.Reply{Content: "Hi."}))
 		p := serve(t, Config{Backend: Backend{URL: url}, MaxRequestBytes: 1 << 20})
-		const head = "POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n"
+		const head = "POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
 		for size, want := range map[int]string{100 << 10: "Hi.", 2 << 20: "request_too_large"} {
 			conn, body := p.dial(""), with(question, "pad", `"`+strings.Repeat("x", size)+`"`)
 			fmt.Fprintf(conn, head+"%x\r\n%s\r\n0\r\n\r\n", len(body), body)
@@ -352,4 +355,20 @@ func TestShutdownOutOfTimeCutsStreamsVisibly(t *testing.T) {
 	if _, readErr := io.ReadAll(reply); shutdownErr == nil || readErr == nil {
 		t.Errorf("Shutdown returned %v and the client read %v; want errors from both", shutdownErr, readErr)
 	}
+}
+
+// faultyProtocol fails in a way that nothing has explained.
+type faultyProtocol struct{ completions.Protocol }
+
+func (faultyProtocol) Decode(api.Incoming) (*chat.Request, api.Encoder, error) {
+	return nil, nil, errors.New("an odd fault")
+}
+
+func TestAnUnknownErrorIsNotTheClientsLeaving(t *testing.T) {
+	var log sink
+	config := Config{Log: zerolog.New(&log), Backend: Backend{URL: serveBackend(t, member("Hi.")), Translate: "always"}}
+	got := serve(t, config, func(p *running) { p.routes = newRouteTable([]api.Protocol{faultyProtocol{}}) }).ask(question)
+	equal(t, "reply", []any{got.status, got.Error}, []any{http.StatusInternalServerError, "internal_error"})
+	contains(t, log.String(), `"status":500`, "an odd fault")
+	lacks(t, log.String(), "client_hung_up")
 }

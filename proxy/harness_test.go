@@ -174,6 +174,7 @@ func serve(t *testing.T, config Config, tune ...func(*running)) *running {
 	}
 	p := &running{server, t, listener, "http://" + listener.Addr().String(),
 		&http.Client{Timeout: patience, Transport: &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64}}}
+	server.recorder.patience = patience // so that a reply comes after its recording, however busy the machine
 	for _, change := range tune {
 		change(p)
 	}
@@ -282,7 +283,7 @@ func (p *running) dial(body string) net.Conn {
 }
 
 func rawRequest(body string) string {
-	return fmt.Sprintf("POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+	return fmt.Sprintf("POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
 }
 
 // readUntil reads until a text has come, and returns all that it read.

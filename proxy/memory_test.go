@@ -21,7 +21,7 @@ func withImage(body string, size int) string {
 }
 
 func TestStalledUploadsLeaveRoom(t *testing.T) {
-	const head = "POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s"
+	const head = "POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s"
 	p := proxyFor(t, member("Hi."), Backend{})
 	for range 16 {
 		fmt.Fprintf(p.dial(""), head, completions.MaxBody, `{"model":`)

@@ -4,11 +4,20 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
+
+// checkModel refuses a name that the configuration lacks. A single backend takes any.
+func (x *exchange) checkModel(name string) error {
+	if routes := x.chains.routes; routes != nil && routes[name] == nil {
+		return routes.Unknown(name[:min(len(name), 128)])
+	}
+	return nil
+}
 
 // models returns the entries of /v1/models: the configured names, or else the one backend's.
 func (x *exchange) models() ([]gjson.Result, error) {
@@ -17,27 +26,53 @@ func (x *exchange) models() ([]gjson.Result, error) {
 	if only := x.chains.backends[""]; only != nil {
 		list, err = x.fetchModels(only, only.client.URL.API+"/models")
 	} else {
-		list, err = x.configuredModels("", false)
+		list, err = x.configuredModels("")
 	}
 	return list.Get("data").Array(), err
 }
 
-// configuredModels describes every model of the config file as /v1/models does, or only the one with that name.
-func (x *exchange) configuredModels(name string, one bool) (gjson.Result, error) {
-	routes := x.chains.routes
+// modelsAsAsked answers a request for /models or /models/NAME. A single backend is asked for the client's own path and query.
+// Where that fails, as most servers lack the route of one model, its plain list answers.
+func (x *exchange) modelsAsAsked() (gjson.Result, error) {
+	_, name, _ := strings.Cut(pathOf(x.http), "/models/")
+	only := x.chains.backends[""]
+	if only == nil {
+		return x.configuredModels(name)
+	}
+	path, err := x.targetOn(only.client.URL)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	answer, err := x.fetchModels(only, path)
+	if err == nil {
+		return answer, nil
+	}
+	list, listErr := x.fetchModels(only, only.client.URL.API+"/models")
+	if name == "" {
+		return list, listErr
+	}
+	for _, model := range list.Get("data").Array() {
+		if model.Get("id").Str == name {
+			return model, nil
+		}
+	}
+	return answer, err
+}
+
+// configuredModels describes the configured model of that name as /v1/models does, or all of them if the name is empty.
+func (x *exchange) configuredModels(name string) (gjson.Result, error) {
 	describe := func(name string) any {
 		return map[string]any{"id": name, "object": "model", "created": 0, "owned_by": "toolhoist"}
 	}
-	var list []any
-	for _, name := range routes.Names() {
-		list = append(list, describe(name))
-	}
-	var answer any = map[string]any{"object": "list", "data": list}
-	if one {
-		if routes[name] == nil {
-			return gjson.Result{}, routes.Unknown(name)
+	answer := describe(name)
+	if name == "" {
+		var list []any
+		for _, name := range x.chains.routes.Names() {
+			list = append(list, describe(name))
 		}
-		answer = describe(name)
+		answer = map[string]any{"object": "list", "data": list}
+	} else if err := x.checkModel(name); err != nil {
+		return gjson.Result{}, err
 	}
 	encoded, err := json.Marshal(answer)
 	return gjson.ParseBytes(encoded), err

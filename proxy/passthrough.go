@@ -30,9 +30,11 @@ func (x *exchange) passThrough() error {
 	}
 	to := x.chains.backends[""]
 	if to == nil {
+		if x.asksForModels() {
+			return x.listModels()
+		}
 		var err error
-		to, err = x.chooseBackend()
-		if to == nil {
+		if to, err = x.chooseBackend(); err != nil {
 			return err
 		}
 	}
@@ -49,18 +51,22 @@ func (x *exchange) forward(to *target, body []byte) (*upstream.Response, error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := x.checkReadOnly(to.client.URL, path); err != nil {
+		return nil, err
+	}
 	return to.client.Do(x.ctx, upstream.Request{Method: string(x.http.Method()), Target: path, Header: x.header, Body: body})
 }
 
 func (x *exchange) relayResponse(to *target, response *upstream.Response) error {
 	x.warnIfUnparsed(to, response)
-	switch length := response.Length(); {
+	reply := response.Reply()
+	switch length := reply.Length; {
 	case x.http.IsHead():
 		x.http.Response.Header.SetContentLength(length)
 		defer response.Close()
 	case length >= 0 && length <= smallBody:
 		defer response.Close()
-		body, err := io.ReadAll(response)
+		body, err := io.ReadAll(reply.Body)
 		if err != nil {
 			return err
 		}
@@ -68,12 +74,12 @@ func (x *exchange) relayResponse(to *target, response *upstream.Response) error 
 	default:
 		x.http.Response.ImmediateHeaderFlush = true
 		x.stream(func(w io.Writer) error {
-			_, err := io.CopyBuffer(w, response, make([]byte, smallBody))
+			_, err := io.CopyBuffer(w, reply.Body, make([]byte, smallBody))
 			return err
 		}, response.Close)
 	}
 	x.http.SetStatusCode(response.Status)
-	copyHeader(x.http, response.Header())
+	copyHeader(x.http, reply.Header)
 	return nil
 }
 
@@ -83,8 +89,12 @@ func (x *exchange) targetOn(base endpoint.URL) (string, error) {
 	if !strings.HasPrefix(target, "/") {
 		target = string(x.http.URI().RequestURI())
 	}
+	path, _, _ := strings.Cut(target, "?")
+	target = path
+	if x.query != "" {
+		target += "?" + x.query
+	}
 	if base.Root != "" {
-		path, _, _ := strings.Cut(target, "?")
 		if plain, err := url.PathUnescape(path); err != nil || slices.Contains(strings.Split(plain, "/"), "..") {
 			return "", chat.BadRequest("the path must stay below the backend's prefix")
 		}
@@ -98,14 +108,9 @@ func (x *exchange) targetOn(base endpoint.URL) (string, error) {
 	return base.Root + target, nil
 }
 
-// chooseBackend finds the backend of the model that the body names. It answers the list of models itself, and then
-// returns neither a backend nor an error.
+// chooseBackend finds the backend of the model that the body names, and gives the model that backend's name for it.
 func (x *exchange) chooseBackend() (*target, error) {
 	routes := x.chains.routes
-	path := strings.TrimPrefix(strings.TrimSuffix(string(x.http.Path()), "/"), "/v1")
-	if name, one := strings.CutPrefix(path, "/models/"); x.http.IsGet() && (one || path == "/models") {
-		return nil, x.listModels(name, one)
-	}
 	name, rename := x.namedModel()
 	to := x.chains.backends[name]
 	switch {
@@ -145,8 +150,12 @@ func (x *exchange) namedModel() (name string, rename func(string) []byte) {
 	}
 }
 
-func (x *exchange) listModels(name string, one bool) error {
-	answer, err := x.configuredModels(name, one)
+func (x *exchange) asksForModels() bool {
+	return x.http.IsGet() && strings.HasPrefix(strings.TrimPrefix(pathOf(x.http), "/v1")+"/", "/models/")
+}
+
+func (x *exchange) listModels() error {
+	answer, err := x.modelsAsAsked()
 	if err != nil {
 		return err
 	}

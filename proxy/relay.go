@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/responses"
+	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/stage"
 )
@@ -18,9 +19,7 @@ func (x *exchange) relayChat() error {
 		return chat.Errorf(http.StatusUnsupportedMediaType, "invalid_request", "a chat request cannot be compressed")
 	}
 	x.header = withJSONBody(x.header)
-	request, encoder, err := x.protocol.Decode(api.Incoming{
-		Body: x.body, Header: x.header, Query: string(x.http.URI().QueryString()), Memory: &x.memory,
-	})
+	request, encoder, err := x.protocol.Decode(x.incoming())
 	if err != nil {
 		return err
 	}
@@ -54,6 +53,9 @@ func withJSONBody(header chat.Header) chat.Header {
 func (x *exchange) complete(request *chat.Request, encoder api.Encoder) (chat.Stream, error) {
 	x.request, request.Memory = request, &x.memory
 	x.memory.arrived(x.body)
+	if x.chains.routes != nil {
+		request.Header = upstream.MeantFor(x.chains.serverOf(request.Model), request.Header)
+	}
 	ctx := x.ctx
 	x.beginTrace()
 	if x.trace != nil {

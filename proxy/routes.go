@@ -1,7 +1,9 @@
 package proxy
 
 import (
-	"bytes"
+	"strings"
+
+	"github.com/valyala/fasthttp"
 
 	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/completions"
@@ -10,29 +12,55 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 )
 
-var responsesSuffix = []byte("/responses")
-
-type chatRoute struct {
-	suffix   []byte
-	protocol api.Protocol
-}
-
-// chatRoutes are the POST routes that go through the chain, by the end of their path, so that any prefix may stand
-// before it. Every other route passes through.
-func (s *Server) chatRoutes() []chatRoute {
-	return []chatRoute{
-		{[]byte("/chat/completions"), completions.Protocol{}},
-		{responsesSuffix, responses.Protocol{Store: s.store}},
-		{[]byte("/api/chat"), ollama.Protocol{}},
-		{[]byte("/v1/messages"), messages.Protocol{}},
+// protocols lists what clients may speak. Each names its own routes, and every other route passes through.
+func protocols(store *responses.Store) []api.Protocol {
+	return []api.Protocol{
+		completions.Protocol{},
+		responses.Protocol{Store: store},
+		ollama.Protocol{},
+		messages.Protocol{},
 	}
 }
 
-// protocolOf returns the protocol of a POST route, or nil.
-func (s *Server) protocolOf(path []byte) api.Protocol {
-	for _, route := range s.routes {
-		if bytes.HasSuffix(path, route.suffix) {
-			return route.protocol
+// sideRoute is a side route with the protocol whose shape its errors have.
+type sideRoute struct {
+	api.SideRoute
+	protocol api.Protocol
+}
+
+// routeTable finds the route of a request. Paths are matched by their ends, so that any prefix may stand before them.
+type routeTable struct {
+	protocols []api.Protocol
+	sides     []*sideRoute
+}
+
+func newRouteTable(protocols []api.Protocol) routeTable {
+	table := routeTable{protocols: protocols}
+	for _, protocol := range protocols {
+		if lister, ok := protocol.(api.SideRouter); ok {
+			for _, route := range lister.SideRoutes() {
+				table.sides = append(table.sides, &sideRoute{route, protocol})
+			}
+		}
+	}
+	return table
+}
+
+// protocolOf returns the protocol whose chat route a path is, or nil.
+func (t *routeTable) protocolOf(path string) api.Protocol {
+	for _, protocol := range t.protocols {
+		if strings.HasSuffix(path, protocol.Path()) {
+			return protocol
+		}
+	}
+	return nil
+}
+
+// sideRouteOf returns the side route of a request, or nil.
+func (t *routeTable) sideRouteOf(header *fasthttp.RequestHeader, path string) *sideRoute {
+	for _, route := range t.sides {
+		if route.Matches(string(header.Method()), path) && (route.Header == "" || header.Peek(route.Header) != nil) {
+			return route
 		}
 	}
 	return nil

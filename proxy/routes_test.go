@@ -73,13 +73,14 @@ func TestHeaders(t *testing.T) {
 
 func TestAPIKey(t *testing.T) {
 	base := serveBackend(t, mirror)
-	p := serve(t, Config{APIKey: "front", Backend: Backend{URL: base, Key: "back"}})
+	p := serve(t, Config{APIKey: "front", Backend: Backend{URL: base, Key: "b"}})
 	for _, path := range []string{"/v1/chat/completions", "/v1/embeddings", "/api/pull", "/healthz/../api/pull", "/metrics"} {
 		for _, wrong := range []string{"", "Bearer", "Bearer fron", "Bearer front2", "Basic front", "front"} {
-			p.do(http.MethodPost, path, question, "Authorization", wrong).is(t, outcome{Error: "invalid_api_key"})
+			equal(t, path+" with "+wrong, p.do(http.MethodPost, path, question, "Authorization", wrong).status, http.StatusUnauthorized)
 		}
-		contains(t, p.do(http.MethodPost, path, question, "Authorization", "bearer front").raw, "Authorization: Bearer back")
+		contains(t, p.do(http.MethodPost, path, question, "Authorization", "bearer front").raw, "Authorization: Bearer b")
 	}
+	p.ask(question).is(t, outcome{Error: "invalid_api_key"})
 	equal(t, "health", p.do(http.MethodGet, "/healthz", "").status, http.StatusOK)
 	keyless := serve(t, Config{APIKey: "front", Backend: Backend{URL: base}})
 	lacks(t, keyless.ask(question, "Authorization", "Bearer front").raw, "front")

@@ -5,11 +5,9 @@ package proxy
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"net"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,17 +28,17 @@ const (
 // Server is a proxy. Make one with New.
 type Server struct {
 	live    liveChains
-	routes  []chatRoute
+	routes  routeTable
 	store   *responses.Store
 	http    *fasthttp.Server
 	log     zerolog.Logger
 	metrics *instruments
 	ready   readiness
-	keyHash *[sha256.Size]byte // nil without a key
+	key     *apiKey // nil without one
+	access  *access
 
-	inspector    *inspect.Inspector // nil unless it is on
-	inspectHosts []string
-	recording    sync.Mutex // over writes to Config.Record, which the chains before and after a reload may share
+	inspector *inspect.Inspector // nil unless it is on
+	recorder  *recorder
 
 	requests, memory budget
 	drainDelay       time.Duration
@@ -58,8 +56,12 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	access, err := newAccess(&config)
+	if err != nil {
+		return nil, err
+	}
 	s := &Server{
-		log: config.Log, drainDelay: config.DrainDelay,
+		key: newAPIKey(config.APIKey), access: access, log: config.Log, drainDelay: config.DrainDelay,
 		writeTimeout: time.Minute, keepAlive: 2 * time.Second, uploadPause: 15 * time.Second,
 	}
 	built.retain()
@@ -73,14 +75,12 @@ func New(config Config) (*Server, error) {
 		return nil, errors.New("the lifetime of stored responses cannot be negative")
 	}
 	s.store = responses.NewStore(cmp.Or(config.StoreBytes, 128<<20), cmp.Or(config.StoreLifetime, 24*time.Hour))
-	s.routes = s.chatRoutes()
+	s.routes = newRouteTable(protocols(s.store))
 	s.metrics = newInstruments(&s.requests)
 	s.metrics.set.NewGauge("toolhoist_stored_bytes", func() float64 { return float64(s.store.Size()) })
+	s.recorder = newRecorder(&s.log, s.metrics.set.NewCounter("toolhoist_recordings_lost_total"))
 	if config.Inspect {
-		s.inspector, s.inspectHosts = &inspect.Inspector{}, config.InspectHosts
-	}
-	if config.APIKey != "" {
-		s.keyHash = new(sha256.Sum256([]byte(config.APIKey)))
+		s.inspector = &inspect.Inspector{}
 	}
 	s.http = &fasthttp.Server{
 		Handler:                      s.handle,
@@ -123,6 +123,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	}
 	err := s.http.ShutdownWithContext(ctx)
 	s.conns.closeAll()
+	s.recorder.stop()
 	s.store.Close()
 	s.live.stop()
 	return err

@@ -1,60 +1,95 @@
 package proxy
 
 import (
-	"bytes"
 	"encoding/json"
+	"io"
 	"net/http"
 
-	"github.com/valyala/fasthttp"
+	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/api"
-	"github.com/toolhoist/toolhoist/internal/api/messages"
-	"github.com/toolhoist/toolhoist/internal/api/ollama"
+	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// sideRoute is what a protocol's clients ask beside a chat reply, such as the list of models.
-type sideRoute struct {
-	method, suffix string
-	protocol       api.Protocol // whose shape the errors have
-	answer         func(*exchange) error
-}
-
-var (
-	sideRoutes = []*sideRoute{
-		{http.MethodPost, "/api/chat", ollama.Protocol{}, (*exchange).ollamaChatOrLoad},
-		{http.MethodPost, "/api/show", ollama.Protocol{}, (*exchange).ollamaShow},
-		{http.MethodGet, "/api/tags", ollama.Protocol{}, (*exchange).ollamaTags},
-		{http.MethodGet, "/api/ps", ollama.Protocol{}, (*exchange).ollamaRunning},
-		{http.MethodGet, "/api/version", ollama.Protocol{}, (*exchange).ollamaVersion},
-		{http.MethodPost, "/v1/messages/count_tokens", messages.Protocol{}, (*exchange).countTokens},
-	}
-	// anthropicModels shares its path with OpenAI's list. Only a header tells the two apart.
-	anthropicModels = &sideRoute{protocol: messages.Protocol{}, answer: (*exchange).anthropicModels}
-)
-
-// sideRouteOf returns the side route of a request, or nil.
-func sideRouteOf(ctx *fasthttp.RequestCtx, path []byte) *sideRoute {
-	for _, route := range sideRoutes {
-		if string(ctx.Method()) == route.method && bytes.HasSuffix(path, []byte(route.suffix)) {
-			return route
+// answerSideRoute lets the route's protocol answer, or the backend where that comes first.
+func (x *exchange) answerSideRoute() error {
+	route, to := x.side, x.backendOfBody()
+	answer := func() error {
+		body, err := route.Answer(x.incoming(), sideBackend{x, to})
+		if err != nil {
+			return err
 		}
+		return x.writeJSON(body)
 	}
-	aboutModels := string(path) == "/v1/models" || bytes.HasPrefix(path, []byte("/v1/models/"))
-	if aboutModels && ctx.IsGet() && ctx.Request.Header.Peek("Anthropic-Version") != nil {
-		return anthropicModels
+	switch mayTranslate := to != nil && to.translate != translateNever; {
+	case mayTranslate && route.First == api.ProxyFirst:
+		return answer()
+	case mayTranslate && route.First == api.OllamaFirst && to.profiles.Kind(x.header) == backend.Ollama:
+		return x.leaveToOllama(to, answer)
 	}
-	return nil
+	return x.translateOrPass(to, route.Path, answer)
 }
 
-// errorProtocol is the protocol whose shape an error must have, or nil.
-func (x *exchange) errorProtocol() api.Protocol {
-	if x.side != nil {
-		return x.side.protocol
+// leaveToOllama passes a request on, and runs answer only if a gateway in front of Ollama turns out to hide the route.
+func (x *exchange) leaveToOllama(to *target, answer func() error) error {
+	response, err := x.forward(to, x.bodyFor(to))
+	if err != nil {
+		return err
 	}
-	return x.protocol
+	if !meansNoRoute(response.Status) {
+		return x.relayResponse(to, response)
+	}
+	defer response.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Reply().Body, smallBody)) // the status is answer enough
+	if backend.LacksOllamaRoute(response.Status, body) {
+		return answer()
+	}
+	return chat.BackendError(response.Status, body)
 }
 
 func (x *exchange) writeJSON(answer any) error {
 	x.http.SetContentType("application/json")
 	return json.NewEncoder(x.http).Encode(answer)
+}
+
+// sideBackend is the api.Backend of one request. to is nil if that names none of several models, or a quorum.
+type sideBackend struct {
+	x  *exchange
+	to *target
+}
+
+func (b sideBackend) Kind() backend.Kind {
+	if b.to == nil {
+		return backend.Unknown
+	}
+	return b.to.profiles.Kind(b.x.header)
+}
+
+func (b sideBackend) CheckModel(name string) error { return b.x.checkModel(name) }
+
+func (b sideBackend) Models() ([]gjson.Result, error) { return b.x.models() }
+
+func (b sideBackend) ModelsAsAsked() (gjson.Result, error) { return b.x.modelsAsAsked() }
+
+func (b sideBackend) DropsTools(r *chat.Request) bool {
+	if b.to == nil || len(r.Tools) == 0 {
+		return false
+	}
+	if b.to.model != "" {
+		r = r.ForModel(b.to.model)
+	}
+	return b.to.profiles.Model(b.x.ctx, r).Profile().Support == backend.Dropped
+}
+
+func (b sideBackend) Post(path string) []byte {
+	if b.to == nil {
+		return nil
+	}
+	client := b.to.client
+	status, body, err := client.Server(b.x.header).Fetch(b.x.ctx, client.URL.API+path, b.x.bodyFor(b.to))
+	if err != nil || status != http.StatusOK {
+		return nil
+	}
+	return body
 }

@@ -70,12 +70,7 @@ func (x *exchange) endTrace() {
 	if !x.trace.End(x.status(), x.failure, report) || !x.isRecorded() {
 		return
 	}
-	exchanges := x.trace.History().Exchanges()
-	x.server.recording.Lock()
-	defer x.server.recording.Unlock()
-	if err := record.Write(x.chains.config.Record, exchanges...); err != nil {
-		x.server.log.Error().Err(err).Str("request_id", x.requestID()).Msg("cannot record the exchange")
-	}
+	x.server.recorder.record(x.chains.config.Record, x.requestID(), x.trace.History().Exchanges())
 }
 
 // fileTrace leaves the trace to the inspector. That shows refused requests too, except those without the key.

@@ -7,31 +7,28 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/coder/websocket"
+	"github.com/valyala/fasthttp"
 
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// opensResponsesSocket reports whether a request asks for a WebSocket on the Responses route.
-func (x *exchange) opensResponsesSocket(path []byte) bool {
-	if !x.http.IsGet() || !bytes.HasSuffix(path, responsesSuffix) {
-		return false
-	}
-	return bytes.EqualFold(x.http.Request.Header.Peek("Upgrade"), []byte("websocket"))
+// opensSocket reports whether a request asks for a WebSocket on the Responses route.
+func opensSocket(ctx *fasthttp.RequestCtx, path string) bool {
+	isRoute := ctx.IsGet() && strings.HasSuffix(path, responses.Protocol{}.Path())
+	return isRoute && bytes.EqualFold(ctx.Request.Header.Peek("Upgrade"), []byte("websocket"))
 }
 
 // serveSocket answers a WebSocket's handshake, and then serves it until it closes. It stays within fasthttp's handler,
 // so that the socket counts as a connection and a shutdown waits for it.
 func (x *exchange) serveSocket() error {
-	if err := x.checkOrigin(); err != nil {
-		return err
+	if x.site != ownSite && x.site != listedSite { // browsers let any page read from a socket, without asking first
+		return originNotAllowed(&x.http.Request.Header, "this WebSocket")
 	}
 	header := withJSONBody(x.header).Without(func(name string) bool { return strings.HasPrefix(name, "Sec-Websocket-") })
 	x.header = header
@@ -74,7 +71,7 @@ func (x *exchange) backendKeepsRoute(to *target) bool {
 		return true
 	}
 	empty := upstream.Request{
-		Method: http.MethodPost, Target: to.client.URL.API + "/responses", Header: x.header, Body: []byte("{}"),
+		Method: http.MethodPost, Target: to.client.URL.API + x.protocol.Path(), Header: x.header, Body: []byte("{}"),
 	}
 	response, err := to.client.Do(x.conn.ctx, empty)
 	if err != nil {
@@ -88,23 +85,6 @@ func (x *exchange) backendKeepsRoute(to *target) bool {
 	return false
 }
 
-// checkOrigin keeps web pages out, since browsers let any page open a socket to any address, and read from it. A page
-// can point its own site's name at this machine, so a matching name counts only beside a key, which pages cannot send.
-func (x *exchange) checkOrigin() error {
-	origin := x.header.Get("Origin")
-	if origin == "" {
-		return nil
-	}
-	if page, err := url.Parse(origin); err == nil && page.Host != "" && strings.EqualFold(page.Host, string(x.http.Host())) {
-		_, notAddress := netip.ParseAddr(page.Hostname())
-		if notAddress == nil || page.Hostname() == "localhost" || x.server.keyHash != nil {
-			return nil
-		}
-	}
-	return chat.Errorf(http.StatusForbidden, "origin_not_allowed",
-		"a web page cannot open this WebSocket, and the request has the Origin %.80q; other clients should send none", origin)
-}
-
 func (x *exchange) acceptSocket(out io.Writer) (*websocket.Conn, error) {
 	request := &http.Request{Method: http.MethodGet, ProtoMajor: 1, Header: http.Header{}}
 	if x.http.Request.Header.IsHTTP11() {
@@ -113,7 +93,7 @@ func (x *exchange) acceptSocket(out io.Writer) (*websocket.Conn, error) {
 	for name, value := range x.http.Request.Header.All() {
 		request.Header.Add(string(name), string(value))
 	}
-	// checkOrigin is stricter than the library's check, which is what this option skips.
+	// The origin has been checked more strictly than the library would, which is what this option skips.
 	options := &websocket.AcceptOptions{InsecureSkipVerify: true}
 	conn, err := websocket.Accept(&handshake{conn: x.conn, out: out, header: http.Header{}}, request, options)
 	if err != nil {

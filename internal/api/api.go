@@ -8,6 +8,8 @@ import "github.com/toolhoist/toolhoist/internal/chat"
 type Protocol interface {
 	// Name is the protocol's word in logs and metrics.
 	Name() string
+	// Path is the end of the path of its chat route, which takes a POST.
+	Path() string
 	// Decode translates a client's request for the chain, and returns the encoder of its reply. The request may refer
 	// to the body, which must not change afterwards. Errors are *chat.Error, and name the field at fault.
 	Decode(in Incoming) (*chat.Request, Encoder, error)

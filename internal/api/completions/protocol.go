@@ -14,6 +14,9 @@ type Protocol struct{}
 // Name implements api.Protocol.
 func (Protocol) Name() string { return "chat" }
 
+// Path implements api.Protocol.
+func (Protocol) Path() string { return "/chat/completions" }
+
 // Decode implements api.Protocol. The backend gets the same route, so the client's headers and query go with it.
 func (Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
 	r, err := ParseRequest(in.Body)

@@ -211,7 +211,7 @@ func TestPlainTokenAllocatesNothing(t *testing.T) {
 func TestEstimateCountsAnImageAndNotItsBytes(t *testing.T) {
 	image := `{"type":"image","source":{"type":"base64","media_type":"image/png","data":"` + strings.Repeat("A", 1<<20) + `"}}`
 	r, _ := decode(t, user(image+`,{"type":"text","text":"12345678東京"}`))
-	if got, want := EstimateTokens(r), perMessage+perImage+2+2; got != want {
+	if got, want := estimateTokens(r), perMessage+perImage+2+2; got != want {
 		t.Errorf("%d tokens, want %d", got, want)
 	}
 }
@@ -234,7 +234,7 @@ func FuzzDecode(f *testing.F) {
 		if r.Stream {
 			out = []byte(eventList(t, out))
 		}
-		if !json.Valid(r.Body) || !json.Valid(out) || EstimateTokens(r) < 0 {
+		if !json.Valid(r.Body) || !json.Valid(out) || estimateTokens(r) < 0 {
 			t.Fatalf("not JSON:\n%s\n%s", r.Body, out)
 		}
 	})

@@ -5,12 +5,18 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/translate"
 )
 
-// WithModelFields adds to an answer of /v1/models, or of /v1/models/NAME, the members that Anthropic's clients need.
+func models(_ api.Incoming, from api.Backend) (any, error) {
+	answer, err := from.ModelsAsAsked()
+	return withModelFields(answer), err
+}
+
+// withModelFields adds to an answer of /v1/models, or of /v1/models/NAME, the members that Anthropic's clients need.
 // It changes none that is there, so a provider's own answer keeps its meaning.
-func WithModelFields(answer gjson.Result) map[string]any {
+func withModelFields(answer gjson.Result) map[string]any {
 	if !answer.Get("data").IsArray() {
 		return modelEntry(answer)
 	}

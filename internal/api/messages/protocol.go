@@ -19,6 +19,9 @@ type Protocol struct{}
 // Name implements api.Protocol.
 func (Protocol) Name() string { return "messages" }
 
+// Path implements api.Protocol.
+func (Protocol) Path() string { return "/v1/messages" }
+
 // Decode implements api.Protocol.
 func (Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
 	r, err := parseRequest(in)
@@ -32,9 +35,20 @@ func (Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
 	return r, &bodyEncoder{message: m}, nil
 }
 
+// SideRoutes implements api.SideRouter. The list of models has the path of OpenAI's, and only a header tells the two apart.
+func (Protocol) SideRoutes() []api.SideRoute {
+	const version = "Anthropic-Version"
+	return []api.SideRoute{
+		{Method: http.MethodPost, Path: "/v1/messages/count_tokens", Answer: countTokens},
+		{Method: http.MethodGet, Path: "/v1/models", Header: version, First: api.ProxyFirst, Answer: models},
+		{Method: http.MethodGet, Path: "/v1/models/", Header: version, First: api.ProxyFirst, Answer: models},
+	}
+}
+
 var errorTypes = map[int]string{
 	http.StatusBadRequest:      "invalid_request_error",
 	http.StatusUnauthorized:    "authentication_error",
+	http.StatusForbidden:       "permission_error",
 	http.StatusNotFound:        "not_found_error",
 	http.StatusTooManyRequests: "rate_limit_error",
 }

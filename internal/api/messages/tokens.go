@@ -5,6 +5,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -15,8 +17,28 @@ const (
 	perImage      = 1000
 )
 
-// EstimateTokens guesses the length of a request's prompt without asking a model.
-func EstimateTokens(r *chat.Request) int {
+// countTokens answers without running a model. Clients count often, and each run would push their conversation out of
+// the backend's cache. A known server's own count is taken, unless it would miss the tools.
+func countTokens(in api.Incoming, from api.Backend) (any, error) {
+	r, err := parseRequest(in)
+	if err != nil {
+		return nil, err
+	}
+	if err := from.CheckModel(r.Model); err != nil {
+		return nil, err
+	}
+	count := 0
+	if kind := from.Kind(); kind != backend.Unknown && kind != backend.Ollama && !from.DropsTools(r) {
+		count = int(gjson.GetBytes(from.Post("/messages/count_tokens"), "input_tokens").Int())
+	}
+	if count <= 0 {
+		count = estimateTokens(r)
+	}
+	return map[string]int{"input_tokens": count}, nil
+}
+
+// estimateTokens guesses the length of a request's prompt without asking a model.
+func estimateTokens(r *chat.Request) int {
 	total := estimate(r.Get("tools").Raw)
 	for _, message := range gjson.Parse(r.Messages).ForEach {
 		content := message.Get("content")

@@ -1,63 +1,109 @@
 package ollama
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"net/http"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/api/translate"
+	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // apiVersion is that of the Ollama whose API this is. Clients read it to learn which features they may use.
 const apiVersion = "0.24.0"
 
-// Answer is the JSON of one of the routes below.
-type Answer = map[string]any
+// object is the JSON of one of the routes below. Its member "toolhoist" keeps a prober from taking the proxy for Ollama.
+type object = map[string]any
 
-// Version answers /api/version. The second member keeps a prober from taking the proxy for Ollama.
-func Version() Answer { return Answer{"version": apiVersion, "toolhoist": true} }
+// SideRoutes implements api.SideRouter. A chat request without messages is one, since probing its model would undo an unloading.
+func (Protocol) SideRoutes() []api.SideRoute {
+	return []api.SideRoute{
+		{Method: http.MethodPost, Path: "/api/chat", First: api.OllamaFirst, When: onlyLoads, Answer: load},
+		{Method: http.MethodPost, Path: "/api/show", First: api.OllamaFirst, Answer: show},
+		{Method: http.MethodGet, Path: "/api/tags", First: api.OllamaFirst, Answer: tags},
+		{Method: http.MethodGet, Path: "/api/ps", First: api.OllamaFirst, Answer: running},
+		{Method: http.MethodGet, Path: "/api/version", First: api.OllamaFirst, Answer: version},
+		// These pass through. They are listed so that Ollama's clients can read the proxy's refusal.
+		{Method: http.MethodPost, Path: "/api/generate"},
+		{Method: http.MethodPost, Path: "/api/embed"},
+		{Method: http.MethodPost, Path: "/api/embeddings"},
+		{Method: http.MethodPost, Path: "/api/pull"},
+		{Method: http.MethodPost, Path: "/api/push"},
+		{Method: http.MethodPost, Path: "/api/create"},
+		{Method: http.MethodPost, Path: "/api/copy"},
+		{Method: http.MethodPost, Path: "/api/blobs/"},
+		{Method: http.MethodDelete, Path: "/api/delete"},
+	}
+}
 
-// Running answers /api/ps. Other servers do not say what they have loaded.
-func Running() Answer { return Answer{"models": []Answer{}, "toolhoist": true} }
+func version(api.Incoming, api.Backend) (any, error) {
+	return object{"version": apiVersion, "toolhoist": true}, nil
+}
 
-// Tags answers /api/tags from the entries of /v1/models.
-func Tags(models []gjson.Result) Answer {
-	list := []Answer{}
+// running lists no model, since other servers do not say what they have loaded.
+func running(api.Incoming, api.Backend) (any, error) {
+	return object{"models": []object{}, "toolhoist": true}, nil
+}
+
+func tags(_ api.Incoming, from api.Backend) (any, error) {
+	models, err := from.Models()
+	list := []object{}
 	for _, model := range models {
 		name := model.Get("id").String()
 		digest := sha256.Sum256([]byte(name)) // clients tell models apart by it
-		list = append(list, Answer{
+		list = append(list, object{
 			"name": name, "model": name, "modified_at": translate.Created(model), "size": model.Get("meta.size").Int(),
 			"digest": hex.EncodeToString(digest[:]), "details": details(),
 		})
 	}
-	return Answer{"models": list, "toolhoist": true}
+	return object{"models": list, "toolhoist": true}, err
 }
 
-// Show answers /api/show from an entry of /v1/models. Through the proxy every model takes tools.
-func Show(model gjson.Result) Answer {
-	info := Answer{"general.architecture": "unknown", "general.basename": model.Get("id").String()}
+func show(in api.Incoming, from api.Backend) (any, error) {
+	name, err := shownModel(in.Body)
+	if err != nil {
+		return nil, err
+	}
+	models, err := from.Models()
+	if err != nil {
+		return nil, err
+	}
+	takesAnyName := len(models) == 1 && from.Kind() == backend.LlamaCpp
+	for _, model := range models {
+		if takesAnyName || model.Get("id").Str == name {
+			return describe(model), nil
+		}
+	}
+	return nil, chat.Errorf(http.StatusNotFound, "model_not_found", "model '%.128s' not found", name)
+}
+
+// describe turns an entry of /v1/models into an answer of /api/show. Through the proxy every model takes tools.
+func describe(model gjson.Result) object {
+	info := object{"general.architecture": "unknown", "general.basename": model.Get("id").String()}
 	if length := model.Get("[max_model_len,meta.n_ctx,context_length].0").Int(); length > 0 {
 		info["unknown.context_length"] = length // clients look for it under the architecture's name
 	}
-	return Answer{
+	return object{
 		"modelfile": "", "template": "", "details": details(), "model_info": info, "modified_at": translate.Created(model),
 		"capabilities": []string{"completion", "tools"},
 	}
 }
 
-func details() Answer {
-	return Answer{
+func details() object {
+	return object{
 		"parent_model": "", "format": "", "family": "", "families": []string{}, "parameter_size": "", "quantization_level": "",
 	}
 }
 
-// ShownModel reads the model of a request to /api/show, where some clients, such as `ollama show`, call it "name".
-func ShownModel(body []byte) (string, error) {
+// shownModel reads the model of a request to /api/show, where some clients, such as `ollama show`, call it "name".
+func shownModel(body []byte) (string, error) {
 	root, err := translate.Parse(body)
 	if err != nil {
 		return "", err
@@ -70,27 +116,27 @@ func ShownModel(body []byte) (string, error) {
 	return name, root.Err()
 }
 
-// OnlyLoads reports whether a request to /api/chat has no messages, which asks for the model to be loaded or unloaded.
-func OnlyLoads(body []byte) bool {
+// onlyLoads reports whether a request to /api/chat has no messages, which asks for the model to be loaded or unloaded.
+func onlyLoads(body []byte) bool {
 	messages := gjson.Get(chat.View(body), "messages")
 	none := messages.Type == gjson.Null || messages.IsArray() && !messages.Get("0").Exists()
 	return none && completions.CheckRequest(body) == nil
 }
 
-// Loaded answers such a request for a backend that loads its models itself. It also returns the model's name.
-func Loaded(body []byte) (Answer, string, error) {
-	root, err := translate.Parse(body)
+// load answers such a request for a backend that loads its models itself.
+func load(in api.Incoming, from api.Backend) (any, error) {
+	root, err := translate.Parse(in.Body)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	model, reason := root.Get("model").Need().Text(), "load"
 	if isZero(gjson.Parse(root.Get("keep_alive").Raw())) {
 		reason = "unload"
 	}
-	return Answer{
-		"model": model, "created_at": time.Now().UTC(), "message": Answer{"role": "assistant", "content": ""},
+	return object{
+		"model": model, "created_at": time.Now().UTC(), "message": object{"role": "assistant", "content": ""},
 		"done": true, "done_reason": reason,
-	}, model, root.Err()
+	}, cmp.Or(root.Err(), from.CheckModel(model))
 }
 
 // isZero reads a duration as Ollama does: a number of seconds, or text such as "0s".

@@ -150,15 +150,20 @@ func TestPlainTokenAllocatesNothing(t *testing.T) {
 	}
 }
 
+// singleBackend takes any model.
+type singleBackend struct{ api.Backend }
+
+func (singleBackend) CheckModel(string) error { return nil }
+
 func TestLoading(t *testing.T) {
 	for members, want := range map[string]string{
 		`"messages":[ ]`: "load", `"keep_alive":"5m"`: "load", `"keep_alive":0`: "unload", `"messages":null,"keep_alive":"0s"`: "unload",
 		hello: "", `"messages":5`: "", `"cut`: "",
 	} {
 		body, got := []byte(`{"model":"m",`+members+"}"), ""
-		if OnlyLoads(body) {
-			answer, _, _ := Loaded(body)
-			got = answer["done_reason"].(string)
+		if onlyLoads(body) {
+			answer, _ := load(api.Incoming{Body: body}, singleBackend{})
+			got = answer.(object)["done_reason"].(string)
 		}
 		if got != want {
 			t.Errorf("%s: %q, want %q", members, got, want)
@@ -172,7 +177,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(`{"model":"m",` + c.members + "}")
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		OnlyLoads([]byte(body))
+		onlyLoads([]byte(body))
 		r, encoder, err := Protocol{}.Decode(api.Incoming{Body: []byte(body)})
 		if err != nil {
 			failure, _ := errors.AsType[*chat.Error](err)

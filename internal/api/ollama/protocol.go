@@ -19,6 +19,9 @@ type Protocol struct{}
 // Name implements api.Protocol.
 func (Protocol) Name() string { return "ollama" }
 
+// Path implements api.Protocol.
+func (Protocol) Path() string { return "/api/chat" }
+
 // Decode implements api.Protocol.
 func (Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
 	r, err := parseRequest(in)

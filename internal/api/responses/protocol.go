@@ -21,6 +21,9 @@ type Protocol struct{ Store *Store }
 // Name implements api.Protocol.
 func (Protocol) Name() string { return "responses" }
 
+// Path implements api.Protocol.
+func (Protocol) Path() string { return "/responses" }
+
 // Decode implements api.Protocol.
 func (p Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
 	root, err := translate.Parse(in.Body)

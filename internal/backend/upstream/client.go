@@ -17,19 +17,22 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/secret"
 )
 
-// Client is a backend. It dials the address of its URL and no other, whatever a request or a reply says.
+// Client is a backend. It dials the address of its URL and no other, whatever a request or a reply says. Its key
+// goes to that server alone, and comes back in no header or error. It is safe for concurrent use.
 type Client struct {
 	URL     endpoint.URL
 	key     string
+	secret  secret.Set // the key
 	timeout time.Duration
 	pool    pool
 }
 
 // New returns a client that sends key, if there is one, in place of the caller's, and gives up after timeout of silence.
 func New(url endpoint.URL, key string, settings *tls.Config, timeout time.Duration) *Client {
-	c := &Client{URL: url, key: key, timeout: timeout, pool: pool{address: url.Address()}}
+	c := &Client{URL: url, key: key, secret: secretOf(key), timeout: timeout, pool: pool{address: url.Address()}}
 	if url.Scheme == "https" {
 		c.pool.tls = settings.Clone()
 		if settings == nil {
@@ -39,6 +42,9 @@ func New(url endpoint.URL, key string, settings *tls.Config, timeout time.Durati
 	}
 	return c
 }
+
+// Anonymous returns a client of the same backend that sends no key, for a caller who has shown none. It must be closed.
+func (c *Client) Anonymous(timeout time.Duration) *Client { return New(c.URL, "", c.pool.tls, timeout) }
 
 // Close closes the idle connections, and the others as they fall idle.
 func (c *Client) Close() { c.pool.close() }
@@ -55,7 +61,8 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 	if reused := c.pool.take(); reused != nil {
 		// Servers close idle connections without notice. Then no byte comes back, and the request is safe to repeat.
 		response, err := c.exchange(ctx, reused, &request)
-		if err == nil || reused.heard || ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded) {
+		wasCut := ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded)
+		if wasClosed := err != nil && !reused.answered && !wasCut; !wasClosed {
 			return response, c.explain(ctx, err)
 		}
 	}
@@ -72,7 +79,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 }
 
 func (c *Client) exchange(ctx context.Context, over *conn, request *Request) (*Response, error) {
-	over.timeout, over.heard = c.timeout, false
+	over.timeout, over.answered = c.timeout, false
 	over.extendDeadline()
 	r := &Response{client: c, ctx: ctx, conn: over, raw: fasthttp.AcquireResponse()}
 	r.unwatch = context.AfterFunc(ctx, func() { _ = over.Close() })
@@ -98,10 +105,17 @@ func (c *Client) write(over *conn, request *Request) error {
 	header.SetMethod(request.Method)
 	header.SetRequestURI(request.Target)
 	header.SetHost(c.URL.Host)
+	isStranger := c.isStranger(request.Header)
+	if isStranger {
+		header.SetRequestURI(publicTarget(request.Target))
+	}
 	for _, field := range request.Header {
-		header.Add(field.Name, field.Value)
+		if field.Name != addresseeField && (!isStranger || isPublic(field.Name)) {
+			header.Add(field.Name, field.Value)
+		}
 	}
 	if c.key != "" {
+		header.Del("Accept-Encoding") // the key could not be found in a compressed error
 		header.Del("Authorization")
 		header.Set("Authorization", "Bearer "+c.key)
 	}

@@ -25,10 +25,9 @@ func (c *Client) Complete(ctx context.Context, r *chat.Request) (chat.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	header := response.Header()
-	body := metered(decompressed(response, header), r.Memory)
+	reply := response.text(response.Header())
+	header, body := reply.Header, metered(reply.Body, r.Memory)
 	kind := header.Get("Content-Type")
-	header = header.Without(func(name string) bool { return name == "Content-Encoding" })
 	succeeded := response.Status/100 == 2
 	if succeeded && !strings.HasPrefix(kind, "text/event-stream") {
 		buffered := bufio.NewReaderSize(body, 16)
@@ -90,7 +89,7 @@ func (c *Client) Server(header chat.Header) backend.Server {
 			return 0, nil, err
 		}
 		defer response.Close()
-		reply, err := readAll(decompressed(response, response.Header()))
+		reply, err := readAll(response.text(response.Header()).Body)
 		if completions.TooDeep(reply) {
 			reply = nil
 		}
@@ -104,14 +103,6 @@ func readAll(body io.Reader) ([]byte, error) {
 		return nil, chat.BadBackendReply("the backend's reply is longer than %d MiB", completions.MaxBody>>20)
 	}
 	return whole, err
-}
-
-// decompressed undoes gzip, which some gateways apply although it was not asked for.
-func decompressed(body io.Reader, header chat.Header) io.Reader {
-	if strings.EqualFold(header.Get("Content-Encoding"), "gzip") {
-		return &gunzip{source: body}
-	}
-	return body
 }
 
 // gunzip starts at the first read, because gzip.NewReader would wait for the body.
@@ -133,15 +124,19 @@ func (g *gunzip) Read(p []byte) (n int, err error) {
 	return n, chat.BadBackendReply("the backend's reply is not valid gzip: %v", err)
 }
 
+// wholeStream is a reply that came as one body, which has been read and checked.
 type wholeStream struct {
 	header chat.Header
 	body   []byte
 }
 
-func (s wholeStream) Header() chat.Header       { return s.header }
-func (s wholeStream) Play(emit chat.Emit) error { return completions.DecodeBody(s.body, emit) }
-func (s wholeStream) Close()                    {}
+func (s wholeStream) Header() chat.Header { return s.header }
+func (s wholeStream) Play(emit chat.Emit) error {
+	return completions.DecodeBody(s.body, emit)
+}
+func (s wholeStream) Close() {}
 
+// eventStream is a reply that is read as it is played. It emits a Flush whenever it is about to wait for the backend.
 type eventStream struct {
 	response *Response // nil once closed
 	header   chat.Header

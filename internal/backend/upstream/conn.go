@@ -74,7 +74,7 @@ type socket struct {
 	net.Conn
 	timeout  time.Duration
 	deadline time.Time
-	heard    bool // a byte has arrived for the current request
+	answered bool // a byte has arrived for the current request
 	// beforeWait, if set, runs before each read, which is the only place that blocks.
 	beforeWait func() error
 }
@@ -87,7 +87,7 @@ func (s *socket) Read(p []byte) (int, error) {
 	}
 	s.extendDeadline()
 	n, err := s.Conn.Read(p)
-	s.heard = s.heard || n > 0
+	s.answered = s.answered || n > 0
 	return n, err
 }
 

@@ -25,9 +25,8 @@ func (c *Client) CompleteOllama(ctx context.Context, r *chat.Request) (chat.Stre
 	if err != nil {
 		return nil, err
 	}
-	header := response.Header()
-	body := metered(decompressed(response, header), r.Memory)
-	header = header.Without(func(name string) bool { return name == "Content-Encoding" })
+	reply := response.text(response.Header())
+	header, body := reply.Header, metered(reply.Body, r.Memory)
 	succeeded := response.Status/100 == 2
 	if succeeded && r.Stream {
 		return &eventStream{response: response, header: header, body: newOllamaEvents(body)}, nil

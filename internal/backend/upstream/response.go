@@ -48,8 +48,16 @@ func (r *Response) readHeader(method string) error {
 	return err
 }
 
-// Header returns the reply's end-to-end headers.
-func (r *Response) Header() chat.Header { return EndToEnd(r.raw.Header.All()) }
+// Header returns the reply's end-to-end headers, with the client's key hidden in them.
+func (r *Response) Header() chat.Header {
+	header := EndToEnd(r.raw.Header.All())
+	for i, field := range header {
+		if field.Name != "Content-Type" {
+			header[i].Value = r.client.secret.Hide(field.Value)
+		}
+	}
+	return header
+}
 
 // Length is the size of the body, or negative if it is not known beforehand.
 func (r *Response) Length() int { return r.raw.Header.ContentLength() }
@@ -77,7 +85,8 @@ func (r *Response) Close() {
 	fasthttp.ReleaseResponse(r.raw)
 	r.raw, r.conn.beforeWait = nil, nil
 	r.conn.giveBackIfEmpty()
-	if r.unwatch() && r.ended && r.reusable && r.conn.buffered() == 0 {
+	isClean := r.ended && r.reusable && r.conn.buffered() == 0
+	if r.unwatch() && isClean {
 		r.client.pool.put(r.conn)
 	} else {
 		_ = r.conn.Close()

@@ -1,0 +1,47 @@
+package proxy
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
+	"github.com/toolhoist/toolhoist/internal/chat"
+)
+
+// inferenceRoute matches the routes of Ollama, llama-server, vLLM and the providers that only ask a model, or touch the
+// caller's own responses. The routes that change a server are the longer list, and each release adds to them.
+var inferenceRoute = regexp.MustCompile(`^(/v\d+)?/(` + strings.Join([]string{
+	`(chat/completions|completions?|responses|messages|conversations)(/.*)?`,
+	`api/(chat|generate|embed|embeddings|show)`,
+	`embed|embeddings?|rerank|reranking|score|classify|pooling|moderations`,
+	`tokenize|detokenize|apply-template|infill|generate|inference(/v1/generate)?|invocations|ping|streams/lookup|stream(/.*)?`,
+	`audio/(speech|transcriptions|translations)|images/(generations|edits|variations)`,
+}, "|") + `)/?$`)
+
+// plainPath matches a path that every server reads alike: one without escapes, empty or dot segments, or parameters.
+var plainPath = regexp.MustCompile(`^(/[\w:-][\w:.-]*)+/?$`)
+
+// checkReadOnly refuses a request that may change the backend, such as Ollama's /api/pull, unless it comes with the key or
+// from this machine. target is as it would be sent.
+func (x *exchange) checkReadOnly(base endpoint.URL, target string) error {
+	if x.server.key != nil || isFromThisMachine(x.http) || x.onlyReads(base, target) {
+		return nil
+	}
+	return chat.Errorf(http.StatusForbidden, "route_not_allowed",
+		"%.16s %.80s may change the backend, so without --api-key toolhoist passes it on only from a loopback address",
+		x.http.Method(), x.http.Path())
+}
+
+func (x *exchange) onlyReads(base endpoint.URL, target string) bool {
+	if x.http.IsGet() || x.http.IsHead() || x.http.IsOptions() {
+		return !strings.HasSuffix(strings.ToLower(pathOf(x.http)), "/unload") // which llama-swap takes as a GET
+	}
+	path, _, _ := strings.Cut(target, "?")
+	route, isBelowAPI := strings.CutPrefix(path, base.API)
+	if !isBelowAPI {
+		route = strings.TrimPrefix(path, base.Root)
+	}
+	isProtocols := x.protocol != nil || x.side != nil && x.side.Answer != nil // these may have any prefix
+	return plainPath.MatchString(route) && (isProtocols || inferenceRoute.MatchString(route))
+}
