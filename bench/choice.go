@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -9,16 +11,55 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/toolhoist/toolhoist/bench/internal/report"
+	"github.com/toolhoist/toolhoist/bench/internal/results"
 )
 
-// writeChoice saves what tune or --quorum found. Both maps hold texts by file name. Reports replace earlier ones; an
-// editable file, such as a config, never does, and is not written if it is empty.
-func writeChoice(folder string, reports, editable map[string]string, log io.Writer) error {
+// finding is what tune or --quorum found, ready to be printed and saved.
+type finding struct {
+	name     string // of its reports, such as tune for tune.json and tune.md
+	choice   any    // for JSON
+	proposal report.Proposal
+	page     string // its HTML report, if it has one
+	// editable holds texts such as the config by file name. They never replace an earlier file, and an empty one is not written.
+	editable map[string]string
+}
+
+// replayUnsaved grades recordings as today's proxy reads them. They stay as they are, even if a finding is saved beside them.
+func replayUnsaved(ctx context.Context, o Options, log io.Writer) (*results.Results, error) {
+	o.Out = ""
+	all, _, err := replay(ctx, o, log)
+	return all, err
+}
+
+// publish prints the finding, and saves it if there is an Options.Out.
+func (f finding) publish(o Options, out, log io.Writer) error {
+	encoded, err := json.MarshalIndent(f.choice, "", " ")
+	if err != nil {
+		return err
+	}
+	asJSON := string(encoded) + "\n"
+	if o.Out != "" {
+		err = f.save(o.Out, asJSON, log)
+	}
+	shown := f.proposal.Terminal()
+	if o.JSON {
+		shown = asJSON
+	}
+	_, writeErr := io.WriteString(out, shown)
+	return errors.Join(err, writeErr)
+}
+
+func (f finding) save(folder, asJSON string, log io.Writer) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	files := maps.Clone(reports)
-	for name, text := range editable {
+	files := map[string]string{f.name + ".json": asJSON, f.name + ".md": f.proposal.Markdown()}
+	if f.page != "" {
+		files[f.name+".html"] = f.page
+	}
+	for name, text := range f.editable {
 		if err := keepEdited(folder, name, text, log); err != nil {
 			return err
 		}

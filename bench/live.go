@@ -21,10 +21,7 @@ import (
 
 // runLive returns all that the folder's results hold, and those of the runs that o asks for.
 func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, []*results.Run, error) {
-	s, err := openSuite(o.Suite)
-	if err == nil {
-		s, err = s.only(o.Surfaces)
-	}
+	s, err := o.chosenSuite()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -32,18 +29,15 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 	if err != nil {
 		return nil, nil, err
 	}
-	all := &results.Results{Version: results.Version, Suite: s.record()}
-	if o.Resume {
-		all, err = resume(o.Out, all)
-		if err != nil {
-			return nil, nil, err
-		}
+	all, err := o.startResults(o.Out, s)
+	if err != nil {
+		return nil, nil, err
 	}
-	all.Toolhoist, all.Suite.VoiceLimits = o.Version, o.voiceLimits(all.Suite.VoiceLimits)
+	all.Suite.VoiceLimits = o.voiceLimits(all.Suite.VoiceLimits)
 	for _, run := range all.Models {
-		runner.Recount(ctx, run, s.Tasks)
+		run.FillCallCounts(ctx, s.Tasks)
 	}
-	conn, err := runner.Connect(ctx, o.Backend, o.Key, o.TLS, cmp.Or(o.Timeout, 10*time.Minute))
+	conn, err := o.connect(ctx, o.Backend, o.Key)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -69,15 +63,20 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 	for i := 0; err == nil && i < len(runs); i++ {
 		err = complete(ctx, conn, runs[i], s, folder, log)
 	}
-	if err != nil {
-		if ctx.Err() != nil {
-			err = errors.New("interrupted")
-		}
-		err = fmt.Errorf("%s\nTo go on, run the same command with --out %s --resume", term.Safe(err.Error()),
-			term.Quote(folder.path))
-	}
 	gate.judge(all)
-	return all, runs, errors.Join(err, folder.finish(log))
+	return all, runs, errors.Join(resumable(ctx, err, folder.path), folder.finish(log))
+}
+
+func (o Options) chosenSuite() (suite, error) {
+	s, err := openSuite(o.Suite)
+	if err != nil {
+		return s, err
+	}
+	return s.only(o.Surfaces)
+}
+
+func (o Options) connect(ctx context.Context, address, key string) (*runner.Connection, error) {
+	return runner.Connect(ctx, address, key, o.TLS, cmp.Or(o.Timeout, 10*time.Minute))
 }
 
 // complete makes the trials that run lacks.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolhoist/toolhoist/bench/internal/quorum"
+	"github.com/toolhoist/toolhoist/bench/internal/tuning"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/cli/configfile"
 	"github.com/toolhoist/toolhoist/internal/loopback"
@@ -76,7 +76,7 @@ func TestChosenQuorumScoresAsPredictedWhenServed(t *testing.T) {
 	if kept, _ := filepath.Glob(filepath.Join(out, "quorum.*.yaml")); len(kept) != 1 {
 		t.Errorf("the edited config was kept as %q", kept)
 	}
-	var choice quorum.Choice
+	var choice tuning.QuorumChoice
 	text, err := os.ReadFile(filepath.Join(out, "quorum.json"))
 	if err != nil || json.Unmarshal(text, &choice) != nil {
 		t.Fatal(err, string(text))

@@ -153,13 +153,19 @@ func recordedSuite(o Options, all *results.Results) (s suite, err error) {
 	return s.only(o.Surfaces)
 }
 
-func chooseModels(runs []*results.Run, models []string) ([]*results.Run, error) {
-	var recorded []string
+// modelsOf lists the runs' models, each once.
+func modelsOf(runs []*results.Run) (models []string) {
 	for _, run := range runs {
-		if !slices.Contains(recorded, run.Model) {
-			recorded = append(recorded, run.Model)
+		if !slices.Contains(models, run.Model) {
+			models = append(models, run.Model)
 		}
 	}
+	return models
+}
+
+// chooseModels keeps the runs of these models, or all if there are none.
+func chooseModels(runs []*results.Run, models []string) ([]*results.Run, error) {
+	recorded := modelsOf(runs)
 	for _, model := range models {
 		if !slices.Contains(recorded, model) {
 			return nil, fmt.Errorf("the recording has no model %q; it has %s", model, term.Safe(strings.Join(recorded, ", ")))

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,8 +14,23 @@ import (
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
-// resume returns the results in a folder if they are of the same tasks as fresh, and fresh if there are none yet.
-func resume(folder string, fresh *results.Results) (*results.Results, error) {
+// resumable adds how to go on to an error that stopped a run, if there is one.
+func resumable(ctx context.Context, err error, folder string) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	return fmt.Errorf("%s\nTo go on, run the same command with --out %s --resume", term.Safe(err.Error()), term.Quote(folder))
+}
+
+// startResults returns empty results of a suite, or with Resume those in a folder, which must be of the same tasks.
+func (o Options) startResults(folder string, s suite) (*results.Results, error) {
+	fresh := &results.Results{Version: results.Version, Toolhoist: o.Version, Suite: s.record()}
+	if !o.Resume {
+		return fresh, nil
+	}
 	path := filepath.Join(folder, resultsFile)
 	old, err := results.Read(path)
 	switch {
@@ -27,6 +43,7 @@ func resume(folder string, fresh *results.Results) (*results.Results, error) {
 	case !slices.Equal(old.Suite.Tasks, fresh.Suite.Tasks):
 		return nil, fmt.Errorf("cannot resume %s: it was begun with another choice of --surface", path)
 	}
+	old.Toolhoist = o.Version
 	return old, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/settings/settingstest"
@@ -84,6 +85,21 @@ func TestResultsFromBeforeASettingCanBeResumed(t *testing.T) {
 	o.Proxy.RetryTimeout = 30 * time.Second // as the command gives it
 	if run := mustRun(t, o).Models[0]; !run.Complete || len(run.Trials) != 8 {
 		t.Errorf("resumed to %d trials, complete %v", len(run.Trials), run.Complete)
+	}
+}
+
+func TestResultsFromBeforeCallsWereCountedAreCountedOnResuming(t *testing.T) {
+	o := serve(t, leaks, nil).options(t)
+	old := mustRun(t, o)
+	for i := range old.Models[0].Trials {
+		old.Models[0].Trials[i].Proxied.CallCounts = task.CallCounts{}
+	}
+	if err := old.Save(filepath.Join(o.Out, resultsFile)); err != nil {
+		t.Fatal(err)
+	}
+	o.Resume, o.Repeats = true, 2
+	if got := mustRun(t, o).Models[0].Proxied.Calls; got != 6 {
+		t.Errorf("%d calls are counted, of 6", got)
 	}
 }
 

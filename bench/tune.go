@@ -1,9 +1,8 @@
 package bench
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -66,9 +65,7 @@ func Tune(ctx context.Context, o TuneOptions, out, log io.Writer) error {
 	if err := o.check(); err != nil {
 		return err
 	}
-	if o.WrongCost == 0 {
-		o.WrongCost = 1
-	}
+	o.WrongCost = cmp.Or(o.WrongCost, 1)
 	choose := tuneLive
 	if o.replays() {
 		choose = tuneRecorded
@@ -77,100 +74,66 @@ func Tune(ctx context.Context, o TuneOptions, out, log io.Writer) error {
 	if err != nil {
 		return errors.New(term.Safe(err.Error()))
 	}
-	asJSON, err := json.MarshalIndent(choice, "", " ")
-	if err != nil {
+	var page strings.Builder
+	if err := report.TuningHTML(&page, choice); err != nil {
 		return err
 	}
-	asJSON = append(asJSON, '\n')
-	if o.Out != "" {
-		err = writeTuning(o.Out, choice, asJSON, log)
+	editable := map[string]string{"config.yaml": choice.Config, "persona.txt": ""}
+	if choice.Persona != "" {
+		editable["persona.txt"] = choice.Persona + "\n"
 	}
-	if o.JSON {
-		_, writeErr := out.Write(asJSON)
-		return errors.Join(err, writeErr)
-	}
-	return errors.Join(err, report.TuningTerminal(out, choice))
-}
-
-// halves returns the judges of the picking half and of the held-out one, and a choice with no candidate yet.
-func (o TuneOptions) halves(s suite, model string) (picking, heldOut tuning.Judge, choice *tuning.Choice, err error) {
-	picking.Tasks, heldOut.Tasks = tuning.Halves(s.Tasks)
-	picking.WrongCost, heldOut.WrongCost = o.WrongCost, o.WrongCost
-	if len(heldOut.Tasks) == 0 {
-		err = errors.New("there are too few tasks to hold half of them out: a group needs two or more")
-	}
-	return picking, heldOut, &tuning.Choice{
-		Version: tuning.Version, Suite: s.Name, Model: model, WrongCost: o.WrongCost,
-		PickingTasks: len(picking.Tasks), HeldOutTasks: len(heldOut.Tasks),
-	}, err
+	return finding{"tune", choice, report.Tuning(choice), page.String(), editable}.publish(o.Options, out, log)
 }
 
 // tuneRecorded sweeps the runs of one model that bench recorded with a low --min-confidence.
 func tuneRecorded(ctx context.Context, o TuneOptions, log io.Writer) (*tuning.Choice, error) {
-	replayed := o.Options
-	replayed.Out, replayed.Models = "", nil // the recordings stay as they are
-	all, _, err := replay(ctx, replayed, log)
+	everyModel := o.Options
+	everyModel.Models = nil // the fallback is another
+	all, err := replayUnsaved(ctx, everyModel, log)
 	if err != nil {
 		return nil, err
 	}
-	s, err := recordedSuite(replayed, all)
+	s, err := recordedSuite(o.Options, all)
 	if err != nil {
 		return nil, err
 	}
-	runs, fallback, err := o.recordedRuns(all.Models)
+	fallback, runs, err := tuning.TakeFallback(all.Models, o.Fallback)
 	if err != nil {
 		return nil, err
 	}
-	picking, heldOut, choice, err := o.halves(s, runs[0].Model)
+	runs, err = chooseModels(runs, o.Models)
 	if err != nil {
 		return nil, err
 	}
-	choice.Swept, choice.Fallback = true, o.Fallback
-	picking.Fallback, heldOut.Fallback = fallback, fallback
+	if err := checkSweepable(runs, fallback); err != nil {
+		return nil, err
+	}
+	choice, err := tuning.NewChoice(s.Suite, o.WrongCost, fallback)
+	if err != nil {
+		return nil, err
+	}
+	choice.Model, choice.Fallback, choice.Swept = runs[0].Model, o.Fallback, true
 	for _, run := range runs {
-		choice.Add(run.Name(), run, picking)
+		choice.Add(run.Name(), run)
 	}
-	start, pick := runs[0].Conditions.Settings.Proxy, choice.Pick()
-	return choice, choice.Conclude(heldOut.At(runs[0], 0), heldOut.At(pick.Run, pick.Best.Threshold), start, fallback)
+	pick := choice.Pick()
+	return choice, choice.Conclude(runs[0].Conditions.Settings.Proxy, runs[0], pick.Run, pick.Best.Threshold)
 }
 
-func (o TuneOptions) recordedRuns(recorded []*results.Run) (runs []*results.Run, fallback *results.Run, err error) {
-	var names []string
-	for _, run := range recorded {
-		names = append(names, run.Name())
-		switch {
-		case o.Fallback != "" && run.Name() == o.Fallback:
-			fallback = run
-		case len(o.Models) == 0 || run.Model == o.Models[0]:
-			runs = append(runs, run)
-		default:
-			continue
-		}
-		if !run.Complete {
-			return nil, nil, fmt.Errorf("%s is unfinished: finish it with bench --resume", run.Name())
+func checkSweepable(runs []*results.Run, fallback *results.Run) error {
+	for _, run := range append(slices.Clip(runs), fallback) {
+		if run != nil && !run.Complete {
+			return fmt.Errorf("%s is unfinished: finish it with bench --resume", run.Name())
 		}
 	}
-	measured := func(run *results.Run) bool { return run.Conditions.Settings.Proxy.MinConfidence > 0 }
-	switch {
-	case o.Fallback != "" && fallback == nil:
-		err = fmt.Errorf("the fallback %q is not among the recorded runs: %s", o.Fallback, strings.Join(names, ", "))
-	case len(runs) == 0 || slices.ContainsFunc(runs, func(run *results.Run) bool { return run.Model != runs[0].Model }):
-		err = fmt.Errorf("choose the model to tune with --model; the recorded runs are %s", strings.Join(names, ", "))
-	case !slices.ContainsFunc(runs, measured):
-		err = errors.New("the recording holds no confidence: record it with bench --min-confidence 0.0001")
+	isMeasured := func(run *results.Run) bool { return run.Conditions.Settings.Proxy.MinConfidence > 0 }
+	switch models := modelsOf(runs); {
+	case len(models) == 0:
+		return errors.New("the recording has no model to tune beside the fallback")
+	case len(models) > 1:
+		return fmt.Errorf("choose the model to tune with --model; the recording has %s", strings.Join(models, ", "))
+	case !slices.ContainsFunc(runs, isMeasured):
+		return errors.New("the recording holds no confidence: record it with bench --min-confidence 0.0001")
 	}
-	return runs, fallback, err
-}
-
-func writeTuning(folder string, choice *tuning.Choice, asJSON []byte, log io.Writer) error {
-	var markdown, page bytes.Buffer
-	if err := errors.Join(report.TuningMarkdown(&markdown, choice), report.TuningHTML(&page, choice)); err != nil {
-		return err
-	}
-	persona := choice.Persona
-	if persona != "" {
-		persona += "\n"
-	}
-	reports := map[string]string{"tune.json": string(asJSON), "tune.md": markdown.String(), "tune.html": page.String()}
-	return writeChoice(folder, reports, map[string]string{"config.yaml": choice.Config, "persona.txt": persona}, log)
+	return nil
 }

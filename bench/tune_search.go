@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/toolhoist/toolhoist/bench/internal/client"
 	"github.com/toolhoist/toolhoist/bench/internal/results"
@@ -21,8 +20,8 @@ import (
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
-// search changes one thing at a time, and goes on from the best so far.
-type search struct {
+// liveSearch records the runs that tune compares. It changes one thing at a time, and goes on from the best so far.
+type liveSearch struct {
 	TuneOptions
 	ctx   context.Context
 	log   io.Writer
@@ -30,24 +29,20 @@ type search struct {
 	suite suite
 	start *results.Run // has the conditions, and no trials
 
-	picking tuning.Judge
-	folder  *folder // of the picking half
-	choice  *tuning.Choice
+	folder *folder // of the picking half
+	choice *tuning.Choice
 }
 
 func tuneLive(ctx context.Context, o TuneOptions, log io.Writer) (*tuning.Choice, error) {
-	s, err := openSuite(o.Suite)
-	if err == nil {
-		s, err = s.only(o.Surfaces)
-	}
+	s, err := o.chosenSuite()
 	if err != nil {
 		return nil, err
 	}
-	picking, heldOut, choice, err := o.halves(s, "")
+	choice, err := tuning.NewChoice(s.Suite, o.WrongCost, nil)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := runner.Connect(ctx, o.Backend, o.Key, o.TLS, cmp.Or(o.Timeout, 10*time.Minute))
+	conn, err := o.connect(ctx, o.Backend, o.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -57,46 +52,36 @@ func tuneLive(ctx context.Context, o TuneOptions, log io.Writer) (*tuning.Choice
 		return nil, err
 	}
 	choice.Model = runs[0].Model
-	search := &search{TuneOptions: o, ctx: ctx, log: log, conn: conn, suite: s, start: runs[0], picking: picking, choice: choice}
-	search.folder, err = search.open(filepath.Join(o.Out, "picking"), picking.Tasks)
+	search := &liveSearch{TuneOptions: o, ctx: ctx, log: log, conn: conn, suite: s, start: runs[0], choice: choice}
+	search.folder, err = search.open(filepath.Join(o.Out, "picking"), choice.Search.Picking)
 	if err != nil {
 		return nil, err
 	}
 	err = errors.Join(search.pick(), search.folder.save())
 	if err == nil {
-		err = search.confirm(heldOut)
+		err = search.confirm()
 	}
-	if ctx.Err() != nil {
-		err = errors.New("interrupted")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w\nTo go on, run the same command with --out %s --resume", err, term.Quote(o.Out))
-	}
-	return choice, nil
+	return choice, resumable(ctx, err, o.Out)
 }
 
 // half returns the suite with only some of its tasks.
-func (s *search) half(tasks []task.Task) suite {
+func (s *liveSearch) half(tasks []task.Task) suite {
 	half := s.suite
 	half.Suite = new(*s.suite.Suite)
 	half.Tasks = tasks
 	return half
 }
 
-func (s *search) open(path string, tasks []task.Task) (f *folder, err error) {
-	all := &results.Results{Version: results.Version, Suite: s.half(tasks).record()}
-	if s.Resume {
-		all, err = resume(path, all)
-		if err != nil {
-			return nil, err
-		}
+func (s *liveSearch) open(path string, tasks []task.Task) (*folder, error) {
+	all, err := s.startResults(path, s.half(tasks))
+	if err != nil {
+		return nil, err
 	}
-	all.Toolhoist = s.Version
 	return openFolder(path, s.Resume, all, s.log)
 }
 
 // run makes the trials that a folder lacks for these settings.
-func (s *search) run(
+func (s *liveSearch) run(
 	f *folder, tasks []task.Task, label string, with proxy.Backend, persona *results.Persona,
 ) (*results.Run, error) {
 	run := new(*s.start)
@@ -112,7 +97,7 @@ func (s *search) run(
 }
 
 // changes writes how settings differ from the starting point, as flags.
-func (s *search) changes(with proxy.Backend) string {
+func (s *liveSearch) changes(with proxy.Backend) string {
 	var flags []string
 	before := settings.OfBench(&s.start.Conditions.Settings.Proxy)
 	for i, setting := range settings.OfBench(&with) {
@@ -123,20 +108,20 @@ func (s *search) changes(with proxy.Backend) string {
 	return cmp.Or(strings.Join(flags, " "), "defaults")
 }
 
-func (s *search) try(with proxy.Backend, persona *results.Persona) error {
+func (s *liveSearch) try(with proxy.Backend, persona *results.Persona) error {
 	name := s.changes(with)
-	run, err := s.run(s.folder, s.picking.Tasks, name, with, persona)
+	run, err := s.run(s.folder, s.choice.Search.Picking, name, with, persona)
 	if err != nil {
 		return err
 	}
 	if persona != nil {
 		name += " as " + persona.Name
 	}
-	s.choice.Add(name, run, s.picking)
+	s.choice.Add(name, run)
 	return nil
 }
 
-func (s *search) note(text string) { s.choice.Notes = append(s.choice.Notes, text) }
+func (s *liveSearch) note(text string) { s.choice.Notes = append(s.choice.Notes, text) }
 
 // anyReply reports whether some reply of a run passes a test.
 func anyReply(run *results.Run, test func(task.Reply) bool) bool {
@@ -145,7 +130,7 @@ func anyReply(run *results.Run, test func(task.Reply) bool) bool {
 	})
 }
 
-func (s *search) pick() error {
+func (s *liveSearch) pick() error {
 	s.conn.Raw = func(runner.Job) results.Trial { return results.Trial{} } // only what the proxy delivers is compared
 	first := s.start.Conditions.Settings.Proxy
 	measures, err := s.canMeasure()
@@ -185,7 +170,7 @@ func (s *search) pick() error {
 }
 
 // canMeasure asks for one token's logprobs.
-func (s *search) canMeasure() (bool, error) {
+func (s *liveSearch) canMeasure() (bool, error) {
 	if !s.tries("confidence") && !s.tries("follow-up") {
 		return false, nil
 	}
@@ -198,21 +183,15 @@ func (s *search) canMeasure() (bool, error) {
 }
 
 // tryFollowUp does so on the best so far and on the starting point, which may have lost only because it talked.
-func (s *search) tryFollowUp() (err error) {
-	talked := func(c tuning.Candidate) (n int) {
-		for _, trial := range c.Run.Trials {
-			if trial.Proxied.Cause == task.NoCall {
-				n++
-			}
-		}
-		return n
-	}
-	bases := []tuning.Candidate{s.choice.Pick()}
-	if s.choice.Picked != 0 && bases[0].Run.Conditions.Settings.Proxy != s.choice.Candidates[0].Run.Conditions.Settings.Proxy {
-		bases = append(bases, s.choice.Candidates[0])
+func (s *liveSearch) tryFollowUp() (err error) {
+	onlyTalked := func(trial results.Trial) bool { return trial.Proxied.Cause == task.NoCall }
+	best, first := s.choice.Pick(), s.choice.Candidates[0]
+	bases := []tuning.Candidate{best}
+	if best.Run.Conditions.Settings.Proxy != first.Run.Conditions.Settings.Proxy {
+		bases = append(bases, first)
 	}
 	for _, base := range bases {
-		if err == nil && talked(base) > 0 {
+		if err == nil && slices.ContainsFunc(base.Run.Trials, onlyTalked) {
 			with := base.Run.Conditions.Settings.Proxy
 			with.FollowUp = "all"
 			err = s.try(with, base.Run.Persona)
@@ -221,7 +200,7 @@ func (s *search) tryFollowUp() (err error) {
 	return err
 }
 
-func (s *search) tryPersonas() error {
+func (s *liveSearch) tryPersonas() error {
 	if s.suite.severalPersonas() {
 		s.note("The tasks have several personas, so none was proposed. Give --surface to tune one.")
 		return nil
@@ -229,7 +208,7 @@ func (s *search) tryPersonas() error {
 	base := s.choice.Pick().Run
 	var seen []string
 	for number := range cmp.Or(s.Proposals, 2) {
-		request := tuning.Proposal(s.picking.Tasks, base, number)
+		request := tuning.Proposal(s.choice.Search.Picking, base, number)
 		if request == nil {
 			return nil
 		}
@@ -250,7 +229,7 @@ func (s *search) tryPersonas() error {
 }
 
 // propose returns the persona that an interrupted search had under this number, or else asks for one.
-func (s *search) propose(messages []task.Message, number int) (*results.Persona, error) {
+func (s *liveSearch) propose(messages []task.Message, number int) (*results.Persona, error) {
 	persona := &results.Persona{Name: fmt.Sprint("persona ", number+1)}
 	for _, run := range s.folder.results.Models {
 		if run.Persona != nil && run.Persona.Name == persona.Name {
@@ -276,8 +255,8 @@ func (s *search) propose(messages []task.Message, number int) (*results.Persona,
 	return persona, nil
 }
 
-func (s *search) connectProposer() (*runner.Connection, string, error) {
-	conn, err := runner.Connect(s.ctx, s.ProposerBackend, s.ProposerKey, s.TLS, cmp.Or(s.Timeout, 10*time.Minute))
+func (s *liveSearch) connectProposer() (*runner.Connection, string, error) {
+	conn, err := s.connect(s.ctx, s.ProposerBackend, s.ProposerKey)
 	if err != nil || s.Proposer != "" {
 		return conn, s.Proposer, err
 	}
@@ -290,22 +269,23 @@ func (s *search) connectProposer() (*runner.Connection, string, error) {
 }
 
 // confirm runs the starting point and the pick on the held-out half, as serve would, and writes bench's reports of them.
-func (s *search) confirm(heldOut tuning.Judge) error {
-	f, err := s.open(s.Out, heldOut.Tasks)
+func (s *liveSearch) confirm() error {
+	heldOut := s.choice.Search.HeldOut
+	f, err := s.open(s.Out, heldOut)
 	if err != nil {
 		return err
 	}
 	start, pick := s.start.Conditions.Settings.Proxy, s.choice.Pick()
 	s.conn.Raw = nil
-	defaults, err := s.run(f, heldOut.Tasks, "defaults", start, nil)
+	defaults, err := s.run(f, heldOut, "defaults", start, nil)
 	tuned := defaults
 	if err == nil && (pick.Settings() != start || pick.Run.Persona != nil) {
 		asked := defaults.ByTask()
 		s.conn.Raw = func(job runner.Job) results.Trial { return asked[job.Task.ID][job.Repeat] }
-		tuned, err = s.run(f, heldOut.Tasks, s.changes(pick.Settings()), pick.Settings(), pick.Run.Persona)
+		tuned, err = s.run(f, heldOut, s.changes(pick.Settings()), pick.Settings(), pick.Run.Persona)
 	}
 	if err := errors.Join(err, f.finish(s.log)); err != nil {
 		return err
 	}
-	return s.choice.Conclude(heldOut.At(defaults, 0), heldOut.At(tuned, 0), start, nil)
+	return s.choice.Conclude(start, defaults, tuned, 0) // the proxy has applied the threshold
 }

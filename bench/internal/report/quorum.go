@@ -2,40 +2,21 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
-	"github.com/toolhoist/toolhoist/bench/internal/quorum"
-	"github.com/toolhoist/toolhoist/internal/term"
+	"github.com/toolhoist/toolhoist/bench/internal/tuning"
 )
 
 // shownQuorums is how many of the ranked quorums a table has. The JSON has them all.
 const shownQuorums = 10
 
-// QuorumTerminal writes the choice of a quorum's members, ending with the config so that it can be copied.
-func QuorumTerminal(w io.Writer, c *quorum.Choice) error {
-	var parts []string
-	for _, t := range quorumTables(c) {
-		parts = append(parts, t.Terminal())
-	}
-	parts = append(parts, "# For toolhoist serve --config FILE\n"+term.Safe(c.Config))
-	_, err := io.WriteString(w, strings.Join(parts, "\n"))
-	return err
+// Quorum reports the choice of a quorum's members.
+func Quorum(c *tuning.QuorumChoice) Proposal {
+	return Proposal{title: "toolhoist bench: members for a quorum, on " + c.Suite, tables: quorumTables(c), config: c.Config}
 }
 
-// QuorumMarkdown writes the same as Markdown.
-func QuorumMarkdown(w io.Writer, c *quorum.Choice) error {
-	parts := []string{"# " + escape("toolhoist bench: members for a quorum, on "+c.Suite) + "\n"}
-	for _, t := range quorumTables(c) {
-		parts = append(parts, t.Markdown())
-	}
-	indented := "    " + strings.ReplaceAll(strings.TrimSpace(term.Safe(c.Config)), "\n", "\n    ")
-	_, err := io.WriteString(w, strings.Join(append(parts, "## Config\n", indented+"\n"), "\n"))
-	return err
-}
-
-func quorumTables(c *quorum.Choice) []Table {
+func quorumTables(c *tuning.QuorumChoice) []Table {
 	shown := c.Quorums[:min(len(c.Quorums), shownQuorums)]
 	votes := Table{
 		Title:  fmt.Sprintf("The best %d of %d quorums", len(shown), len(c.Quorums)),
@@ -61,7 +42,7 @@ func quorumTables(c *quorum.Choice) []Table {
 			rank, strings.Join(q.Members, ", "), strconv.Itoa(q.Need), q.Match, percent(held.Agreed),
 			optional(held.RightWhenAgreed, percent), strconv.Itoa(held.Saved), optional(held.Overlap, percent),
 		})
-		outcomes.Rows = append(outcomes.Rows, outcomeRow("quorum "+rank, q.Picking.Figures, held.Figures))
+		outcomes.Rows = append(outcomes.Rows, outcomeRow("quorum "+rank, q.Picking.TurnFigures, held.TurnFigures))
 	}
 	for _, s := range c.Singles {
 		outcomes.Rows = append(outcomes.Rows, outcomeRow(s.Model+" alone", s.Picking, s.HeldOut))
@@ -69,14 +50,14 @@ func quorumTables(c *quorum.Choice) []Table {
 	return []Table{votes, outcomes}
 }
 
-func outcomeRow(from string, picking, held quorum.Figures) []string {
+func outcomeRow(from string, picking, held tuning.TurnFigures) []string {
 	return []string{
 		from, score(picking.Accuracy), score(held.Accuracy), score(held.RightTool), strconv.Itoa(held.WrongCalls),
 		optional(held.ChitChatCalls, percent), measured("%.2f s", held.Median), measured("%.2f s", held.P95),
 	}
 }
 
-func quorumVerdict(c *quorum.Choice) string {
+func quorumVerdict(c *tuning.QuorumChoice) string {
 	text := fmt.Sprintf("Quorum 1 against the best single model, %s, in points of accuracy: %s.", c.Singles[0].Model,
 		difference(c.Gain))
 	switch {

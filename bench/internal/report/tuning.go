@@ -11,37 +11,9 @@ import (
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
-func tuningTitle(c *tuning.Choice) string { return "toolhoist tune: " + c.Model + " on " + c.Suite }
-
-// TuningTerminal writes what tune found, ending with the verdict and the config.
-func TuningTerminal(w io.Writer, c *tuning.Choice) error {
-	parts := []string{line(tuningTitle(c)) + "\n"}
-	for _, t := range tuningTables(c) {
-		parts = append(parts, t.Terminal())
-	}
-	parts = append(parts, "# For toolhoist serve --config FILE\n"+term.Safe(c.Config))
-	if c.Persona != "" {
-		parts = append(parts, "The system prompt for your agent:\n"+term.Safe(c.Persona)+"\n")
-	}
-	_, err := io.WriteString(w, strings.Join(parts, "\n"))
-	return err
-}
-
-// TuningMarkdown writes the same as Markdown.
-func TuningMarkdown(w io.Writer, c *tuning.Choice) error {
-	parts := []string{"# " + escape(tuningTitle(c)) + "\n"}
-	for _, t := range tuningTables(c) {
-		parts = append(parts, t.Markdown())
-	}
-	indented := func(text string) string {
-		return "    " + strings.ReplaceAll(strings.TrimSpace(term.Safe(text)), "\n", "\n    ") + "\n"
-	}
-	parts = append(parts, "## Config\n", indented(c.Config))
-	if c.Persona != "" {
-		parts = append(parts, "## Persona\n", indented(c.Persona))
-	}
-	_, err := io.WriteString(w, strings.Join(parts, "\n"))
-	return err
+// Tuning reports what tune found.
+func Tuning(c *tuning.Choice) Proposal {
+	return Proposal{"toolhoist tune: " + c.Model + " on " + c.Suite, tuningTables(c), c.Config, c.Persona}
 }
 
 func tuningTables(c *tuning.Choice) []Table {
@@ -112,15 +84,16 @@ func tuningVerdict(c *tuning.Choice) string {
 	return verdict
 }
 
-// TuningHTML writes the same as one page, with a chart of right against wrong calls.
+// TuningHTML writes the same as Tuning on one page, with a chart of right against wrong calls.
 func TuningHTML(w io.Writer, c *tuning.Choice) error {
 	page, err := template.New("tuning.html").Funcs(template.FuncMap{"text": term.Safe}).
 		ParseFS(pageFiles, "tuning.html", "table.html", "page.css")
 	if err != nil {
 		return err
 	}
+	p := Tuning(c)
 	return page.Execute(w, map[string]any{
-		"Title": tuningTitle(c), "Choice": c, "Verdict": tuningVerdict(c), "Tables": tuningTables(c), "Chart": newCurves(c),
+		"Title": p.title, "Choice": c, "Verdict": tuningVerdict(c), "Tables": p.tables, "Chart": newCurves(c),
 	})
 }
 

@@ -36,25 +36,6 @@ func Replay(ctx context.Context, run *results.Run, tasks []task.Task) error {
 	return nil
 }
 
-// Recount fills in the counts of calls, which the results of earlier versions lack.
-func Recount(ctx context.Context, run *results.Run, tasks []task.Task) {
-	for i := range run.Trials {
-		old := &run.Trials[i]
-		at := slices.IndexFunc(tasks, func(t task.Task) bool { return t.ID == old.Task })
-		for _, attempt := range []*results.Attempt{&old.Raw, old.Parsed, &old.Proxied} {
-			if at < 0 || attempt == nil || attempt.Calls > 0 {
-				continue
-			}
-			var replies []task.Reply
-			for _, turn := range attempt.Turns {
-				replies = append(replies, turn.Reply)
-			}
-			outcome, _ := tasks[at].Run(ctx, task.Script(replies...)) // a script gives no error
-			attempt.CallCounts = outcome.CallCounts
-		}
-	}
-}
-
 // replayed answers with the recorded turns for as long as the conversation takes its recorded course.
 func replayed(turns []results.Turn, again func(context.Context, client.Request, results.Turn) (task.Reply, error)) source {
 	next := 0

@@ -2,12 +2,9 @@ package tuning
 
 import (
 	"github.com/toolhoist/toolhoist/bench/internal/results"
-	"github.com/toolhoist/toolhoist/bench/internal/serveconfig"
+	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/proxy"
 )
-
-// Version is that of tune.json's format.
-const Version = 1
 
 // Choice is what tune found. Everything is picked on one half of the tasks; Defaults and Tuned are from the other.
 type Choice struct {
@@ -33,6 +30,17 @@ type Choice struct {
 
 	Config  string `json:"config"`
 	Persona string `json:"persona,omitempty"`
+
+	Search Search `json:"-"`
+}
+
+// NewChoice returns a choice with no candidate yet. fallback may be nil.
+func NewChoice(suite *task.Suite, wrongCost float64, fallback *results.Run) (*Choice, error) {
+	s, err := NewSearch(suite.Tasks, fallback)
+	return &Choice{
+		Version: Version, Suite: suite.Name, WrongCost: wrongCost,
+		PickingTasks: len(s.Picking), HeldOutTasks: len(s.HeldOut), Search: s,
+	}, err
 }
 
 // Candidate is one set of settings on the picking half, at its best threshold.
@@ -45,9 +53,9 @@ type Candidate struct {
 }
 
 // Add sweeps a run, and picks it if it beats the pick so far. With equal merit the earlier, which is the simpler, stays.
-func (c *Choice) Add(name string, run *results.Run, picking Judge) {
-	sweep := picking.Sweep(run)
-	c.Candidates = append(c.Candidates, Candidate{name, Best(sweep), sweep, run})
+func (c *Choice) Add(name string, run *results.Run) {
+	sweep := c.sweep(run)
+	c.Candidates = append(c.Candidates, Candidate{name, best(sweep), sweep, run})
 	if last := len(c.Candidates) - 1; c.Candidates[last].Best.Merit > c.Pick().Best.Merit {
 		c.Picked = last
 	}
@@ -63,9 +71,11 @@ func (c Candidate) Settings() proxy.Backend {
 	return s
 }
 
-// Conclude takes the held-out figures, and writes the config of the pick, or else of the starting point.
-func (c *Choice) Conclude(defaults, tuned Figures, start proxy.Backend, fallback *results.Run) (err error) {
-	c.Defaults, c.Tuned, c.Gain = defaults, tuned, Gain(defaults, tuned)
+// Conclude grades the held-out half: of defaults, a run with the settings start, and of tuned, a run of the pick, from which
+// calls under threshold are withheld. It writes the config of the pick, or else of the starting point.
+func (c *Choice) Conclude(start proxy.Backend, defaults, tuned *results.Run, threshold float64) (err error) {
+	c.Defaults, c.Tuned = c.figures(defaults, 0, c.Search.HeldOut), c.figures(tuned, threshold, c.Search.HeldOut)
+	c.Gain = gain(c.Defaults.merits, c.Tuned.merits)
 	c.Improved = c.Gain.Points > 0
 	run, chosen := c.Candidates[0].Run, start
 	if c.Improved {
@@ -74,22 +84,22 @@ func (c *Choice) Conclude(defaults, tuned Figures, start proxy.Backend, fallback
 			c.Persona = run.Persona.Text
 		}
 	}
-	c.Config, err = config(run, chosen, fallback)
+	c.Config, err = config(run, chosen, c.Search.fallback)
 	return err
 }
 
 // config is a file for serve, in which clients find the model under the name that they ask the backend for.
 func config(run *results.Run, chosen proxy.Backend, fallback *results.Run) (string, error) {
 	const fallbackName = "fallback"
-	var models serveconfig.Mapping
+	var models mapping
 	chosen = withoutMeasuring(chosen)
-	entry := serveconfig.Model(run.Conditions.Backend.URL, "", chosen)
+	entry := modelEntry(run.Conditions.Backend.URL, "", chosen)
 	if fallback == nil || chosen.MinConfidence == 0 {
-		return serveconfig.Text(models.With(run.Model, entry))
+		return configText(models.with(run.Model, entry))
 	}
 	recorded := fallback.Conditions
-	spare := serveconfig.Model(recorded.Backend.URL, fallback.Model, withoutMeasuring(recorded.Settings.Proxy))
-	return serveconfig.Text(models.With(run.Model, entry.With("fallback", fallbackName)).With(fallbackName, spare))
+	spare := modelEntry(recorded.Backend.URL, fallback.Model, withoutMeasuring(recorded.Settings.Proxy))
+	return configText(models.with(run.Model, entry.with("fallback", fallbackName)).with(fallbackName, spare))
 }
 
 // withoutMeasuring drops a minimum confidence that only served to have the calls measured.

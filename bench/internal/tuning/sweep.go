@@ -1,10 +1,9 @@
-// Package tuning compares the proxy's settings by what they deliver, and sweeps thresholds over recorded replies.
 package tuning
 
 import (
 	"cmp"
 	"context"
-	"math"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,24 +18,10 @@ const Measuring = 1e-9
 // steps is how many thresholds are tried: 0, 0.05 and so on up to 0.95.
 const steps = 20
 
-// Halves gives the tasks of each group to the two halves in turn, as the choice of a quorum does.
-func Halves(tasks []task.Task) (picking, heldOut []task.Task) {
-	assigned := map[string]int{}
-	for _, t := range tasks {
-		if assigned[t.Group]%2 == 0 {
-			picking = append(picking, t)
-		} else {
-			heldOut = append(heldOut, t)
-		}
-		assigned[t.Group]++
-	}
-	return picking, heldOut
-}
-
 // Figures are what a client gets from some tasks.
 type Figures struct {
 	Score float64 `json:"score"`
-	// Merit is the score, except that a task with wrong calls loses Judge.WrongCost full scores for each.
+	// Merit is the score, except that a task with wrong calls loses Choice.WrongCost full scores for each.
 	Merit float64 `json:"merit"`
 	task.CallCounts
 	HandedOver int     `json:"handed_over,omitempty"` // tasks that the fallback answered
@@ -54,19 +39,12 @@ type Point struct {
 	Figures
 }
 
-// Judge grades runs on some tasks.
-type Judge struct {
-	Tasks     []task.Task
-	WrongCost float64
-	// Fallback, if set, answers each task in which a threshold leaves a reply with nothing.
-	Fallback *results.Run
-}
-
-// Sweep tries every threshold on a run that was recorded with confidence. Any other run has one point.
-func (j Judge) Sweep(run *results.Run) []Point {
+// sweep tries every threshold on the picking half of a run that was recorded with confidence. Any other run has one point.
+func (c *Choice) sweep(run *results.Run) []Point {
+	at := func(threshold float64) Point { return Point{threshold, c.figures(run, threshold, c.Search.Picking)} }
 	recorded := run.Conditions.Settings.Proxy.MinConfidence
 	if recorded == 0 {
-		return []Point{{0, j.At(run, 0)}}
+		return []Point{at(0)}
 	}
 	var points []Point
 	for step := range steps {
@@ -74,11 +52,11 @@ func (j Judge) Sweep(run *results.Run) []Point {
 		// A follow-up cannot do without a threshold, and calls that were withheld then cannot be had now.
 		isPossible := threshold > 0 || run.Conditions.Settings.Proxy.FollowUp == ""
 		if isPossible && threshold+negligibleMinimum >= recorded {
-			points = append(points, Point{threshold, j.At(run, threshold)})
+			points = append(points, at(threshold))
 		}
 	}
 	if len(points) == 0 {
-		return []Point{{recorded, j.At(run, recorded)}}
+		return []Point{at(recorded)}
 	}
 	return points
 }
@@ -86,9 +64,9 @@ func (j Judge) Sweep(run *results.Run) []Point {
 // negligibleMinimum is the highest recorded minimum that still stands for none.
 const negligibleMinimum = 0.001
 
-// Best is the point of the highest merit. It takes no threshold if none gains anything, and else the middle one of equals,
+// best is the point of the highest merit. It takes no threshold if none gains anything, and else the middle one of equals,
 // which is furthest from the calls on either side.
-func Best(points []Point) Point {
+func best(points []Point) Point {
 	top := slices.MaxFunc(points, func(a, b Point) int { return cmp.Compare(a.Merit, b.Merit) })
 	equals := slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return p.Merit < top.Merit })
 	if equals[0].Threshold == 0 {
@@ -97,60 +75,43 @@ func Best(points []Point) Point {
 	return equals[len(equals)/2]
 }
 
-// At grades a run as if calls under a threshold had been withheld.
-func (j Judge) At(run *results.Run, threshold float64) Figures {
-	f := Figures{merits: map[string]float64{}}
-	trials := run.ByTask()
-	var fallbacks map[string][]results.Trial
-	if j.Fallback != nil {
-		fallbacks = j.Fallback.ByTask()
+// figures grades a run on one half as if calls under a threshold had been withheld.
+func (c *Choice) figures(run *results.Run, threshold float64, half []task.Task) Figures {
+	answers := c.Search.play(atThreshold(run, threshold), half)
+	f := Figures{merits: byTask(answers, c.merit)}
+	var scores, seconds, merits []float64
+	for _, a := range answers {
+		f.Add(a.CallCounts)
+		scores, seconds = append(scores, a.Score), append(seconds, a.seconds)
+		if a.unsure && c.Search.fallback != nil {
+			f.HandedOver++
+		}
 	}
-	var scores, merits, seconds []float64
-	for _, t := range j.Tasks {
-		var repeats []float64
-		for _, trial := range trials[t.ID] {
-			outcome, leftSilent := regrade(t, trial.Proxied, threshold)
-			took := trial.Proxied.Seconds()
-			if others := fallbacks[t.ID]; leftSilent && len(others) > 0 {
-				other := others[trial.Repeat%len(others)].Proxied
-				outcome, took = other.Outcome, took+other.Seconds()
-				f.HandedOver++
-			}
-			f.Add(outcome.CallCounts)
-			scores, seconds, repeats = append(scores, outcome.Score), append(seconds, took), append(repeats, j.merit(outcome))
-		}
-		if len(repeats) > 0 {
-			f.merits[t.ID] = results.Mean(repeats)
-			merits = append(merits, f.merits[t.ID])
-		}
+	for _, id := range slices.Sorted(maps.Keys(f.merits)) {
+		merits = append(merits, f.merits[id])
 	}
 	f.Score, f.Merit, f.Seconds = results.Mean(scores), results.Mean(merits), results.Mean(seconds)
 	return f
 }
 
-func (j Judge) merit(outcome task.Outcome) float64 {
-	if outcome.Wrong > 0 {
-		return -j.WrongCost * task.FullScore * float64(outcome.Wrong)
+func (c *Choice) merit(a answer) float64 {
+	if a.Wrong > 0 {
+		return -c.WrongCost * task.FullScore * float64(a.Wrong)
 	}
-	return outcome.Score
+	return a.Score
 }
 
-// Gain compares the merits of the same tasks. They are scaled down for it, since an interval of scores ends at 100.
-func Gain(before, after Figures) results.Difference {
-	widest := 1.0
-	for id, merit := range before.merits {
-		widest = max(widest, math.Abs(after.merits[id]-merit)/task.FullScore)
-	}
-	scaled := func(f Figures) map[string]float64 {
-		merits := map[string]float64{}
-		for id, merit := range f.merits {
-			merits[id] = merit / widest
+// atThreshold is the setup of one model whose calls under a threshold are withheld. It is unsure where that leaves a reply
+// with nothing.
+func atThreshold(run *results.Run, threshold float64) setup {
+	trials := run.ByTask()
+	return func(t task.Task) (answers []answer) {
+		for _, trial := range trials[t.ID] {
+			outcome, leftSilent := regrade(t, trial.Proxied, threshold)
+			answers = append(answers, answer{Outcome: outcome, seconds: trial.Proxied.Seconds(), unsure: leftSilent})
 		}
-		return merits
+		return answers
 	}
-	gain := results.Compare(scaled(before), scaled(after))
-	gain.Points, gain.Low, gain.High = gain.Points*widest, gain.Low*widest, gain.High*widest
-	return gain
 }
 
 // regrade is exact for a task of one reply. In a longer one the later replies stay as they were recorded, although the

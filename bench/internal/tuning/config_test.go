@@ -1,4 +1,4 @@
-package serveconfig
+package tuning
 
 import (
 	"path/filepath"
@@ -12,8 +12,8 @@ import (
 func TestAFileOfExamplesIsFoundFromAnyFolder(t *testing.T) {
 	folder := t.TempDir()
 	t.Chdir(folder)
-	entry := Model("http://a/v1", "m", proxy.Backend{Retries: 1, Examples: "turns.yaml"})
-	got, err := Text(Mapping{{Key: "small", Value: entry, Comment: "Mind the port."}})
+	entry := modelEntry("http://a/v1", "m", proxy.Backend{Retries: 1, Examples: "turns.yaml"})
+	got, err := configText(mapping{{key: "small", value: entry, comment: "Mind the port."}})
 	want := "models:\n  # Mind the port.\n  small:\n    backend: http://a/v1\n    model: m\n" +
 		"    examples: " + filepath.Join(folder, "turns.yaml") + "\n"
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {

@@ -1,4 +1,4 @@
-package quorum
+package tuning
 
 import (
 	"fmt"
@@ -47,6 +47,7 @@ func record(needs string, rows ...string) *results.Results {
 				right, rightTool = "rR", "rRab"
 			}
 			attempt := results.Attempt{Turns: []results.Turn{{Reply: reply}}}
+			attempt.Calls = len(reply.Calls)
 			attempt.RightTool = strings.ContainsRune(rightTool, letter)
 			if strings.ContainsRune(right, letter) {
 				attempt.Score = task.FullScore
@@ -58,9 +59,9 @@ func record(needs string, rows ...string) *results.Results {
 	return r
 }
 
-func choose(t *testing.T, r *results.Results, fallback string) *Choice {
+func choose(t *testing.T, r *results.Results, fallback string) *QuorumChoice {
 	t.Helper()
-	choice, err := Choose(t.Context(), r, fallback)
+	choice, err := ChooseQuorum(t.Context(), r, fallback)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,31 +69,40 @@ func choose(t *testing.T, r *results.Results, fallback string) *Choice {
 }
 
 func TestDecide(t *testing.T) {
+	type outcome struct {
+		called, rightTool, right bool
+		seconds                  float64
+	}
 	for _, test := range []struct {
 		name, replies string // of members that take 1, 2 and 4 seconds, and of a fallback that takes 10
 		nameOnly      bool
-		want          answer
+		want          outcome
 		agreed        bool
 	}{
-		{"the slow one is not waited for", "rRw.", false, answer{true, true, true, 2}, true},
-		{"the slow one decides", "rwr.", false, answer{true, true, true, 4}, true},
-		{"they agree and are wrong", "wwrr", false, answer{true, false, false, 2}, true},
-		{"their arguments differ", "rabr", false, answer{true, true, true, 14}, false},
-		{"by name, the first speaks", "ra..", true, answer{true, true, true, 2}, true},
-		{"by name, the first is wrong", "ar.r", true, answer{true, true, false, 2}, true},
-		{"errors abstain", "!!rr", false, answer{true, true, true, 12}, false},
-		{"no call goes to the fallback", "..rw", false, answer{true, false, false, 12}, false},
+		{"the slow one is not waited for", "rRw.", false, outcome{true, true, true, 2}, true},
+		{"the slow one decides", "rwr.", false, outcome{true, true, true, 4}, true},
+		{"they agree and are wrong", "wwrr", false, outcome{true, false, false, 2}, true},
+		{"their arguments differ", "rabr", false, outcome{true, true, true, 14}, false},
+		{"by name, the first speaks", "ra..", true, outcome{true, true, true, 2}, true},
+		{"by name, the first is wrong", "ar.r", true, outcome{true, true, false, 2}, true},
+		{"errors abstain", "!!rr", false, outcome{true, true, true, 12}, false},
+		{"no call goes to the fallback", "..rw", false, outcome{true, false, false, 12}, false},
 	} {
 		var rows []string
 		for i, seconds := range []int{1, 2, 4, 10} {
 			rows = append(rows, fmt.Sprintf("m%d %d %c.", i, seconds, test.replies[i]))
 		}
-		f, err := newCandidates(record("cc", rows...), "m3")
+		runs, tasks, _ := sharedTurns(record("cc", rows...))
+		s, err := NewSearch(tasks, runs[3])
 		if err != nil {
 			t.Fatal(err)
 		}
-		reversed := []*model{f.models[2], f.models[1], f.models[0]}
-		got, agreed := rule{reversed, 2, test.nameOnly, f.fallback}.decide(f.picking[0])
+		q := Quorum{Need: 2, Match: byArguments, voters: []*voter{newVoter(runs[2]), newVoter(runs[1]), newVoter(runs[0])}}
+		if test.nameOnly {
+			q.Match = byName
+		}
+		a := s.play(q.answers, s.Picking)[0]
+		got, agreed := outcome{a.Calls > 0, a.RightTool, a.isRight(), a.seconds}, !a.unsure
 		if got != test.want || agreed != test.agreed {
 			t.Errorf("%s: got %+v, %v; want %+v, %v", test.name, got, agreed, test.want, test.agreed)
 		}
@@ -103,8 +113,8 @@ func TestFigures(t *testing.T) {
 	// Held out, a says r a r w . and b says r a w w w, of which the last two need no call.
 	choice := choose(t, record("cccccc....", "a 1 rrrarr.w..", "b 3 rrrarw.w.w"), "")
 	want := Voting{
-		Figures: Figures{Turns: 5, Accuracy: 40, RightTool: 60, WrongCalls: 2, ChitChatCalls: new(50.0), Median: 3, P95: 3},
-		Agreed:  60, RightWhenAgreed: new(33.333333), Saved: 3, Overlap: new(50.0),
+		TurnFigures: TurnFigures{Turns: 5, Accuracy: 40, RightTool: 60, WrongCalls: 2, ChitChatCalls: new(50.0), Median: 3, P95: 3},
+		Agreed:      60, RightWhenAgreed: new(33.333333), Saved: 3, Overlap: new(50.0),
 	}
 	if diff := cmp.Diff(want, choice.Quorums[0].HeldOut); diff != "" {
 		t.Error(diff)
@@ -119,7 +129,7 @@ func TestHeldOutHalfHasNoSay(t *testing.T) {
 	choice := choose(t, record("cccc", "c 1 ar.r", "d 1 .rwr", "a 1 r.r.", "b 1 rwrw"), "")
 	want := Quorum{Members: []string{"a", "b"}, Need: 2, Match: "arguments"}
 	got := choice.Quorums[0]
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Quorum{}, "Picking", "HeldOut", "rule")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Quorum{}, "Picking", "HeldOut", "voters")); diff != "" {
 		t.Error(diff)
 	}
 	if got.Picking.Accuracy != 100 || got.HeldOut.Accuracy != 0 || choice.Singles[0].Model != "a" {
@@ -179,6 +189,20 @@ func TestConfig(t *testing.T) {
 	}
 }
 
+func TestAQuorumHasItsMembersFallbackText(t *testing.T) {
+	for want, members := range map[string][2]proxy.Backend{
+		"    fallback_text: \"\"\n": {{NoFallbackText: true}, {NoFallbackText: true}},
+		"    fallback_text: Eh?\n":  {{FallbackText: "Eh?"}, {FallbackText: "Eh?"}},
+		"":                          {{FallbackText: "Eh?"}, {}},
+	} {
+		r := record("cc", "a 1 rr", "b 1 rr")
+		r.Models[0].Conditions.Settings.Proxy, r.Models[1].Conditions.Settings.Proxy = members[0], members[1]
+		if config := choose(t, r, "").Config; !strings.HasSuffix(config, "timeout: 2s\n"+want) {
+			t.Errorf("want %q at the end of\n%s", want, config)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	chain := record("cc", "a 1 rr", "b 1 rr")
 	chain.Models[0].Trials[0].Parsed = nil
@@ -186,13 +210,13 @@ func TestRefusals(t *testing.T) {
 		results  *results.Results
 		fallback string
 	}{
-		"two or more models":      {record("cc", "a 1 rr", "b 1 rr"), "b"},
-		"recorded models: a, b":   {record("cc", "a 1 rr", "b 1 rr"), "c"},
-		"b has no reply to t2":    {record("ccc", "a 1 rrr", "b 1 rr"), ""},
-		"too few results to hold": {record("cc", "a 1 r", "b 1 r"), ""},
-		"t0 takes several turns":  {chain, ""},
+		"two or more models":     {record("cc", "a 1 rr", "b 1 rr"), "b"},
+		"recorded runs: a, b":    {record("cc", "a 1 rr", "b 1 rr"), "c"},
+		"b has no reply to t2":   {record("ccc", "a 1 rrr", "b 1 rr"), ""},
+		"too few tasks to hold":  {record("cc", "a 1 r", "b 1 r"), ""},
+		"t0 takes several turns": {chain, ""},
 	} {
-		if _, err := Choose(t.Context(), test.results, test.fallback); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ChooseQuorum(t.Context(), test.results, test.fallback); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

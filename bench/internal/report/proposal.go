@@ -1,0 +1,43 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/toolhoist/toolhoist/internal/term"
+)
+
+// Proposal is what tune or bench --quorum found: the tables, and the files to serve with.
+type Proposal struct {
+	title           string
+	tables          []Table
+	config, persona string
+}
+
+// Terminal ends with the config and any persona, so that they can be copied.
+func (p Proposal) Terminal() string {
+	parts := []string{line(p.title) + "\n"}
+	for _, t := range p.tables {
+		parts = append(parts, t.Terminal())
+	}
+	parts = append(parts, "# For toolhoist serve --config FILE\n"+term.Safe(p.config))
+	if p.persona != "" {
+		parts = append(parts, "The system prompt for your agent:\n"+term.Safe(p.persona)+"\n")
+	}
+	return strings.Join(parts, "\n")
+}
+
+// Markdown has the same as Terminal.
+func (p Proposal) Markdown() string {
+	parts := []string{"# " + escape(p.title) + "\n"}
+	for _, t := range p.tables {
+		parts = append(parts, t.Markdown())
+	}
+	indented := func(text string) string {
+		return "    " + strings.ReplaceAll(strings.TrimSpace(term.Safe(text)), "\n", "\n    ") + "\n"
+	}
+	parts = append(parts, "## Config\n", indented(p.config))
+	if p.persona != "" {
+		parts = append(parts, "## Persona\n", indented(p.persona))
+	}
+	return strings.Join(parts, "\n")
+}
