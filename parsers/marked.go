@@ -2,238 +2,207 @@ package parsers
 
 import (
 	"errors"
-	"strings"
 
-	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/body"
+	"github.com/toolhoist/toolhoist/parsers/internal/dialect"
+	"github.com/toolhoist/toolhoist/parsers/internal/echo"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
+	"github.com/toolhoist/toolhoist/parsers/internal/marker"
+	"github.com/toolhoist/toolhoist/parsers/internal/prose"
 )
 
-// openCall reads what follows an opener, and reports whether that was markup.
-func (fs *fieldScanner) openCall(m *marker) bool {
-	c := &fs.c
-	sure := m.opensCall()
-	inBrokenDraft := fs.thinking && fs.start < fs.brokenDraftEnd
-	mayProveText := fs.thinking || !sure
+// markedCalls reads the calls that a dialect's markers announce.
+type markedCalls struct{ *field }
+
+// attempt is one reading of marked calls. In the answer it delivers each of the model's own at once. Copies wait, as markup
+// that holds nothing else is prose, and so does all that stands in reasoning.
+type attempt struct {
+	calls
+	*body.Reader
+	waiting []echo.Result
+	last    echo.Result
+	count   int
+	hasOwn  bool // a result was no copy
+}
+
+// begin returns an attempt at the markup that is being read. inSentence says that its opener is set off like a word.
+func (s markedCalls) begin(inSentence bool) *attempt {
+	a := &attempt{calls: calls(s)}
+	a.Reader = a.source().NewReader(s.out.Start(), inSentence, a.receive)
+	return a
+}
+
+// open reads what follows an opener.
+func (s markedCalls) open(m *marker.Marker) bool {
+	c, spot := &s.c, s.spot()
+	sure := m.OpensCall()
+	inBrokenDraft := s.thinking() && spot.Start < s.section.brokenDraftEnd
+	mayProveText := s.thinking() || !sure
 	switch {
-	case fs.s.options.KeepCallMarkup:
-		fs.inKeptCall = sure && !fs.thinking && !fs.inSentence()
+	case s.reply.options.KeepCallMarkup:
+		if sure && !s.thinking() && !spot.InSentence() {
+			s.region = inKeptCall
+		}
 		return false
 	case inBrokenDraft, mayProveText && !c.MayRewind():
 		return false
-	case fs.afterCall && !sure && c.Try(fs.takeResultHeader):
-		fs.endWithForeignTurn()
-		return true
+	case spot.AfterCall && !sure && messages(s).takeResultHeader():
+		return turns(s).endWithForeign()
 	}
-	r, echoes := fs.newReader()
-	bodyStart, around := c.Pos(), fs.aroundOpener()
-	r.inSentence = around.likeAWord()
-	if fs.afterWord() && fs.isEmptyPair(m) {
+	around := spot.AroundOpener()
+	if spot.AfterWord() && spot.IsEmptyPair(m) {
 		return false
 	}
-	err := r.readAfterOpener(m, fs.start)
+	a := s.begin(around.LikeAWord())
+	err := a.ReadAfter(m)
 	switch {
-	case echoes.ordinary, err != nil && r.count == 0 && r.inOrdinaryXML() && r.attemptedTool() == "":
+	case a.IsOrdinaryXML(err), err != nil && around.MidSentence && a.OnlyWordsFollow():
 		return false
-	case err != nil && around.midSentence && r.onlyWordsFollow(bodyStart):
-		return false
-	case errors.Is(err, errNoMatch):
-		return fs.endUnmatched(echoes, around, bodyStart)
+	case errors.Is(err, body.ErrNoMatch):
+		return a.endUnmatched(around)
 	}
-	return fs.endCalls(echoes, err, bodyStart)
-}
-
-// newReader returns a reader of marked calls. In the answer it delivers each at once, and in reasoning it gathers them.
-func (fs *fieldScanner) newReader() (*callReader, *echoWatch) {
-	r := &callReader{c: &fs.c, tools: fs.s.options.Tools}
-	if fs.thinking {
-		return r, fs.watchEchoes(r, fs.start, (*echoWatch).gather)
-	}
-	return r, fs.watchEchoes(r, fs.start, (*echoWatch).deliverOwn)
-}
-
-// endUnmatched deals with an opener after which no body begins, and reports whether it is markup all the same.
-func (fs *fieldScanner) endUnmatched(echoes *echoWatch, around surroundings, bodyStart int) bool {
-	r := echoes.r
-	cutOff := r.cutOff()
-	how, err := notACall, errNoMatch
-	if cutOff {
-		how, err = cutInHead, literal.ErrOpen
-	}
-	switch {
-	case !fs.thinking && fs.c.Try(r.skipWordsInSection):
-		fs.keepLeadIn()
-		fs.keepCalls(r)
-		return true
-	case !r.committed(how), around.onlyMention(cutOff), fs.isTalkedAbout(r, around):
-		return false
-	case r.provenCall() && fs.c.Ahead(fs.sectionFollows):
-		fs.keepLeadIn()
-		fs.keepCalls(r)
-		return true
-	}
-	return fs.endCalls(echoes, err, bodyStart)
-}
-
-// sectionFollows reports whether the next marker shows that the opener began no call of its own, but a section of
-// calls, as in <tool_calls><tool_call>, or a message with none, as in <|message_model|><|content_text|>.
-func (fs *fieldScanner) sectionFollows() bool {
-	fs.c.SkipSpace()
-	return peekMarker(&fs.c).isAny(callOpener, stray, thinkOpener, thoughtMessage, answerOpener)
-}
-
-// skipWordsInSection moves past a few words between the token that opens a section and its first call:
-// <|tool_calls_section_begin|> here it is <|tool_call_begin|>functions.stop:0.
-func (r *callReader) skipWordsInSection() bool {
-	c := r.c
-	isSection := r.provenCall() && r.close != r.dialect.close && strings.ContainsAny(r.close, "|｜")
-	if !isSection || strings.TrimSpace(c.Span(sectionWords, 2*longestName)) == "" {
-		return false
-	}
-	return c.Ahead(func() bool { return c.Take(r.dialect.open) && c.SkipSpace() != cursor.EOF && r.tools.skipName(c) })
-}
-
-var sectionWords = cursor.LettersAnd("0123456789 .,:;!?'_-()\r\n")
-
-// readAfterOpener reads the calls after an opener that began at start. If nothing matches, the cursor does not move.
-func (r *callReader) readAfterOpener(m *marker, start int) error {
-	c := r.c
-	bodyStart := c.Pos()
-	c.ResetLimit(maxCall)
-	r.attempt = c.WatchEnd()
-	if !c.Escaped() && c.Ahead(func() bool { return c.TakeAfterSpace("{&quot;", "{&#") }) {
-		c.BeginEscapes()
-	}
-	try := func(o opening, b body) error {
-		r.opening = o
-		if o.inBody {
-			c.MoveTo(start)
-		}
-		err := r.series(b)
-		if errors.Is(err, errNoMatch) {
-			c.MoveTo(bodyStart)
-		}
-		return err
-	}
-	for _, o := range m.openings {
-		err := try(o, o.dialect.body)
-		if !errors.Is(err, errNoMatch) {
-			return err
-		}
-	}
-	r.opening = m.openings[0]
-	if r.provenCall() && !r.inBody {
-		for _, b := range fallbackBodies {
-			err := try(r.opening, b)
-			if !errors.Is(err, errNoMatch) {
-				return err
-			}
-		}
-	}
-	return errNoMatch
-}
-
-// endCalls deals with the outcome of reading marked calls, and reports whether the text was markup.
-func (fs *fieldScanner) endCalls(echoes *echoWatch, err error, bodyStart int) bool {
-	c, r := &fs.c, echoes.r
-	if err != nil && fs.thinking {
-		// A half-drafted call must not swallow the answer, so it is read again as thought.
-		if !errors.Is(err, errNoMatch) {
-			fs.brokenDraftEnd = c.Pos()
-		}
-		return false
-	}
-	if err != nil {
-		r.fail(err)
-		if c.OverLimit() && r.count == 1 {
-			c.MoveTo(bodyStart) // to learn whether the limit fell inside a string
-		}
-		c.ResetLimit(cursor.NoLimit)
-		if len(echoes.copies) == 0 {
-			fs.dropMarkup()
-			fs.discarding = true
-		}
-		r.skipBroken(!errors.Is(err, errNoMatch))
-		fs.discarding = false
-	}
-	c.ResetLimit(cursor.NoLimit)
-	if err == nil && r.codeFollows() {
-		r.fail(errNoMatch)
-		r.skipBroken(true)
-	}
-	r.skipTail()
-	switch {
-	case fs.thinking && hasEcho(r.results, sureEcho):
-		fs.quote()
-		fs.s.reportEchoes(r.results)
-	case !fs.keepEchoes(echoes.copies):
-		fs.keepCalls(r)
-	}
-	return true
-}
-
-// keepCalls removes the markup that has been read. In reasoning it waits, with its calls, for what follows.
-func (fs *fieldScanner) keepCalls(r *callReader) {
-	if !fs.thinking {
-		fs.dropMarkup()
-	} else {
-		fs.hold()
-		fs.leadIn = nil
-		for _, res := range r.results {
-			if res.kind == callResult {
-				fs.s.provisional.addDraft(res, fs.field)
-			}
-		}
-	}
-	fs.afterCall = true
-	if r.count > 0 && r.dialect.resultFollows && fs.c.TakeAfterSpace("[") {
-		fs.endWithForeignTurn()
-	}
+	return a.end(err)
 }
 
 // dropArguments drops the arguments of a call whose head is missing: <parameter=location>Oslo</parameter>.
-func (fs *fieldScanner) dropArguments(m *marker) bool {
-	mentioned := fs.afterWord() || fs.mentions[m.tag]
-	if fs.s.options.KeepCallMarkup || fs.thinking || mentioned {
+func (s markedCalls) dropArguments(m *marker.Marker) bool {
+	mentioned := s.at.AfterWord() || s.at.WasMentioned(m)
+	if s.reply.options.KeepCallMarkup || s.thinking() || mentioned {
 		return false
 	}
-	r, echoes := fs.newReader()
-	r.opening = m.openings[0]
-	return fs.endCalls(echoes, errNoMatch, fs.c.Pos())
+	a := s.begin(false)
+	return a.end(a.ReadHeadless(m))
 }
 
 // readOpenerless reads a call that lacks its opener, but has an offered tool's name and then a dialect's own marker:
 // get_weather<arg_key>location</arg_key>.
-func (fs *fieldScanner) readOpenerless() bool {
-	c, tools := &fs.c, fs.s.options.Tools
-	attempt := c.WatchEnd()
-	if !c.Ahead(func() bool { return tools.skipName(c) && (c.SkipSpace() == '<' || c.Peek() == '[') }) {
+func (s markedCalls) readOpenerless() bool {
+	c, watch := &s.c, s.c.WatchEnd()
+	var format *body.Format
+	c.Ahead(func() bool {
+		if s.reply.tools.SkipName(c) && (c.SkipSpace() == '<' || c.Peek() == '[') {
+			format = dialect.AfterName(c)
+		}
+		return false
+	})
+	if format == nil {
 		return false
 	}
-	for i := range dialects {
-		d := &dialects[i]
-		if !c.Ahead(func() bool { return tools.skipName(c) && c.TakeAfterSpace(d.afterName...) }) {
-			continue
-		}
-		r, echoes := fs.newReader()
-		r.opening, r.attempt = opening{dialect: d, close: d.close}, attempt
-		err := d.body.read(r)
-		if errors.Is(err, errNoMatch) && attempt.Hit() {
-			err = literal.ErrOpen
-		}
-		return !errors.Is(err, errNoMatch) && fs.endCalls(echoes, err, fs.start)
-	}
-	return false
+	a := s.begin(false)
+	err := a.ReadOpenerless(format, watch)
+	return !errors.Is(err, body.ErrNoMatch) && a.end(err)
 }
 
-// strayCallMarker removes a closer or an inner marker that belongs to no call.
-func (fs *fieldScanner) strayCallMarker(m *marker) bool {
-	if fs.s.options.KeepCallMarkup {
-		fs.inKeptCall = fs.inKeptCall && m.kind != callCloser
+// dropStray removes a closer or an inner marker that belongs to no call.
+func (s markedCalls) dropStray(m *marker.Marker) bool {
+	if s.reply.options.KeepCallMarkup {
+		if s.region == inKeptCall && m.Is(marker.CallCloser) {
+			s.region = inAnswer
+		}
 		return false
 	}
-	if !fs.afterCall && (fs.mentions[m.tag] || fs.thinking || fs.afterWord() && fs.closerIsAWord()) {
+	spot := s.spot()
+	isAWord := func() bool { return spot.WasMentioned(m) || spot.AfterWord() && spot.CloserIsAWord() }
+	if !spot.AfterCall && (s.thinking() || isAWord()) {
 		return false
 	}
-	fs.dropMarker()
+	s.dropMarker()
 	return true
+}
+
+func (a *attempt) receive(res body.Result) {
+	var previous *echo.Result
+	if a.count > 0 {
+		previous = &a.last
+	}
+	a.last = a.judge().Next(&a.c, previous, res)
+	a.count++
+	a.hasOwn = a.hasOwn || a.last.Verdict == echo.Own
+	if a.thinking() || !a.hasOwn {
+		a.waiting = append(a.waiting, a.last)
+		return
+	}
+	for _, res := range a.waiting {
+		a.pass(res)
+	}
+	a.waiting = nil
+	a.pass(a.last)
+}
+
+// pass passes on one result of markup that holds a call of the model's own.
+func (a *attempt) pass(res echo.Result) {
+	switch res.Verdict {
+	case echo.Own:
+		a.deliver(res)
+	case echo.EarlierCopy:
+		a.out.ParkResult(res)
+	case echo.Copy:
+		a.deliver(res.Refused())
+	}
+}
+
+// endUnmatched deals with an opener after which no body begins, and reports whether it is markup all the same.
+func (a *attempt) endUnmatched(around prose.Surroundings) bool {
+	cutOff, provesMarkup := a.CutOff(), a.ProvesMarkup()
+	switch {
+	case !a.thinking() && a.c.Try(a.SkipWordsInSection):
+	case !provesMarkup, around.OnlyMention(cutOff), a.spot().IsTalkedAbout(a.Closer(), around):
+		return false
+	case a.OpensSection():
+	case cutOff:
+		return a.end(literal.ErrOpen)
+	default:
+		return a.end(body.ErrNoMatch)
+	}
+	a.keepLeadIn()
+	a.removeMarkup()
+	return true
+}
+
+// end deals with the outcome of the reading, and reports whether the text was markup.
+func (a *attempt) end(err error) bool {
+	if err != nil && a.thinking() {
+		// A half-drafted call must not swallow the answer, so it is read again as thought.
+		if !errors.Is(err, body.ErrNoMatch) {
+			a.section.brokenDraftEnd = a.c.Pos()
+		}
+		return false
+	}
+	if err != nil {
+		a.Fail(err)
+		if len(a.waiting) > 0 {
+			a.SkipBroken(err)
+		} else {
+			a.dropMarkup()
+			a.out.Discard(func() { a.SkipBroken(err) })
+		}
+	}
+	a.Finish(err)
+	switch {
+	case a.thinking() && echo.Any(a.waiting, echo.Copy):
+		a.quoteCopies(a.waiting)
+	case a.thinking() || !a.keepCopies(a.waiting):
+		a.removeMarkup()
+	}
+	return true
+}
+
+// removeMarkup removes what has been read. In reasoning it waits, with its calls, for what follows.
+func (a *attempt) removeMarkup() {
+	if a.thinking() {
+		a.hold()
+		a.out.DropLeadIn()
+		for _, res := range a.waiting {
+			if res.Kind == body.Whole {
+				a.reply.drafts.add(res, a.id)
+			}
+		}
+	} else {
+		a.dropMarkup()
+	}
+	a.previous = someCall
+	a.out.Advance()
+	if a.TakeResultOpener() {
+		turns(a.calls).endWithForeign()
+	}
 }

@@ -58,7 +58,7 @@ type Kind uint8
 
 // The kinds of event.
 const (
-	Prose    Kind = iota // Text is part of the answer. If Call is set, Text ends the answer and spells that call
+	Prose    Kind = iota // Text is part of the answer. If Call is set, Text ends the answer and reads as that call
 	Thought              // Text is part of the reasoning, and Field says where it stood
 	Called               // Call is a whole call
 	Dropped              // Fault says what was neither delivered nor spoken
@@ -72,6 +72,9 @@ type Event struct {
 	Text  []byte // valid only until the function that receives the event returns
 	Call  *Call
 	Fault *Fault
+	// Offset is where the text, or the markup of the call or the fault, begins in its field, in bytes. Only a space that
+	// is put in the place of markup does not stand there.
+	Offset int
 }
 
 // Origin says how a call was written.

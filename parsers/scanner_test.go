@@ -95,6 +95,27 @@ func TestProseCostsNoAllocationAndNoGoroutine(t *testing.T) {
 	}
 }
 
+func TestEventsSayWhereTheyStand(t *testing.T) {
+	for _, reply := range fixtureReplies(t) {
+		s := parsers.NewScanner(offered(), func(e parsers.Event) {
+			if text := string(e.Text); text != " " && !strings.HasPrefix(reply[e.Offset:], text) {
+				t.Errorf("%q does not have %q at %d", reply, text, e.Offset)
+			}
+		})
+		for at := range len(reply) {
+			s.Write(parsers.Content, []byte{reply[at]})
+		}
+		s.Close(parsers.Stopped)
+	}
+	var offsets []int
+	parsers.Parse(offered(), "", "Hi. "+stopCall+"<tool_call>?!{</tool_call>", parsers.Stopped, func(e parsers.Event) {
+		offsets = append(offsets, e.Offset)
+	})
+	if diff := cmp.Diff([]int{0, 4, 4 + len(stopCall)}, offsets); diff != "" {
+		t.Errorf("offsets (-want +got):\n%s", diff)
+	}
+}
+
 func TestSummary(t *testing.T) {
 	for reply, want := range map[string]parsers.Summary{
 		"Hm.</think>Yes":                     {Preopened: true},
@@ -244,6 +265,11 @@ func TestMend(t *testing.T) {
 		{"set_timer", `{"minutes": 5}, "label": "tea"}`, parsers.Stopped, "unreadable"},
 		{"run_command", `{"command": "x = {"}"}`, parsers.Stopped, "unreadable"},
 		{"get_weather<arg_key>location</arg_key><arg_value>Oslo</arg_value>", "{}", parsers.Stopped, "unreadable"},
+		{"get_weather", `{"location" "Oslo"}`, parsers.Stopped, `get_weather{"location":"Oslo"}`},
+		{"get_weather", `{"location" 7 7}`, parsers.Stopped, "unreadable"},
+		{"get_weather", `{"location" Oslo}`, parsers.Stopped, "unreadable"},
+		{"set_timer", `{"minutes" 5 "label": "tea"}`, parsers.Stopped, "unreadable"},
+		{"set_timer", `{"minutes": 5 "label" "tea"}`, parsers.Stopped, "unreadable"},
 		{"set_timer", `five minutes`, parsers.Stopped, "unreadable"},
 		{"set_timer", `5`, parsers.Stopped, "unreadable"},
 		{"write_file", `{"path": 007, "content": {"a": 1}}`, parsers.Stopped,

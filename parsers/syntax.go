@@ -1,28 +1,50 @@
 package parsers
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/canonical"
-	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/dialect"
+	"github.com/toolhoist/toolhoist/parsers/internal/marker"
 	"github.com/toolhoist/toolhoist/parsers/internal/template"
-	"github.com/toolhoist/toolhoist/reasoning"
 )
+
+// Dialect describes one way to write calls.
+type Dialect struct {
+	// Name is what [Call.Dialect] and [Fault.Dialect] hold.
+	Name string
+	// Models names those that write it.
+	Models string
+	// Example is a call in it: get_weather for the location Oslo, or get_time where there can be no arguments.
+	Example string
+	// Marked is false for the dialects without markers, which count only for offered tools and on lines of their own.
+	Marked bool
+}
+
+// Dialects returns every dialect that is read.
+func Dialects() []Dialect {
+	var all []Dialect
+	for _, d := range dialect.All() {
+		all = append(all, Dialect(d))
+	}
+	return all
+}
 
 // Syntax is what a model's chat template shows of how the model writes. It is safe for concurrent use, and a nil Syntax
 // knows nothing.
-type Syntax struct {
-	own   *dialect // a row of the table, or one that was derived; nil if the template writes no calls
-	calls *template.Calls
-	style *reasoning.Style // if it was derived
+type Syntax dialect.Syntax
 
-	markers *cursor.Trie[marker] // those that were derived, if any
-	asked   *cursor.Trie[marker] // those of a dialect that the prompt asks for, and the table lacks
-	begins  *[256]uint16         // the table's, and theirs
-}
+func (s *Syntax) own() *dialect.Syntax { return (*dialect.Syntax)(s) }
+
+// markers returns those that count in a reply.
+func (o *Options) markers() *marker.Table { return o.Syntax.own().Markers(o.AskedDialect) }
+
+// OpenAtEnd is OpenAtEnd of the package reasoning, for its styles and the one that was derived.
+func (s *Syntax) OpenAtEnd(prompt string) bool { return s.own().OpenAtEnd(prompt) }
+
+// String describes the syntax in a sentence's words, such as "calls in the hermes dialect".
+func (s *Syntax) String() string { return s.own().String() }
 
 // DeriveSyntax finds out how a chat template writes calls and reasoning. render returns the prompt that the template
 // makes of a chat request, given as JSON without a model; it is called once for a known dialect, and at most eight times.
@@ -36,17 +58,12 @@ func DeriveSyntax(render func(request string) (prompt string, err error)) (*Synt
 	if s := (&Syntax{}); s.readsBack(study.Rough()) {
 		return s.orNil(), nil
 	}
-	f, err := study.Format(endOfTurn)
+	f, err := study.Format(dialect.EndOfTurn)
 	if err != nil {
 		return nil, err
 	}
-	// The table's rows know more ways to go wrong than a rendering shows, so as little as possible is derived.
-	onlyStyle, onlyCalls := f, f
-	onlyStyle.Calls, onlyCalls.ThinkOpen = nil, ""
-	for _, s := range []*Syntax{
-		{}, syntaxOf(onlyStyle, true), syntaxOf(onlyCalls, true), syntaxOf(f, true), syntaxOf(onlyCalls, false), syntaxOf(f, false),
-	} {
-		if s.readsBack(f.Turns...) {
+	for _, candidate := range dialect.Candidates(f) {
+		if s := (*Syntax)(candidate); s.readsBack(f.Turns...) {
 			return s.orNil(), nil
 		}
 	}
@@ -54,19 +71,10 @@ func DeriveSyntax(render func(request string) (prompt string, err error)) (*Synt
 }
 
 func (s *Syntax) orNil() *Syntax {
-	if s.own == nil && s.style == nil {
+	if s.own().IsEmpty() {
 		return nil
 	}
 	return s
-}
-
-// endOfTurn returns where the table finds that a turn ends in a text.
-func endOfTurn(text string) int {
-	c := cursor.Over(text)
-	for c.Peek() != cursor.EOF && !peekMarker(c).endsTurn() {
-		c.Next()
-	}
-	return c.Pos()
 }
 
 // readsBack reports whether the turns give exactly what they were made of, and notes in which dialect.
@@ -77,13 +85,13 @@ func (s *Syntax) readsBack(turns ...template.Turn) bool {
 	}
 	o := Options{Tools: NewToolset(tools), Syntax: s}
 	for _, turn := range turns {
-		var prose, thought strings.Builder
+		var answer, thought strings.Builder
 		var calls []*Call
 		dropped := false
 		Parse(o, "", turn.Text, Stopped, func(e Event) {
 			switch e.Kind {
 			case Prose:
-				prose.Write(e.Text)
+				answer.Write(e.Text)
 			case Thought:
 				thought.Write(e.Text)
 			case Called:
@@ -93,97 +101,23 @@ func (s *Syntax) readsBack(turns ...template.Turn) bool {
 			case Invented:
 			}
 		})
-		said, reasoned := strings.TrimSpace(prose.String()), strings.TrimSpace(thought.String())
-		sameText := said == turn.Prose && reasoned == turn.Thought
-		proseAsThought := said == "" && turn.Thought == "" && reasoned == turn.Prose // as harmony writes it before a call
-		if dropped || !sameText && !proseAsThought || !slices.EqualFunc(calls, turn.Calls, isSampleCall) {
+		sameText := isSampleText(strings.TrimSpace(answer.String()), strings.TrimSpace(thought.String()), turn)
+		if dropped || !sameText || !slices.EqualFunc(calls, turn.Calls, isSampleCall) {
 			return false
 		}
-		if len(calls) > 0 && s.own == nil {
-			s.own = dialectNamed(calls[0].Dialect)
+		if len(calls) > 0 {
+			s.own().NoteOwn(calls[0].Dialect)
 		}
 	}
 	return true
 }
 
+func isSampleText(answer, thought string, turn template.Turn) bool {
+	proseAsThought := answer == "" && turn.Thought == "" && thought == turn.Prose // as harmony writes it before a call
+	return answer == turn.Prose && thought == turn.Thought || proseAsThought
+}
+
 func isSampleCall(call *Call, sample template.Call) bool {
-	return callKey(call) == canonical.Call(sample.Name, sample.Arguments) && call.Origin != InReasoning
-}
-
-func dialectNamed(name string) *dialect {
-	for i := range dialects {
-		if dialects[i].name == name {
-			return &dialects[i]
-		}
-	}
-	for _, d := range []*dialect{&harmony, &bareJSON, &barePython, &bareBraces, &bareElement} {
-		if d.name == name {
-			return d
-		}
-	}
-	return nil
-}
-
-// isForeign reports whether a marked dialect is known not to be the model's. Those that its own turns into when a token
-// is lost, or that share its opener, are not.
-func (s *Syntax) isForeign(name string) bool {
-	d := dialectNamed(name)
-	if s == nil || s.own == nil || d == nil || d == s.own {
-		return false
-	}
-	opener := markers.Get(s.own.open)
-	if opener != nil && slices.ContainsFunc(opener.openings, func(o opening) bool { return o.dialect.name == name }) {
-		return false
-	}
-	ownTags, ownIsTagged := s.own.body.(tagged)
-	if tags, isTagged := d.body.(tagged); isTagged && ownIsTagged {
-		head, _ := tags.bareHead()
-		ownHead, _ := ownTags.bareHead()
-		return head == "" || ownHead == ""
-	}
-	ownIsUnmarked := s.own == &bareJSON || s.own == &barePython
-	return !reflect.DeepEqual(d.body, s.own.body) || d.residue == "" && !ownIsUnmarked
-}
-
-// OpenAtEnd is [reasoning.OpenAtEnd] for the table's styles and the one that was derived.
-func (s *Syntax) OpenAtEnd(prompt string) bool {
-	derived := s != nil && s.style != nil && strings.HasSuffix(strings.TrimSpace(prompt), s.style.Open)
-	return derived || reasoning.OpenAtEnd(prompt)
-}
-
-// String describes the syntax in a sentence's words, such as "calls in the hermes dialect".
-func (s *Syntax) String() string {
-	var parts []string
-	switch {
-	case s == nil:
-	case s.calls != nil:
-		parts = append(parts, fmt.Sprintf("calls as %s: %s", s.calls.Shape, outline(s.calls)))
-	case s.own != nil:
-		parts = append(parts, "calls in the "+s.own.name+" dialect")
-	}
-	if s != nil && s.style != nil {
-		parts = append(parts, "reasoning between "+s.style.Open+" and "+s.style.Close)
-	}
-	return strings.Join(parts, "; ")
-}
-
-var variableNames = strings.NewReplacer(
-	string(template.AnyID), "ID", string(template.AnyType), "TYPE",
-	string(template.TheName), "NAME", string(template.TheKey), "KEY",
-)
-
-// outline returns a call on one line, with words in the places of what varies.
-func outline(c *template.Calls) string {
-	body := "NAME" + c.AfterName + "KEY" + c.Text.Open + "VALUE" + c.Text.Close
-	switch c.Shape {
-	case template.JSONValue:
-		nameKey, argumentsKey := strings.Join(c.NamePath, "."), strings.Join(c.ArgumentsPath, ".")
-		body = template.Pattern(fmt.Sprintf(`{%q: NAME, %q: {...}}`, nameKey, argumentsKey))
-	case template.NameJSON:
-		body = "NAME" + c.AfterName + "{...}"
-	case template.Python:
-		body = "NAME(...)"
-	case template.Attributes, template.TagPairs:
-	}
-	return strings.Join(strings.Fields(variableNames.Replace(string(c.Head+body+c.Tail))), " ")
+	same := canonical.Call(call.Name, call.Arguments) == canonical.Call(sample.Name, sample.Arguments)
+	return same && call.Origin != InReasoning
 }

@@ -1,167 +1,202 @@
 package parsers
 
 import (
-	"slices"
+	"bytes"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
+	"github.com/toolhoist/toolhoist/parsers/internal/dialect"
+	"github.com/toolhoist/toolhoist/parsers/internal/marker"
+	"github.com/toolhoist/toolhoist/parsers/internal/toolset"
 )
 
-// frameAnswer drops the text around an answer, as in "</think><answer>Yes</answer>", and reports whether it was that.
-func (fs *fieldScanner) frameAnswer(m *marker) bool {
-	f := m.frame
+// turns reads the tokens that stand around a turn and its answer, and ends the reply where the model writes another's.
+type turns struct{ *field }
+
+// end drops a token that ends the turn, unless it is text: "<s>old</s> new", or "I stop at <eos> here" in a thought.
+func (s turns) end(m *marker.Marker) bool {
+	spot := s.spot()
+	mustBeLast := m.AlsoHTML && !spot.AfterCall || s.region == inKeptCall
 	switch {
-	case m.text == f.close:
-		if fs.wrapper != m.text {
-			return false
-		}
-		fs.wrapper = ""
-	case f.afterReasoning && !fs.s.reasoned, f.withTools && (fs.s.options.Tools.empty() || fs.thinking):
+	case mustBeLast && !spot.OnlyEndFollows():
 		return false
-	case f.close != "":
-		fs.wrapper = f.close
+	case s.framing != noMessages:
+		return s.endMessage(m)
+	case s.thinking() && spot.InSentence():
+		return false
 	}
-	fs.dropMarkup()
+	s.dropEnd()
 	return true
 }
 
-// openThoughtMessage begins reasoning that the end of its message closes: <|think|>Hm.<|end|>.
-func (fs *fieldScanner) openThoughtMessage() bool {
-	if fs.inSentence() {
-		return false
-	}
-	fs.messages.begun, fs.messages.hasTokens = true, true
-	fs.enterThought()
-	return true
-}
-
-// openAnswer removes a token that begins the answer. A block that is still open ends there.
-func (fs *fieldScanner) openAnswer() bool {
-	switch {
-	case !fs.thinking || fs.field == Reasoning:
-		fs.dropMarker()
-	case fs.inSentence():
-		return false
-	default:
-		fs.leaveThought()
+// endMessage drops a token that ends a message. After an analysis message, the reasoning ends with it.
+func (s turns) endMessage(m *marker.Marker) bool {
+	if s.thinking() && s.section.style == nil {
+		s.dropMarkup()
+		s.beginSection(false)
+	} else {
+		s.dropEnd()
+		s.turnEnded = !m.EndsMessage
 	}
 	return true
 }
 
-// onlyEndFollows reads white space and end tokens, and reports whether that is all that is left.
-func (fs *fieldScanner) onlyEndFollows() bool {
-	for fs.c.SkipSpace() != cursor.EOF {
-		m := markers.Take(&fs.c, anywhere)
-		if m == nil || m.kind != turnEnd || !fs.c.MayRewind() {
-			return false
-		}
-	}
-	return true
-}
-
-// endTurn drops a token that ends the turn, unless it is text: "<s>old</s> new", or "I stop at <eos> here" in a thought.
-func (fs *fieldScanner) endTurn(m *marker) bool {
-	mustBeLast := m.alsoHTML && !fs.afterCall || fs.inKeptCall
-	switch {
-	case mustBeLast && !fs.c.Ahead(fs.onlyEndFollows):
-		return false
-	case fs.messages.begun:
-		fs.endMessage(m)
-	case fs.thinking && fs.inSentence():
-		return false
-	default:
-		fs.dropTurnEnd()
-	}
-	return true
-}
-
-func (fs *fieldScanner) dropTurnEnd() {
-	fs.dropMarker()
-	fs.turnEnded, fs.fence = true, 0
-}
-
-// dropUnknownToken drops a token that no table lists after a call, or at the very end: "Done.<|fin|>", but not
-// "It ends with <|fin|>".
-func (fs *fieldScanner) dropUnknownToken() bool {
-	const shortest, longest = 3, 40
-	c := &fs.c
-	isToken := len(c.Span(tokenBytes, longest)) >= shortest && c.TakeAny("|>", "｜>") != ""
-	if !isToken {
-		return false
-	}
-	isMarkup := fs.afterCall || fs.prev != ' ' && c.Ahead(fs.onlyEndFollows)
-	if isMarkup {
-		fs.dropMarker()
-	}
-	return isMarkup
-}
-
-var tokenBytes = cursor.NewSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_/:▁")
-
-// readRole reads the header of a turn. The model's own is removed.
-func (fs *fieldScanner) readRole(m *marker) bool {
-	c := &fs.c
-	if fs.inSentence() {
-		return false
-	}
-	c.Try(func() bool { return c.Skip(cursor.Blanks) && c.At(foreignRoles...) })
-	before := c.Pos()
-	role := strings.ToLower(c.Span(roleBytes, longestName))
-	switch {
-	case slices.Contains(foreignRoles, role), strings.HasPrefix(role, "tool_"):
-		c.Take(m.close)
-		fs.endWithForeignTurn()
-		return true
-	case slices.Contains(ownRoles, role), c.Peek() == cursor.EOF && !c.Stopped():
-		c.Take(m.close)
-	default:
-		c.MoveTo(before)
-	}
-	atStart := fs.atStart
-	fs.dropMarker()
-	fs.atStart = atStart
-	return true
+func (s turns) dropEnd() {
+	s.dropMarker()
+	s.at.CloseFence()
+	s.turnEnded = true
 }
 
 var roleBytes = cursor.LettersAnd("_")
 
-// beginForeignTurn ends the reply where the model goes on to write a result or a user's turn: "…</tool_call><tool_response>".
-func (fs *fieldScanner) beginForeignTurn(m *marker) bool {
-	c := &fs.c
-	switch {
-	case fs.inSentence(), m.afterName != "" && !fs.takeNameAnd(m.afterName):
-		return false
-	case m.result && fs.thinking && !fs.s.provisional.endsInDraft():
-		return false // the model is thinking about a result that it was given
-	case m.result && fs.s.options.KeepCallMarkup && !c.Ahead(fs.onlyEndFollows):
+// readRole reads the header of a turn. The model's own is removed.
+func (s turns) readRole(m *marker.Marker) bool {
+	c := &s.c
+	if s.spot().InSentence() {
 		return false
 	}
-	fs.endWithForeignTurn()
+	c.Try(func() bool { return c.Skip(cursor.Blanks) && dialect.AtForeignRole(c) })
+	before := c.Pos()
+	role := strings.ToLower(c.Span(roleBytes, toolset.LongestName))
+	switch {
+	case dialect.IsForeignRole(role):
+		c.Take(m.Close)
+		return s.endWithForeign()
+	case dialect.IsOwnRole(role), c.Peek() == cursor.EOF && !c.Stopped():
+		c.Take(m.Close)
+	default:
+		c.MoveTo(before)
+	}
+	previous := s.previous
+	s.dropMarker()
+	s.previous = previous // the reply may still begin after it
 	return true
 }
 
-// takeNameAnd reads an offered tool's name and then next, which is how a result begins that has lost its tokens.
-func (fs *fieldScanner) takeNameAnd(next string) bool {
-	return fs.s.options.Tools.skipName(&fs.c) && fs.c.Take(next)
+// beginForeign ends the reply where the model goes on to write a result or a user's turn: "…</tool_call><tool_response>".
+func (s turns) beginForeign(m *marker.Marker) bool {
+	spot := s.spot()
+	switch {
+	case spot.InSentence(), m.AfterName != "" && !s.takeNameAnd(m.AfterName):
+		return false
+	case m.OpensResult && s.thinking() && !s.reply.drafts.any():
+		return false // the model is thinking about a result that it was given
+	case m.OpensResult && s.reply.options.KeepCallMarkup && !spot.OnlyEndFollows():
+		return false
+	}
+	return s.endWithForeign()
 }
 
-// endWithForeignTurn ends the reply at the marker that has been read, and reports if the model writes on.
-func (fs *fieldScanner) endWithForeignTurn() {
-	c, s := &fs.c, fs.s
-	fs.dropMarkup()
-	if fs.inOpenBlock() {
-		s.provisional.endAt(fs.start)
+// takeNameAnd reads an offered tool's name and then next, which is how a result begins that has lost its tokens.
+func (s turns) takeNameAnd(next string) bool { return s.reply.tools.SkipName(&s.c) && s.c.Take(next) }
+
+// endWithForeign ends the reply at the marker that has been read, and reports if the model writes on.
+func (s turns) endWithForeign() bool {
+	c, start := &s.c, s.out.Start()
+	s.dropMarkup()
+	if s.inOpenBlock() {
+		s.reply.block.endAt(start)
 	}
-	s.conclude(Stopped)
-	fs.discarding = true
-	for c.SkipSpace() != cursor.EOF {
-		watch := c.WatchEnd()
-		if markers.Take(c, anywhere) == nil {
-			if !watch.Hit() && !s.invented {
-				s.emit(Event{Kind: Invented})
+	s.reply.conclude(Stopped)
+	s.out.Discard(func() {
+		for c.SkipSpace() != cursor.EOF {
+			watch := c.WatchEnd()
+			if dialect.Markers.Take(c, marker.Anywhere) == nil {
+				if !watch.Hit() {
+					s.reply.overrun(s.id, start)
+				}
+				return
 			}
-			break
+		}
+	})
+	s.region = inForeignTurn
+	return true
+}
+
+// dropFrame drops the text around an answer, as in "</think><answer>Yes</answer>".
+func (s turns) dropFrame(m *marker.Marker) bool {
+	frame := m.Frame
+	switch {
+	case m.Text == frame.Close:
+		if s.wrapper != m.Text {
+			return false
+		}
+		s.wrapper = ""
+	case frame.AfterReasoning && !s.reply.reasoned, frame.WithTools && (s.reply.tools.Empty() || s.thinking()):
+		return false
+	case frame.Close != "":
+		s.wrapper = frame.Close
+	}
+	s.dropMarkup()
+	return true
+}
+
+// dropUnknownToken drops a token that no table lists after a call, or at the very end: "Done.<|fin|>", but not
+// "It ends with <|fin|>".
+func (s turns) dropUnknownToken() bool {
+	const shortest, longest = 3, 40
+	c, spot := &s.c, s.spot()
+	isToken := len(c.Span(marker.TokenBytes, longest)) >= shortest && c.TakeAny("|>", "｜>") != ""
+	if !isToken {
+		return false
+	}
+	isMarkup := spot.AfterCall || spot.Prev() != ' ' && spot.OnlyEndFollows()
+	if isMarkup {
+		s.dropMarker()
+	}
+	return isMarkup
+}
+
+// dropHalfMarker drops the start of a marker with which the reply ends, such as "<tool_ca", unless prose comes before it
+// or it may be a short answer of its own, such as "<".
+func (s turns) dropHalfMarker() bool {
+	const longestAnswer = 3
+	c, rest := &s.c, s.c.Rest()
+	word, afterProse := isASCIILetter(rest[0]), s.out.AnswerBegun()
+	keptForClient := s.reply.options.KeepCallMarkup && (afterProse || c.Stopped())
+	ordinaryTag := rest[0] == '<' && !s.reply.markers.MayBegin(rest) && !bytes.ContainsAny(rest, ":_|｜")
+	if s.at.Verbatim() || keptForClient || ordinaryTag {
+		return false
+	}
+	trailsCall := s.previous == someCall && (!word || !c.Stopped())
+	shortAnswer := c.Stopped() && len(rest) <= longestAnswer
+	amidText := s.thinking() || afterProse
+	if mayBeText := word || amidText || shortAnswer; mayBeText && !trailsCall {
+		return false
+	}
+	c.MoveTo(c.Pos() + len(rest))
+	s.dropMarker()
+	return true
+}
+
+var sourceBytes = cursor.NewSet("0123456789:,[] ")
+
+// dropCitationTag removes a tag around a cited span. It leaves no word break, as the span may begin or end within a word.
+func (s turns) dropCitationTag(m *marker.Marker) bool {
+	c := &s.c
+	if m.Close != "" {
+		if !c.MayRewind() || !c.Ahead(func() bool { return s.citationCloses(m) }) {
+			return false
+		}
+	} else if c.Span(sourceBytes, 2*toolset.LongestName) == "" || !c.Take(">") {
+		return false
+	}
+	if s.out.Holding() {
+		s.dropMarkup()
+	} else {
+		s.out.Cut()
+	}
+	return true
+}
+
+// citationCloses reports whether the next tag of this name lists sources, which that of ordinary XML does not.
+func (s turns) citationCloses(m *marker.Marker) bool {
+	const longestSpan = 2 << 10
+	c, anyCloser := &s.c, "</"+m.Tag
+	for end := c.Pos() + longestSpan; c.Pos() < end && c.Peek() != cursor.EOF; c.Next() {
+		if c.At(anyCloser, m.Text) {
+			return c.At(m.Close)
 		}
 	}
-	fs.ignoreRest = true
+	return c.Peek() == cursor.EOF && !c.Stopped()
 }

@@ -3,12 +3,10 @@ package inspect
 import (
 	"bytes"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/parsers"
-	"github.com/toolhoist/toolhoist/reasoning"
 )
 
 // span is a stretch of a model's text.
@@ -17,7 +15,7 @@ type span struct {
 	Text string `json:"text"`
 }
 
-// kind is what the parser made of a byte. Where several stand between the same two texts, the greatest shows.
+// kind is what the parser made of a byte.
 type kind uint8
 
 const (
@@ -30,14 +28,18 @@ const (
 
 var kindNames = [...]string{markup: "markup", dropped: "dropped", call: "call", prose: "prose", thought: "reasoning"}
 
-// marker finds where a scanner's events stood in its input. The scanner reports no positions, which would cost every stream
-// something. But prose and reasoning come out verbatim, so what lies between them is markup.
+// marker paints each byte of a text with what a scanner's events made of it. An event says where a call begins but not where
+// its markup ends, so a call or a fault reaches up to the next text.
 type marker struct {
-	text   []byte
-	kinds  []kind
-	placed int             // where the last prose or reasoning ended
-	gap    kind            // of what has come since
-	events []parsers.Event // since the last character was written
+	text  []byte
+	kinds []kind
+	calls []callStart
+}
+
+// callStart is where a call begins, or markup that was dropped.
+type callStart struct {
+	at int
+	as kind
 }
 
 // mark divides an attempt's content into spans, by parsing it again as the answer to the client's messages.
@@ -53,85 +55,41 @@ func mark(a *record.Attempt, messages string) []span {
 	if a.Whole != nil && *a.Whole && len(a.Reasoning) == 0 { // a closing tag without an opener was understood
 		options.ThinkOpen = options.ThinkOpen || parsers.Parse(options, "", string(m.text), end, func(parsers.Event) {}).Preopened
 	}
-	scanner := parsers.NewScanner(options, func(e parsers.Event) {
-		e.Text = bytes.Clone(e.Text)
-		m.events = append(m.events, e)
-	})
-	for at := 0; at < len(m.text); {
-		_, size := utf8.DecodeRune(m.text[at:])
-		scanner.Write(parsers.Content, m.text[at:at+size])
-		at += size
-		m.place(at)
-	}
+	scanner := parsers.NewScanner(options, m.note)
+	scanner.Write(parsers.Content, m.text)
 	scanner.Close(end)
-	m.place(len(m.text))
-	m.closeGap(len(m.text))
+	m.paintCalls()
 	return m.spans()
 }
 
-// place puts the waiting events into the text before written. It looks from the back, since prose such as "Tokyo" may also
-// stand in the call before it.
-func (m *marker) place(written int) {
-	starts := make([]int, len(m.events))
-	for i, e := range slices.Backward(m.events) {
-		starts[i] = bytes.LastIndex(m.text[m.placed:written], e.Text)
-		if starts[i] >= 0 {
-			starts[i] += m.placed
-			written = starts[i]
-		}
-	}
-	for i, e := range m.events {
-		switch {
-		case e.Kind == parsers.Called:
-			m.gap = call
-		case e.Kind == parsers.Dropped && e.Fault.Reason == parsers.Echoed: // it stays in the text
-		case e.Kind == parsers.Dropped, e.Kind == parsers.Invented:
-			m.gap = max(m.gap, dropped)
-		default:
-			m.placeText(e, starts[i])
-		}
-	}
-	m.events = m.events[:0]
-}
-
-func (m *marker) placeText(e parsers.Event, start int) {
-	as := prose
-	if e.Kind == parsers.Thought {
-		as = thought
-	}
-	// In "x<<2" the first "<" comes out once the second is written. No marker is short enough to lie between them.
-	if skipped := start - m.placed; skipped > 0 && skipped < 3 && bytes.HasPrefix(m.text[m.placed:], e.Text) {
-		start = m.placed
-	}
-	if start >= 0 {
-		m.closeGap(start)
-		m.placed = start + len(e.Text)
-	} else if as == prose && len(bytes.TrimSpace(e.Text)) > 0 {
-		start = bytes.Index(m.text, e.Text) // it came as reasoning first, in a block that never closed
-	}
-	if start >= 0 {
-		m.paint(start, start+len(e.Text), as)
+func (m *marker) note(e parsers.Event) {
+	switch {
+	case e.Kind == parsers.Called:
+		m.calls = append(m.calls, callStart{e.Offset, call})
+	case e.Kind == parsers.Dropped && e.Fault.Reason == parsers.Echoed: // it stays in the text
+	case e.Kind == parsers.Dropped, e.Kind == parsers.Invented:
+		m.calls = append(m.calls, callStart{e.Offset, dropped})
+	case !bytes.HasPrefix(m.text[e.Offset:], e.Text): // a space in the place of markup
+	case e.Kind == parsers.Thought:
+		m.paint(e.Offset, e.Offset+len(e.Text), thought)
+	default:
+		m.paint(e.Offset, e.Offset+len(e.Text), prose)
 	}
 }
 
-var styles = reasoning.Styles()
-
-// closeGap paints what lies between the last text and the next. In "</think><tool_call>..." the first tag is no part of
-// the call.
-func (m *marker) closeGap(end int) {
-	if m.gap == markup {
-		return
-	}
-	gap := m.text[m.placed:end]
-	for _, style := range styles {
-		rest := bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(gap), []byte(style.Open)))
-		if bytes.HasPrefix(rest, []byte(style.Close)) {
-			_, gap, _ = bytes.Cut(gap, []byte(style.Close))
+// paintCalls paints from the start of each call to the next call or text, without the white space before that.
+func (m *marker) paintCalls() {
+	slices.SortStableFunc(m.calls, func(a, b callStart) int { return a.at - b.at })
+	for _, start := range slices.Backward(m.calls) {
+		end := start.at
+		for end < len(m.text) && m.kinds[end] == markup {
+			end++
 		}
+		if sameFollows := end < len(m.text) && m.kinds[end] == start.as; !sameFollows {
+			end = start.at + len(bytes.TrimRight(m.text[start.at:end], " \t\r\n"))
+		}
+		m.paint(start.at, end, start.as)
 	}
-	start := end - len(bytes.TrimLeft(gap, " \t\r\n"))
-	m.paint(start, start+len(bytes.Trim(gap, " \t\r\n")), m.gap)
-	m.gap = markup
 }
 
 func (m *marker) paint(from, to int, as kind) {

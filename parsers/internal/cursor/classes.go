@@ -6,6 +6,8 @@ var (
 	Spaces  = NewSet(" \t\r\n")
 	Newline = NewSet("\n")
 	Digits  = NewSet("0123456789")
+	Lower   = NewSet("abcdefghijklmnopqrstuvwxyz")
+	Upper   = NewSet("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 	Letters = LettersAnd("")
 	Alnums  = LettersAnd("0123456789")
 )

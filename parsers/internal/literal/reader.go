@@ -349,10 +349,10 @@ func (r *Reader) member(parent Schema) (Value, error) {
 		return Value{}, err
 	}
 	if !colon {
-		if bare || !parent.Declares(key) {
+		if bare || r.lacksComma || !parent.Declares(key) {
 			return Value{}, ErrSyntax
 		}
-		r.Repairs |= MissingDelimiter
+		return r.memberWithoutColon(parent, key)
 	}
 	at := slot{schema: parent.Member(key), parent: parent, undelimited: bare && r.Undelimited, key: key}
 	start := r.Cursor.Pos()
@@ -362,6 +362,20 @@ func (r *Reader) member(parent Schema) (Value, error) {
 	}
 	v, err := r.value(at)
 	v.Key = key
+	return v, err
+}
+
+// memberWithoutColon reads a value whose key has no colon after it. That is one mend, and a second beside it would be a
+// guess: {"location" 7 7}.
+func (r *Reader) memberWithoutColon(parent Schema, key string) (Value, error) {
+	c := r.Cursor
+	r.Repairs |= MissingDelimiter
+	c.SkipSpace()
+	v, err := r.value(slot{schema: parent.Member(key), parent: parent, key: key})
+	v.Key = key
+	if err == nil && (v.Guessed || c.Ahead(func() bool { c.SkipSpace(); return r.keywordFollows() })) {
+		err = ErrSyntax
+	}
 	return v, err
 }
 
