@@ -16,7 +16,7 @@ linters:
           files: ["!**/bench/**", "!**/diagnose/**", "!**/e2e/**", "!**/loopback/*_test.go"]
           deny:
             - {pkg: github.com/openai/openai-go, desc: it is slow to build, so only real clients use it}
-        # Each layer lists what it may import of the project, so imports go one way. docs/architecture.md has the order.
+        # Each layer lists what it may import of the project, so imports go one way. CONTRIBUTING.md has the order.
         parsers:
           files: ["**/parsers/**", "**/reasoning/**", "**/internal/canonical/**", "!$test"]
           list-mode: lax

@@ -27,7 +27,7 @@ func TestInstalledVLLMKnowsEveryParser(t *testing.T) {
 		program, err = filepath.EvalSymlinks(program)
 	}
 	if err != nil {
-		t.Fatalf("this test needs vllm on the PATH, as docs/testing.md describes: %v", err)
+		t.Fatalf("this test needs vllm on the PATH, as CONTRIBUTING.md describes: %v", err)
 	}
 	python := exec.CommandContext(t.Context(), filepath.Join(filepath.Dir(program), "python"), "-c", listParsers)
 	python.Env, python.Stderr = append(python.Environ(), "VLLM_CONFIGURE_LOGGING=0"), t.Output()

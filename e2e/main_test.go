@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package e2e_test drives the built binary with real clients, in front of real servers. See docs/testing.md.
+// Package e2e_test drives the built binary with real clients, in front of real servers. See CONTRIBUTING.md.
 package e2e_test
 
 import (

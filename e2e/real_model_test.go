@@ -84,7 +84,7 @@ func (n *tally) converse(t *testing.T, url, words, city string) {
 	t.Logf("%q: %q, then %q", words, first, second)
 }
 
-// TestRealModelWithoutToolTemplate measures the table in docs/measurements.md.
+// TestRealModelWithoutToolTemplate measures the table in docs/benchmarks.md.
 func TestRealModelWithoutToolTemplate(t *testing.T) {
 	model := os.Getenv("E2E_MODEL")
 	if model == "" {

@@ -24,7 +24,7 @@ archive() {
   local name=toolhoist_${version}_${GOOS}_$GOARCH${tags:+_$tags}
   echo "building $name" >&2
   "$root/scripts/build.sh" "$version" "$name/toolhoist$(go env GOEXE)" "$tags"
-  cp -R "$root/LICENSE" "$root/README.md" "$root/docs" "$root/deploy" "$name"
+  cp -R "$root/LICENSE" "$root"/*.md "$root/docs" "$root/deploy" "$name"
   if [[ $GOOS == windows ]]; then
     zip -qr - "$name" >"$dist/$name.zip"
   else

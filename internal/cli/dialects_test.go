@@ -12,7 +12,7 @@ import (
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-var updateDialects = flag.Bool("update-dialects", false, "rewrite the tables in docs/dialects.md")
+var updateDialects = flag.Bool("update-dialects", false, "rewrite the tables in docs/reference/dialects.md")
 
 func TestDialectsListsEveryRow(t *testing.T) {
 	out, _, code := runWithInput("", "dialects")
@@ -24,7 +24,7 @@ func TestDialectsListsEveryRow(t *testing.T) {
 }
 
 func TestDocsListTheDialects(t *testing.T) {
-	const path, begin, end = "../../docs/dialects.md", "<!-- generated -->\n", "<!-- end -->"
+	const path, begin, end = "../../docs/reference/dialects.md", "<!-- generated -->\n", "<!-- end -->"
 	code := func(text gjson.Result) string {
 		escaped := strings.ReplaceAll(strings.TrimSpace(oneLine(text.Str)), "|", `\|`)
 		if strings.Contains(escaped, "`") {
@@ -53,6 +53,6 @@ func TestDocsListTheDialects(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if current != tables {
-		t.Error("docs/dialects.md is out of date; run: go test ./internal/cli -run Dialects -update-dialects")
+		t.Error("docs/reference/dialects.md is out of date; run: go test ./internal/cli -run Dialects -update-dialects")
 	}
 }
