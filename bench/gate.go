@@ -48,14 +48,14 @@ func newGate(o Options, s suite, runs []*results.Run, log io.Writer) (gate, erro
 			return g, err
 		}
 		passes := baseline.Passes()
-		shared := slices.DeleteFunc(slices.Clone(s.Tasks), func(t task.Task) bool { return !passes[t.ID] })
+		required := slices.DeleteFunc(slices.Clone(s.Tasks), func(t task.Task) bool { return !passes[t.ID] })
 		ranBefore := func(t task.Task) bool { _, ran := passes[t.ID]; return ran }
 		if earlier.Suite.Source == "" || !slices.ContainsFunc(s.Tasks, ranBefore) {
 			return g, fmt.Errorf("the baseline %s has graded no task of the suite %s", o.Baseline, term.Safe(s.Name))
 		}
 		g.baselines[run] = baseline
 		fmt.Fprint(log, term.Safe(fmt.Sprintf("Holding %s to %d tasks, of the %d that %s passed in the baseline.\n",
-			run.Name(), len(shared), countTrue(passes), baseline.Name())))
+			run.Name(), len(required), countTrue(passes), baseline.Name())))
 	}
 	return g, nil
 }

@@ -40,13 +40,13 @@ func Import(ctx context.Context, path string, o ImportOptions, log io.Writer) er
 	if err := createSuite(path, text); err != nil {
 		return err
 	}
-	small := 0
+	needNoCall := 0
 	for _, t := range s.Tasks {
 		if !t.NeedsCall {
-			small++
+			needNoCall++
 		}
 	}
-	for _, note := range append(notes, fmt.Sprintf("Tasks: %d, with no call expected in %d.", len(s.Tasks), small)) {
+	for _, note := range append(notes, fmt.Sprintf("Tasks: %d, with no call expected in %d.", len(s.Tasks), needNoCall)) {
 		fmt.Fprintln(log, term.Safe(note))
 	}
 	return nil

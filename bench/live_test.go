@@ -167,7 +167,8 @@ func TestChainsRunLiveOnEachSideAndReplay(t *testing.T) {
 		}
 	}
 	// Under --strict the unmarked second call is dropped, which shows that a replay runs the proxy again.
-	if run := mustRun(t, Options{Replay: []string{o.Out}, Proxy: proxy.Backend{Strict: true}}).Models[0]; run.Proxied.Score != 50 {
+	strict := Options{Replay: []string{o.Out}, Proxy: proxy.Backend{Strict: true}}
+	if run := mustRun(t, strict).Models[0]; run.Proxied.Score != 50 {
 		t.Errorf("a strict replay scored %v, want 50", run.Proxied.Score)
 	}
 }

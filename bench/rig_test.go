@@ -116,7 +116,8 @@ func (s *scripted) sent(path string) (values []string) {
 
 func (s *scripted) options(t *testing.T) Options {
 	t.Helper()
-	return Options{Backend: s.URL, Suite: writeFile(t, "lamp.yaml", lampSuite), Out: t.TempDir(), Proxy: proxy.Backend{Retries: 1}}
+	suite := writeFile(t, "lamp.yaml", lampSuite)
+	return Options{Backend: s.URL, Suite: suite, Out: t.TempDir(), Proxy: proxy.Backend{Retries: 1}}
 }
 
 func mustRun(t *testing.T, o Options) *results.Results {

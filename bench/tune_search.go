@@ -101,7 +101,7 @@ func (s *liveSearch) changes(with proxy.Backend) string {
 	var flags []string
 	before := settings.OfBench(&s.start.Conditions.Settings.Proxy)
 	for i, setting := range settings.OfBench(&with) {
-		if value := setting.Value(); value != before[i].Value() && value != tuning.Measuring {
+		if value := setting.Value(); value != before[i].Value() && value != tuning.MeasuringMinimum {
 			flags = append(flags, fmt.Sprint(setting.Flag, " ", value))
 		}
 	}
@@ -135,7 +135,7 @@ func (s *liveSearch) pick() error {
 	first := s.start.Conditions.Settings.Proxy
 	measures, err := s.canMeasure()
 	if measures {
-		first.MinConfidence = tuning.Measuring
+		first.MinConfidence = tuning.MeasuringMinimum
 	}
 	if err == nil {
 		err = s.try(first, nil)

@@ -279,7 +279,8 @@ func TestAReplayMeasuresAFollowUpAgain(t *testing.T) {
 	if live.Proxied.Score != task.FullScore || replayed.Proxied.Score != task.FullScore {
 		t.Errorf("scored %v live and %v replayed", live.Proxied.Score, replayed.Proxied.Score)
 	}
-	if stricter := mustRun(t, Options{Replay: []string{o.Out}, Proxy: proxy.Backend{MinConfidence: 0.9}}).Models[0]; stricter.Proxied.Calls != 0 {
+	higher := Options{Replay: []string{o.Out}, Proxy: proxy.Backend{MinConfidence: 0.9}}
+	if stricter := mustRun(t, higher).Models[0]; stricter.Proxied.Calls != 0 {
 		t.Errorf("%d calls passed a higher threshold", stricter.Proxied.Calls)
 	}
 }

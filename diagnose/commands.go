@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/toolhoist/toolhoist/internal/backend/direct"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
 )
@@ -67,20 +67,10 @@ func (t *target) serveCommand(tested proxy.Backend) string {
 		words[0] = `TOOLHOIST_BACKEND_KEY="` + t.keyVariable() + `" ` + words[0]
 	}
 	words = append(words, t.tlsFlags("--insecure")...)
-	if tested.Tools != "" {
-		words = append(words, "--tools "+tested.Tools)
-	}
-	if tested.Translate != "" {
-		words = append(words, "--translate "+tested.Translate)
-	}
-	if tested.Examples != "" {
-		words = append(words, "--examples "+tested.Examples)
-	}
-	if tested.FollowUp != "" {
-		words = append(words, "--follow-up "+tested.FollowUp, fmt.Sprint("--min-confidence ", tested.MinConfidence))
-	}
-	if tested.ThinkOpen {
-		words = append(words, "--think-open")
+	for _, setting := range settings.OfBench(&tested) {
+		if !setting.IsDefault() {
+			words = append(words, setting.AsFlag(term.Quote))
+		}
 	}
 	return term.Safe(command(words))
 }

@@ -147,7 +147,8 @@ func (t *target) run(ctx context.Context, out io.Writer) (bool, error) {
 	}
 	untested := func(r *report) bool { return r.Error != "" }
 	faulty := func(r *report) bool {
-		return !untested(r) && (r.Verdict != verdictOK || t.options.FailOnAny && r.anyFailed())
+		failsOtherCheck := t.options.FailOnAny && r.anyFailed()
+		return !untested(r) && (r.Verdict != verdictOK || failsOtherCheck)
 	}
 	switch {
 	case slices.ContainsFunc(reports, faulty):

@@ -88,14 +88,16 @@ func ollamaFix(f family, model string, n needs) *serverFix {
 		f.parser = "qwen3-thinking"
 		f.renderer = strings.Replace(f.renderer, "-instruct", "-thinking", 1)
 	}
+	hasRightParser := f.parser != "" && f.parser == n.parserInUse
+	needsRenderer := n.accept || n.render
 	switch {
 	case !n.calls() && !canThink:
 		return &serverFix{Advice: "Ollama separates reasoning only for a model whose Modelfile has a thinking PARSER, or " +
 			"a TEMPLATE that puts {{ .Thinking }} between the model's tags."}
-	case f.parser != "" && f.parser == n.parserInUse && !n.accept && !n.render:
+	case hasRightParser && !needsRenderer:
 		return &serverFix{Advice: "The Modelfile already has the right line, \"PARSER " + f.parser + "\", and that parser " +
 			"misses what the model writes. Only a newer Ollama can change that."}
-	case f.parser == "", f.renderer == "" && (n.accept || n.render):
+	case f.parser == "", f.renderer == "" && needsRenderer:
 		return &serverFix{Advice: "Ollama has no built-in RENDERER and PARSER that are known to fit this model. Its " +
 			"Modelfile needs " + template + " in the model's own syntax; or pull a model that is tagged \"tools\"."}
 	}

@@ -123,8 +123,9 @@ func (rn *runner) judge(c *check, r *reply) outcome {
 // swallowed reports whether the token count shows a call that the server's parser took, as after prose or reasoning.
 func (rn *runner) swallowed(r *reply) bool {
 	kind := rn.test.target.identity.Kind
+	endedWithoutCall := len(r.calls) == 0 && r.finish == chat.Stop
 	// Through the proxy, the count is that of all its attempts, and covers the markup that it removed.
-	if rn.proxied || !kind.Quirks().Swallows || len(r.calls) > 0 || r.finish != chat.Stop {
+	if rn.proxied || !kind.Quirks().Swallows || !endedWithoutCall {
 		return false
 	}
 	request := &chat.Request{Body: r.Request, Model: rn.test.model}

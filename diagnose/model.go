@@ -100,7 +100,8 @@ func (m *modelTest) decide() error {
 
 	// Prose that reaches the cap would reach a larger one too. Half a call, or nothing at all, may only need more room.
 	onlyProse := first.content != "" && !first.text.halfCall && len(first.calls) == 0
-	needsRoom := first.cut() && !onlyProse || first.reasons() || m.syntax.OpenAtEnd(m.prompt)
+	mayReason := first.reasons() || m.syntax.OpenAtEnd(m.prompt)
+	needsRoom := mayReason || first.cut() && !onlyProse
 	if m.target.options.MaxTokens == 0 && needsRoom {
 		m.tokenCap = reasoningCap
 		if first.cut() {
@@ -166,7 +167,8 @@ func (m *modelTest) blocked() bool {
 // needsProxy reports whether a check failed on the server, or could not be put to it.
 func (m *modelTest) needsProxy(c *check) bool {
 	result, ran := m.raw.outcomes[c]
-	return !ran || result.Status == failed || c == promptCheck && m.blocked()
+	promptLacksTools := c == promptCheck && m.blocked()
+	return !ran || result.Status == failed || promptLacksTools
 }
 
 // tryProxy repeats what failed through the real proxy, with its default settings if those are enough.
@@ -190,17 +192,28 @@ func (m *modelTest) tryProxy() error {
 	return nil
 }
 
-func (m *modelTest) throughProxy() error {
-	base, stop, err := loopback.Start(m.proxySettings)
+// startProxy returns a runner of checks through a new proxy. That has no fallback text, which a check would take for the
+// model's own words.
+func (m *modelTest) startProxy(settings proxy.Backend) (rn *runner, stop func(), err error) {
+	settings.NoFallbackText = true
+	base, stop, err := loopback.Start(settings)
 	if err != nil {
-		return fmt.Errorf("cannot start the proxy: %w", err)
+		return nil, nil, fmt.Errorf("cannot start the proxy: %w", err)
 	}
-	defer stop()
 	via, err := m.target.client.via(base)
+	if err != nil {
+		stop()
+		return nil, nil, err
+	}
+	return m.newRunner(via, true), stop, nil
+}
+
+func (m *modelTest) throughProxy() error {
+	rn, stop, err := m.startProxy(m.proxySettings)
 	if err != nil {
 		return err
 	}
-	rn := m.newRunner(via, true)
+	defer stop()
 	m.proxied = rn
 	rn.run(m.checks[0])
 	if m.needsProxy(promptCheck) {

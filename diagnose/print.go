@@ -82,9 +82,10 @@ func (p printer) report(r *report, further bool) {
 func (p printer) curls(r *report) {
 	alike, shown := 0, map[string]bool{}
 	for i, row := range r.Checks {
+		isRepeat := i > 0 && (row.Raw.fault == r.Checks[0].Raw.fault || shown[row.Curl])
 		switch {
 		case row.Curl == "":
-		case !r.allCurls && i > 0 && (row.Raw.fault == r.Checks[0].Raw.fault || shown[row.Curl]):
+		case isRepeat && !r.allCurls:
 			alike++
 		default:
 			shown[row.Curl] = true

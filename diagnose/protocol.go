@@ -31,6 +31,7 @@ type protocol struct {
 	readStream func(r *reply)
 }
 
+// object is a JSON object that is being written.
 type object = map[string]any
 
 var (
@@ -128,8 +129,8 @@ func (p *protocol) cannotSay(c *check) bool {
 	return p.noToolChoice && strings.HasPrefix(c.name, "tool_choice")
 }
 
-// carry copies those of a request's fields that it has, under the same names.
-func carry(to object, request gjson.Result, fields ...string) object {
+// copyFields copies those of a request's fields that it has, under the same names.
+func copyFields(to object, request gjson.Result, fields ...string) object {
 	for _, field := range fields {
 		if value := request.Get(field); value.Type != gjson.Null {
 			to[field] = json.RawMessage(value.Raw)

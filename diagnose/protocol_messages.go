@@ -11,14 +11,14 @@ import (
 )
 
 func writeMessages(request gjson.Result) object {
-	out := carry(object{}, request, "model", "stream", "max_tokens", "temperature", "top_p")
+	out := copyFields(object{}, request, "model", "stream", "max_tokens", "temperature", "top_p")
 	if request.Get("reasoning_effort").Str == "none" {
 		out["thinking"] = object{"type": "disabled"}
 	}
 	var tools []object
 	for _, function := range request.Get("tools.#.function").Array() {
 		schema := json.RawMessage(cmp.Or(function.Get("parameters").Raw, `{"type":"object"}`))
-		tools = append(tools, carry(object{"input_schema": schema}, function, "name", "description"))
+		tools = append(tools, copyFields(object{"input_schema": schema}, function, "name", "description"))
 		out["tools"] = tools
 	}
 	if choice := messagesChoice(request); choice != nil {

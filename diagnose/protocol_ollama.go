@@ -17,14 +17,14 @@ func writeOllama(request gjson.Result) object {
 	if request.Get("options.num_predict").Int() <= 0 || request.Get("max_tokens").Int() == 1 {
 		options["num_predict"] = request.Get("max_tokens").Int()
 	}
-	out := object{"options": carry(options, request, "temperature", "top_p", "seed")}
-	carry(out, request, "model", "stream", "tools", "keep_alive", "think", "format")
+	out := object{"options": copyFields(options, request, "temperature", "top_p", "seed")}
+	copyFields(out, request, "model", "stream", "tools", "keep_alive", "think", "format")
 	if request.Get("reasoning_effort").Str == "none" {
 		out["think"] = false
 	}
 	var messages []object
 	for _, m := range request.Get("messages").Array() {
-		message := carry(object{"content": textOf(m)}, m, "role", "images", "thinking", "tool_name", "tool_call_id")
+		message := copyFields(object{"content": textOf(m)}, m, "role", "images", "thinking", "tool_name", "tool_call_id")
 		var images []string
 		for _, url := range imagesOf(m) {
 			_, data, _ := strings.Cut(url, ",")
@@ -34,7 +34,7 @@ func writeOllama(request gjson.Result) object {
 		var calls []object
 		for _, c := range m.Get("tool_calls").Array() {
 			function := object{"name": c.Get("function.name").Str, "arguments": argumentsOf(c)}
-			calls = append(calls, carry(object{"function": function}, c, "id"))
+			calls = append(calls, copyFields(object{"function": function}, c, "id"))
 			message["tool_calls"] = calls
 		}
 		messages = append(messages, message)

@@ -12,7 +12,7 @@ import (
 
 func writeResponses(request gjson.Result) object {
 	out := object{"store": false, "max_output_tokens": request.Get("[max_tokens,max_completion_tokens].0").Int()}
-	carry(out, request, "model", "stream", "temperature", "top_p", "tool_choice", "parallel_tool_calls")
+	copyFields(out, request, "model", "stream", "temperature", "top_p", "tool_choice", "parallel_tool_calls")
 	if name := request.Get("tool_choice.function.name"); name.Exists() {
 		out["tool_choice"] = object{"type": "function", "name": name.Str}
 	}
@@ -22,7 +22,7 @@ func writeResponses(request gjson.Result) object {
 	var tools, input []object
 	for _, function := range request.Get("tools.#.function").Array() {
 		tool := object{"type": "function", "strict": false}
-		tools = append(tools, carry(tool, function, "name", "description", "parameters", "strict"))
+		tools = append(tools, copyFields(tool, function, "name", "description", "parameters", "strict"))
 		out["tools"] = tools
 	}
 	for _, m := range request.Get("messages").Array() {

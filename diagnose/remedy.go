@@ -3,7 +3,6 @@ package diagnose
 import (
 	"slices"
 
-	"github.com/toolhoist/toolhoist/internal/loopback"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -50,17 +49,12 @@ func (m *modelTest) findRemedy() *remedy {
 }
 
 func (m *modelTest) works(settings proxy.Backend) bool {
-	base, stop, err := loopback.Start(settings)
+	rn, stop, err := m.startProxy(settings)
 	if err != nil {
 		return false
 	}
 	defer stop()
-	via, err := m.target.client.via(base)
-	if err != nil {
-		return false
-	}
 	further := furtherChecks(m.family())
 	greeting := further[slices.IndexFunc(further, func(c *check) bool { return c.name == "greeting" })]
-	rn := m.newRunner(via, true)
 	return rn.run(m.checks[0]).Status == passed && rn.run(greeting).Status == passed
 }

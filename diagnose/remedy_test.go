@@ -25,7 +25,7 @@ func TestARemedyIsSuggestedOnlyIfItWasSeenToWork(t *testing.T) {
 		want    string
 	}{
 		"examples":             {callsIf("When a tool fits", false), "--examples auto"},
-		"a follow-up":          {callsIf("json_schema", false), "--follow-up all --min-confidence 0.7"},
+		"a follow-up":          {callsIf("json_schema", false), "--min-confidence 0.7 --follow-up all"},
 		"a call on every turn": {callsIf("json_schema", true), ""},
 		"never a call":         {saying("It is sunny."), ""},
 	} {

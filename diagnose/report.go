@@ -14,6 +14,7 @@ import (
 // reportVersion changes when a field of the JSON report is removed or changes its meaning.
 const reportVersion = 1
 
+// verdict is what the deciding test found on the server itself. Scripts rely on its values.
 type verdict string
 
 const (
@@ -60,6 +61,7 @@ type report struct {
 	allCurls     bool
 }
 
+// checkReport is one row of the report. Proxied is nil if the check was not repeated through the proxy.
 type checkReport struct {
 	Name    string   `json:"name"`
 	Raw     outcome  `json:"raw"`

@@ -13,6 +13,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/voice"
 )
 
+// benchCommand holds the flags of bench. With --init or --check it only writes or reads a suite.
 type benchCommand struct {
 	Model  []string `group:"What to grade" sep:"none" placeholder:"NAME" help:"A model; repeat for more."`
 	Replay []string `group:"What to grade" sep:"none" placeholder:"FILE" help:"Grade recorded results again; repeat to join them."`

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/toolhoist/toolhoist/diagnose"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 	"github.com/toolhoist/toolhoist/internal/voice"
 )
@@ -51,13 +52,13 @@ func (c *diagnoseCommand) Help() string {
 func (c *diagnoseCommand) Run(ctx context.Context, streams *Streams) error {
 	options, err := c.options(streams.In)
 	if err != nil {
-		return err
+		return settings.Redact(err, c.MaxTime)
 	}
 	works, err := diagnose.Run(ctx, options, streams.Out, streams.Err)
 	if err == nil && !works {
 		return errFault
 	}
-	return err
+	return settings.Redact(err, c.CACert, c.Protocol)
 }
 
 func (c *diagnoseCommand) options(in io.Reader) (o diagnose.Options, err error) {

@@ -102,6 +102,7 @@ func TestNoMistakeInFlagsShowsAKey(t *testing.T) {
 		{"--api-key KEY"}, {"--api_key=KEY"}, {"--tls-key", "KEY", "--tls-cert", "flags_test.go"}, {"--tls-cert=KEY"},
 		{"--cacert=KEY"}, {"--listen=KEY"}, {"--warm=KEY"}, {"--examples=KEY"}, {"--record=no/KEY"}, {"--retries=KEY"},
 		{"--timeout=KEY"}, {"--tools=KEY"}, {"--strict=KEY"}, {"--min-confidence=KEY"}, {"--log-level=KEY"},
+		{"--allow-origin=https://me:KEY@host"},
 		{"--backend=", "--config=KEY"}, {"--backend=http://me:KEY@host"}, {"--backend=host/v1?key=KEY"},
 	}
 	for _, key := range strayKeys {

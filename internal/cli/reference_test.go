@@ -68,7 +68,8 @@ func commandSections() (sections []commandSection) {
 			if f.Group != nil {
 				title = f.Group.Title
 			}
-			section.add(title, referenceRow{Name: spellings(f), Variable: strings.Join(f.Envs, ", "), Default: f.Default, Help: f.Help})
+			variable := strings.Join(f.Envs, ", ")
+			section.add(title, referenceRow{Name: spellings(f), Variable: variable, Default: f.Default, Help: f.Help})
 		}
 		sections = append(sections, section)
 	}

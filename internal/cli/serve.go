@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
+// serveCommand holds the flags of serve. With --config, Backend holds the defaults for every model.
 type serveCommand struct {
 	Config string `placeholder:"FILE" help:"A YAML file of several models and quorums, in place of --backend."`
 	Demo   bool   `help:"Use a built-in scripted backend that leaks a call, and print a curl for each side."`
@@ -33,6 +35,7 @@ type serveCommand struct {
 	settings.Trust `group:"The backend"`
 
 	APIKey      string   `group:"Security" name:"api-key" placeholder:"KEY" help:"The key that clients must send."`
+	RequireKey  bool     `group:"Security" help:"Refuse to listen beyond loopback without --api-key. The image sets it."`
 	AllowOrigin []string `group:"Security" placeholder:"ORIGIN" help:"Let the web pages of this origin use the proxy, such as https://app.example.com; * is a wildcard."`
 	AllowHost   []string `group:"Security" placeholder:"HOST" help:"Answer under this host name too, when there is no --api-key; * is a wildcard."`
 	TLSCert     string   `group:"Security" name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate."`
@@ -63,12 +66,13 @@ func (c *serveCommand) Run(ctx context.Context, streams *Streams, parsed *kong.C
 
 // redact hides a key that was given in place of a file or an address, as in TOOLHOIST_TLS_KEY="$(cat key.pem)".
 func (c *serveCommand) redact(err error) error {
-	return settings.Redact(err, c.Config, c.Listen, c.CACert, c.TLSCert, c.TLSKey, c.Record,
-		c.Backend.URL, c.Backend.Warm, c.Backend.Examples)
+	files := []string{c.Config, c.CACert, c.TLSCert, c.TLSKey, c.Record, c.Backend.Warm, c.Backend.Examples}
+	addresses := slices.Concat([]string{c.Listen, c.Backend.URL}, c.AllowOrigin, c.AllowHost)
+	return settings.Redact(err, append(files, addresses...)...)
 }
 
 func (c *serveCommand) serve(ctx context.Context, streams *Streams, parsed *kong.Context) error {
-	if err := cmp.Or(c.checkSource(), c.checkKey(parsed)); err != nil {
+	if err := cmp.Or(c.checkSource(), c.checkKey(parsed), c.checkExposure()); err != nil {
 		return err
 	}
 	hangUps := make(chan os.Signal, 1)
@@ -154,7 +158,7 @@ func (c *serveCommand) proxyConfig() (proxy.Config, error) {
 func (s *service) listen() (net.Listener, string, error) {
 	listener, err := net.Listen("tcp", listenAddress(s.Listen))
 	if err != nil {
-		return nil, "", fmt.Errorf("cannot listen (choose another address with --listen): %w", err)
+		return nil, "", cannotListen(err)
 	}
 	if s.certificate.Load() != nil {
 		tlsConfig := &tls.Config{
@@ -164,6 +168,10 @@ func (s *service) listen() (net.Listener, string, error) {
 		return tls.NewListener(listener, tlsConfig), "https://" + listener.Addr().String() + "/v1", nil
 	}
 	return listener, "http://" + listener.Addr().String() + "/v1", nil
+}
+
+func cannotListen(err error) error {
+	return fmt.Errorf("cannot listen (choose another address with --listen): %w", err)
 }
 
 // listenAddress reads 8484 as 127.0.0.1:8484.

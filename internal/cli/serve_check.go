@@ -43,6 +43,22 @@ func (c *serveCommand) checkKey(parsed *kong.Context) error {
 	return nil
 }
 
+// checkExposure enforces --require-key before any port is open.
+func (c *serveCommand) checkExposure() error {
+	if !c.RequireKey || strings.TrimSpace(c.APIKey) != "" {
+		return nil
+	}
+	address, err := net.ResolveTCPAddr("tcp", listenAddress(c.Listen))
+	switch {
+	case err != nil:
+		return cannotListen(err)
+	case !address.IP.IsLoopback():
+		return fmt.Errorf("no key is set, and %s can be reached from other machines: set TOOLHOIST_API_KEY, or "+
+			"TOOLHOIST_REQUIRE_KEY=false if only trusted clients reach this port", c.Listen)
+	}
+	return nil
+}
+
 // warnOfBlankKey only warns, since Compose files and units pass variables on whether or not they are set.
 func (s *service) warnOfBlankKey() {
 	if _, isSet := os.LookupEnv("TOOLHOIST_API_KEY"); isSet && strings.TrimSpace(s.APIKey) == "" {
@@ -58,7 +74,7 @@ func (s *service) check(config *proxy.Config, out io.Writer) error {
 		_, err = net.LookupPort("tcp", port)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot listen (choose another address with --listen): %w", err)
+		return cannotListen(err)
 	}
 	if err := checkAppendable(s.Record); s.Record != "" && err != nil {
 		return fmt.Errorf("cannot open the file of --record: %w", err)

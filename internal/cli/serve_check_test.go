@@ -68,3 +68,25 @@ func TestParseSkipsATornExchange(t *testing.T) {
 		t.Errorf("parse exits with %d, prints %q and says %q", code, out, said)
 	}
 }
+
+func TestRequireKeyRefusesOnlyAnOpenPortBeyondLoopback(t *testing.T) {
+	for _, c := range []struct {
+		listen, key, required string
+		refused               bool
+	}{
+		{"0.0.0.0:8484", "", "true", true},
+		{":8484", " ", "true", true},
+		{"[::]:8484", "", "1", true},
+		{"0.0.0.0:8484", "k", "true", false},
+		{"0.0.0.0:8484", "", "false", false},
+		{"8484", "", "true", false},
+		{"[::1]:8484", "", "true", false},
+	} {
+		t.Setenv("TOOLHOIST_API_KEY", c.key)
+		t.Setenv("TOOLHOIST_REQUIRE_KEY", c.required)
+		_, errs, code := runWithInput("", "serve", "--check", "--demo", "--listen", c.listen)
+		if refused := strings.Contains(errs, c.listen+" can be reached"); refused != c.refused || (code == 0) == c.refused {
+			t.Errorf("%+v exits with %d and says: %s", c, code, errs)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench"
 )
 
+// tuneCommand holds the flags of tune.
 type tuneCommand struct {
 	Model    string   `group:"What to tune" placeholder:"NAME" help:"The model, if there are several."`
 	Replay   []string `group:"What to tune" sep:"none" placeholder:"FILE" help:"Sweep thresholds over bench's results, with no model; repeat to join them."`

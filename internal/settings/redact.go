@@ -13,11 +13,12 @@ import (
 
 // plainForms are the shapes that no issued key has. Keys have too many shapes to list those instead.
 var plainForms = regexp.MustCompile(`^(?:` + strings.Join([]string{
-	`\pL?\p{Ll}{0,11}`,                 // a short word: always
-	`-?[\d.]{1,7} ?[a-z]{0,2}`,         // an amount: 400ms
-	`(?:\w+://)?[\w.\[\]:-]*:\d{1,5}`,  // an address: localhost:8080
-	`[^@=?\n]*\.[a-zA-Z]{1,5}`,         // a file with an extension: certs/ca.pem
-	`(?:[.~]{0,2}/[\w.-]{1,32}){2,}/?`, // a path: /etc/toolhoist/models
+	`\pL?\p{Ll}{0,11}`,                   // a short word: always
+	`-?[\d.]{1,7} ?[a-z]{0,2}`,           // an amount: 400ms
+	`(?:\w+://)?[\w.\[\]:-]*:\d{1,5}`,    // an address: localhost:8080
+	`\w+://[\w.:*-]+(?:/[a-z\d]{0,12})*`, // a URL with no more than a short path: https://host/v1
+	`[^@=?\n]*\.[a-zA-Z]{1,5}`,           // a file with an extension: certs/ca.pem
+	`(?:[.~]{0,2}/[\w.-]{1,32}){2,}/?`,   // a path: /etc/toolhoist/models
 }, "|") + `)$`)
 
 // MayBeKey reports whether something that a user typed may be a key or a password, wherever it was typed.

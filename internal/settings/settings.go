@@ -92,6 +92,18 @@ func (s Setting) IsDefault() bool {
 	return reflect.DeepEqual(s.Value(), unset.Value())
 }
 
+// AsFlag writes the setting as it would be typed, such as --strict or --retries 2. quote makes a word safe for a shell.
+func (s Setting) AsFlag(quote func(string) string) string {
+	switch value := s.Value(); value {
+	case true:
+		return s.Flag
+	case false, "":
+		return fmt.Sprintf("%s=%v", s.Flag, value)
+	default:
+		return s.Flag + " " + quote(fmt.Sprint(value))
+	}
+}
+
 // Path returns the file that the setting names, if it names one: "turns.yaml" for auto|FILE, but not "auto".
 func (s Setting) Path() (path string, ok bool) {
 	forms := strings.Split(s.Placeholder, "|")

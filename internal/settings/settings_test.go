@@ -60,6 +60,7 @@ func TestRedactKeepsWhatCannotBeAKey(t *testing.T) {
 	for typed, isKept := range map[string]bool{
 		"always": true, "400": true, "1.5 s": true, "localhost:8080": true, "http://[::1]:80": true, "ca-2025.pem": true,
 		`C:\My files\models.yaml`: true, "/etc/toolhoist/models": true, "settingstest": true, ".": true,
+		"https://app.example.com/ui": true, "https://host/sk-1": false,
 		"sk-secret": false, "hunter2": false, "SECRET": false, "correcthorsebattery": false, "12345678901234": false,
 		"me:pw@host:80": false, "host/a.b?key=x.y": false, "a \"b\"\nc": false,
 	} {

@@ -95,9 +95,9 @@ func (l language) check(declared gjson.Result, given any, right []any) (task.Cau
 	case want == list && itemWant == dict:
 		same = sameItems(sameDict)
 	case want == list:
-		same = sameItems(alike)
+		same = sameItems(looselyEqual)
 	case want == text:
-		same = alike
+		same = looselyEqual
 	}
 	if slices.ContainsFunc(right, func(r any) bool { return same(value, r) }) {
 		return "", ""
@@ -136,7 +136,7 @@ func sameDict(value, right any) bool {
 	members, isDict := value.(map[string]any)
 	rightMembers, rightIsDict := right.(map[string]any)
 	for key, member := range members {
-		if !slices.ContainsFunc(elements(rightMembers[key]), func(r any) bool { return alike(member, r) }) {
+		if !slices.ContainsFunc(elements(rightMembers[key]), func(r any) bool { return looselyEqual(member, r) }) {
 			return false
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 )
 
+// call is one that the model made, with its arguments decoded.
 type call struct {
 	name      string
 	arguments map[string]any // nil unless they are a JSON object

@@ -26,16 +26,17 @@ const (
 	scientific = decimal + `(?:[eE][+-]?\d+)?`
 )
 
-func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
+func anchored(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
 
 // The spellings of each type's literals.
 var (
 	javaLiterals = map[string]*regexp.Regexp{
-		"byte": whole(digits), "short": whole(digits), "integer": whole(digits), "long": whole(digits + `[lL]`),
-		"float": whole(scientific + `[fF]`), "double": whole(scientific), "boolean": whole(`true|false`),
+		"byte": anchored(digits), "short": anchored(digits), "integer": anchored(digits), "long": anchored(digits + `[lL]`),
+		"float": anchored(scientific + `[fF]`), "double": anchored(scientific), "boolean": anchored(`true|false`),
 	}
 	javaScriptLiterals = map[string]*regexp.Regexp{
-		"integer": whole(digits), "Bigint": whole(digits + `n`), "float": whole(decimal), "Boolean": whole(`true|false`),
+		"integer": anchored(digits), "Bigint": anchored(digits + `n`), "float": anchored(decimal),
+		"Boolean": anchored(`true|false`),
 	}
 )
 

@@ -23,6 +23,7 @@ var categories = []string{
 	"live_simple", "live_multiple", "live_parallel", "live_parallel_multiple", "live_irrelevance", "live_relevance",
 }
 
+// expectation is what a category asks of a reply.
 type expectation int
 
 const (
@@ -41,6 +42,7 @@ func expectationOf(category string) expectation {
 	return theseCalls
 }
 
+// suiteFile is a suite as Import writes it.
 type suiteFile struct {
 	suitefile.Header `yaml:",inline"`
 	Kind             string `yaml:"kind"`
@@ -82,6 +84,7 @@ func Load(text []byte) (*task.Suite, error) {
 	return suite, nil
 }
 
+// entry is one of BFCL's tasks, with the calls that count as right.
 type entry struct {
 	id, category string
 	expects      expectation

@@ -96,8 +96,8 @@ func numeric(value any) any {
 
 var punctuation = strings.NewReplacer(" ", "", ",", "", ".", "", "/", "", "-", "", "_", "", "*", "", "^", "", "'", `"`)
 
-// alike is equal, but takes "April 1, 2024" for "april 1 2024". Strings inside lists and dictionaries get no such leave.
-func alike(a, b any) bool {
+// looselyEqual is equal, but takes "April 1, 2024" for "april 1 2024". Strings inside lists and dictionaries get no such leave.
+func looselyEqual(a, b any) bool {
 	loose := func(value any) any {
 		if s, ok := value.(string); ok {
 			return strings.ToLower(punctuation.Replace(s))

@@ -38,6 +38,8 @@ type Tap struct {
 	recordings []*recording
 }
 
+// recording is one request to the backend, and as much of its reply as has passed. cancelled stays true until the
+// backend has ended the reply.
 type recording struct {
 	request   []byte
 	rawText   bool // it went to a route for raw text, and not to the chat route
@@ -48,6 +50,7 @@ type recording struct {
 	cancelled bool
 }
 
+// piece is one read of a reply, and how long after the request it came.
 type piece struct {
 	data []byte
 	at   time.Duration
@@ -125,6 +128,7 @@ func (t *Tap) locked(change func()) {
 	change()
 }
 
+// readCloser is a body whose reads go through a function.
 type readCloser struct {
 	io.Closer
 	read func([]byte) (int, error)

@@ -34,6 +34,7 @@ scoring: strict # a task passes only if nothing in the reply is wrong
 min_score: 100 # bench exits with 1 below this; --min-score or --baseline takes its place
 `
 
+// format is what kind of thing a file holds.
 type format int
 
 // The formats, in the order in which they are read: a table needs its tools.
@@ -43,6 +44,7 @@ const (
 	table
 )
 
+// file is one input, decoded to UTF-8.
 type file struct {
 	path   string
 	text   []byte

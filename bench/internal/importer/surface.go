@@ -18,6 +18,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
+// surface is one of the suite that is being made. ids holds those that its scenarios have taken.
 type surface struct {
 	scenario.Draft
 	scenarios *yaml.Node

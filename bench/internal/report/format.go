@@ -52,8 +52,8 @@ func difference(d results.Difference) string {
 	return text
 }
 
-// both shows a figure raw and proxied.
-func both(s results.Summary, figure func(results.Side) string) string {
+// rawAndProxied shows a figure raw and proxied.
+func rawAndProxied(s results.Summary, figure func(results.Side) string) string {
 	raw, proxied := figure(s.Raw), figure(s.Proxied)
 	if raw == unknown && proxied == unknown {
 		return unknown
@@ -101,21 +101,15 @@ func flags(p proxy.Backend) string {
 	var typed []string
 	for _, setting := range settings.OfBench(&p) {
 		isMain := slices.Contains([]string{"tools", "thinking", "retries"}, setting.Key)
-		switch value := setting.Value(); {
-		case setting.IsDefault() && !isMain:
-		case value == true:
-			typed = append(typed, setting.Flag)
-		case value == "":
-			typed = append(typed, setting.Flag+"=")
-		default:
-			typed = append(typed, setting.Flag, term.Quote(fmt.Sprint(value)))
+		if isMain || !setting.IsDefault() {
+			typed = append(typed, setting.AsFlag(term.Quote))
 		}
 	}
 	return strings.Join(typed, " ")
 }
 
-// said is what a client got in a reply, in one piece.
-func said(reply task.Reply) string {
+// replyText is what a client got in a reply, in one piece.
+func replyText(reply task.Reply) string {
 	parts := []string{reply.Content}
 	for _, call := range reply.Calls {
 		parts = append(parts, call.String())

@@ -32,7 +32,7 @@ func HTML(w io.Writer, r *results.Results) error {
 	if err != nil {
 		return err
 	}
-	runs := ran(r)
+	runs := runsWithTrials(r)
 	p := page{Title: title(r), Results: r, Runs: runs, Tables: tables(r), Findings: findings(r)}
 	p.Limits = r.Suite.VoiceLimits.Filled()
 	if len(runs) > 1 && !r.Suite.GroupsApart {
@@ -52,6 +52,7 @@ func HTML(w io.Writer, r *results.Results) error {
 	return pageTemplate.Execute(w, p)
 }
 
+// page is all that page.html shows.
 type page struct {
 	*results.Results
 	Title    string
@@ -65,11 +66,13 @@ type page struct {
 	Scatter  scatter
 }
 
+// sideView is the raw, parsed or proxied side of a trial, under its heading.
 type sideView struct {
 	Label string
 	results.Attempt
 }
 
+// chart is a run's scores, in all and by group.
 type chart struct {
 	Total  bar
 	Groups []bar
@@ -102,16 +105,19 @@ func (p page) Popover(n int, id string) string {
 	return ""
 }
 
+// taskGroup is one surface's or other group's columns in the heat map.
 type taskGroup struct {
 	Name  string
 	Tasks []task.Info
 }
 
+// heatRow is a run's row of the heat map, with its cells in the order of page.Groups.
 type heatRow struct {
 	Name   string
 	Groups [][]cell
 }
 
+// cell is one run's mean scores on one task. ID is that of the popover with its trials.
 type cell struct {
 	ID, Run      string
 	Task         task.Info
@@ -165,6 +171,7 @@ type scatter struct {
 	VoiceHeight float64
 }
 
+// dot is a run in the scatter, or a tick of its time axis.
 type dot struct {
 	Number  int
 	Label   string

@@ -9,8 +9,8 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 )
 
-// ran returns the runs that have something to show.
-func ran(r *results.Results) []*results.Run {
+// runsWithTrials returns the runs that have something to show.
+func runsWithTrials(r *results.Results) []*results.Run {
 	return slices.DeleteFunc(slices.Clone(r.Models), func(run *results.Run) bool { return len(run.Trials) == 0 })
 }
 
@@ -26,8 +26,8 @@ func tables(r *results.Results) []Table {
 	return shown
 }
 
-// scored returns the summaries that stand for a run: its own, or its groups' where their mean would mean nothing.
-func scored(r *results.Results, run *results.Run) []results.Group {
+// scoredGroups returns the summaries that stand for a run: its own, or its groups' where their mean would mean nothing.
+func scoredGroups(r *results.Results, run *results.Run) []results.Group {
 	if r.Suite.GroupsApart {
 		return run.Groups
 	}
@@ -51,12 +51,12 @@ func scoreTable(r *results.Results) Table {
 		t.Note += fmt.Sprintf(" Live voice needs a proxied score of %g or more, the first word within %g s, "+
 			"and a reply within %g s.", limits.Score, limits.FirstWord, limits.Reply)
 	}
-	for _, run := range ran(r) {
-		t.Rows = append(t.Rows, rowsOf(run, scored(r, run), func(s results.Summary) []string {
+	for _, run := range runsWithTrials(r) {
+		t.Rows = append(t.Rows, rowsOf(run, scoredGroups(r, run), func(s results.Summary) []string {
 			return []string{
 				score(s.Raw.Score), optional(s.Parsed, func(s results.Side) string { return score(s.Score) }),
 				score(s.Proxied.Score), optional(s.Published, score), difference(s.Lifts.Total),
-				both(s, wrongCalls), verdict(s.Proxied),
+				rawAndProxied(s, wrongCalls), verdict(s.Proxied),
 			}
 		})...)
 	}
@@ -72,9 +72,9 @@ func sourceTable(r *results.Results) Table {
 		Note: "The parser's share is measured on the very replies that the raw side got, so its interval is over the choice " +
 			"of tasks alone. Prompting and retries draw new replies, so theirs is also over the model's sampling.",
 	}
-	for _, run := range ran(r) {
+	for _, run := range runsWithTrials(r) {
 		if run.Parsed != nil && run.Conditions.Source == "" { // others' recordings have no prompting and no retries
-			t.Rows = append(t.Rows, rowsOf(run, scored(r, run), func(s results.Summary) []string {
+			t.Rows = append(t.Rows, rowsOf(run, scoredGroups(r, run), func(s results.Summary) []string {
 				return []string{
 					cmp.Or(run.Conditions.Backend.Tools, unknown),
 					optional(s.Lifts.Parser, difference), optional(s.Lifts.Prompting, difference),
@@ -87,7 +87,7 @@ func sourceTable(r *results.Results) Table {
 
 // byGroup makes a row for each run, and below it one for each of its groups.
 func byGroup(r *results.Results, cells func(results.Summary) []string) (rows [][]string) {
-	for _, run := range ran(r) {
+	for _, run := range runsWithTrials(r) {
 		groups := run.Groups
 		if len(groups) != 1 && !r.Suite.GroupsApart {
 			groups = append([]results.Group{{Name: "all", Summary: run.Summary}}, groups...)
@@ -121,19 +121,19 @@ func groupTable(r *results.Results) Table {
 				lift = "~" + lift
 			}
 			return []string{
-				both(s, func(s results.Side) string { return score(s.Score) }), lift,
-				both(s, func(s results.Side) string { return percent(s.RightTool) }),
-				both(s, func(s results.Side) string { return percent(s.Passed) }),
-				both(s, func(s results.Side) string { return optional(s.CallRate, percent) }),
-				both(s, wrongCalls), both(s, func(s results.Side) string { return strconv.Itoa(s.Needless) }),
-				both(s, func(s results.Side) string { return strconv.Itoa(s.Markup) }),
+				rawAndProxied(s, func(s results.Side) string { return score(s.Score) }), lift,
+				rawAndProxied(s, func(s results.Side) string { return percent(s.RightTool) }),
+				rawAndProxied(s, func(s results.Side) string { return percent(s.Passed) }),
+				rawAndProxied(s, func(s results.Side) string { return optional(s.CallRate, percent) }),
+				rawAndProxied(s, wrongCalls), rawAndProxied(s, func(s results.Side) string { return strconv.Itoa(s.Needless) }),
+				rawAndProxied(s, func(s results.Side) string { return strconv.Itoa(s.Markup) }),
 			}
 		}),
 	}
 }
 
 func timeTable(r *results.Results) Table {
-	severalTurns := slices.ContainsFunc(ran(r), func(run *results.Run) bool { return run.Parsed == nil })
+	severalTurns := slices.ContainsFunc(runsWithTrials(r), func(run *results.Run) bool { return run.Parsed == nil })
 	return Table{
 		Title: "Speed, raw → proxied", Labels: 2,
 		Header: []string{
@@ -144,13 +144,13 @@ func timeTable(r *results.Results) Table {
 		Rows: byGroup(r, func(s results.Summary) []string {
 			perTask := unknown
 			if severalTurns {
-				perTask = both(s, func(s results.Side) string { return measured("%.1f", s.TaskSeconds) })
+				perTask = rawAndProxied(s, func(s results.Side) string { return measured("%.1f", s.TaskSeconds) })
 			}
 			return []string{
-				both(s, func(s results.Side) string { return measured("%.2f", s.FirstToken) }),
-				both(s, func(s results.Side) string { return measured("%.2f", s.FirstWord) }),
-				both(s, func(s results.Side) string { return measured("%.2f", s.ReplySeconds) }), perTask,
-				both(s, func(s results.Side) string { return measured("%.1f", s.TokensPerSecond) }), verdict(s.Proxied),
+				rawAndProxied(s, func(s results.Side) string { return measured("%.2f", s.FirstToken) }),
+				rawAndProxied(s, func(s results.Side) string { return measured("%.2f", s.FirstWord) }),
+				rawAndProxied(s, func(s results.Side) string { return measured("%.2f", s.ReplySeconds) }), perTask,
+				rawAndProxied(s, func(s results.Side) string { return measured("%.1f", s.TokensPerSecond) }), verdict(s.Proxied),
 			}
 		}),
 	}
@@ -165,7 +165,7 @@ func missTable(r *results.Results) Table {
 		count := func(b results.Blame) string { return strconv.Itoa(s.Blame[b]) }
 		return []string{model, label, causes(s.Causes), count(results.Server), count(results.Model), count(results.Limit)}
 	}
-	for _, run := range ran(r) {
+	for _, run := range runsWithTrials(r) {
 		t.Rows = append(t.Rows, row(name(run), "raw", run.Raw), row("", "proxied", run.Proxied))
 	}
 	return t
@@ -173,8 +173,8 @@ func missTable(r *results.Results) Table {
 
 // personaTables has a table for each run against which personas were tried.
 func personaTables(r *results.Results) (all []Table) {
-	for _, baseline := range ran(r) {
-		candidates := slices.DeleteFunc(ran(r), func(run *results.Run) bool { return r.Baseline(run) != baseline })
+	for _, baseline := range runsWithTrials(r) {
+		candidates := slices.DeleteFunc(runsWithTrials(r), func(run *results.Run) bool { return r.Baseline(run) != baseline })
 		if len(candidates) == 0 {
 			continue
 		}

@@ -66,7 +66,7 @@ func Markdown(w io.Writer, r *results.Results) error {
 	for _, t := range tables(r) {
 		b.WriteString("\n" + t.Markdown())
 	}
-	for i, run := range ran(r) {
+	for i, run := range runsWithTrials(r) {
 		fmt.Fprintf(&b, "\n## %s\n\n%s\n", escape(name(run)), escape(conditions(run)))
 		heading := "\nFailures behind the proxy:\n\n"
 		for _, miss := range found[i].Failures {

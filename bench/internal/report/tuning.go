@@ -103,11 +103,13 @@ type curves struct {
 	XTicks, YTicks []spot
 }
 
+// curve is one candidate's sweep. Points are its spots as an SVG polyline takes them.
 type curve struct {
 	Name, Colour, Points string
 	Spots                []spot
 }
 
+// spot is a threshold on a curve, or a tick of an axis, in pixels from the upper left.
 type spot struct {
 	X, Y       float64
 	Label, Tip string

@@ -28,14 +28,14 @@ type failure struct {
 }
 
 func findings(r *results.Results) (all []finding) {
-	for _, run := range ran(r) {
+	for _, run := range runsWithTrials(r) {
 		f := finding{Name: name(run), Failures: failures(r, run)}
 		tasks := len(run.ByTask())
 		count := fmt.Sprintf("%d of %d tasks failed", len(f.Failures), tasks)
 		if len(f.Failures) == 0 {
 			f.Tone, count = "good", fmt.Sprintf("%d of %[1]d tasks passed", tasks)
 		}
-		f.Headline = fmt.Sprintf("%s, with %s", count, counted(run.Proxied.Wrong, "wrong call"))
+		f.Headline = fmt.Sprintf("%s, with %s", count, plural(run.Proxied.Wrong, "wrong call"))
 		switch {
 		case run.Gate == nil:
 		case run.Gate.Passed:
@@ -49,7 +49,7 @@ func findings(r *results.Results) (all []finding) {
 	return all
 }
 
-func counted(n int, thing string) string {
+func plural(n int, thing string) string {
 	if n != 1 {
 		thing += "s"
 	}
@@ -59,7 +59,7 @@ func counted(n int, thing string) string {
 func scoreReason(r *results.Results, run *results.Run) string {
 	if !r.Suite.GroupsApart {
 		return fmt.Sprintf("It scores %s behind the proxy, and %s raw with %s.", score(run.Proxied.Score), score(run.Raw.Score),
-			counted(run.Raw.Wrong, "wrong call"))
+			plural(run.Raw.Wrong, "wrong call"))
 	}
 	var groups []string
 	for _, group := range run.Groups {
@@ -80,11 +80,11 @@ func gateReasons(run *results.Run) (reasons []string) {
 		reasons = append(reasons, fmt.Sprintf("The minimum score is %g.", gate.MinScore))
 	}
 	if len(gate.MustPass) > 0 {
-		reasons = append(reasons, fmt.Sprintf("It fails %s that must pass.", counted(len(gate.MustPass), "task")))
+		reasons = append(reasons, fmt.Sprintf("It fails %s that must pass.", plural(len(gate.MustPass), "task")))
 	}
 	if gate.Baseline != "" {
 		reasons = append(reasons, fmt.Sprintf("It fails %s that the baseline, %s, passed.",
-			counted(len(gate.Regressions), "task"), gate.Baseline))
+			plural(len(gate.Regressions), "task"), gate.Baseline))
 	}
 	return reasons
 }
@@ -150,7 +150,7 @@ func (f failure) Got() string {
 	if len(f.Turns) != 1 {
 		return ""
 	}
-	return said(f.Turns[0].Reply)
+	return replyText(f.Turns[0].Reply)
 }
 
 // Why is the cause in words, with what makes the failure weigh more or less.

@@ -57,7 +57,8 @@ func (r *Results) Judge(run *Run, minScore float64, baseline *Run) {
 
 // BelowMinimum reports whether the run has a minimum score to reach, and has not shown that it does.
 func (r *Run) BelowMinimum() bool {
-	return r.Gate != nil && r.Gate.MinScore > 0 && (!r.Complete || r.Proxied.Score < r.Gate.MinScore)
+	hasMinimum := r.Gate != nil && r.Gate.MinScore > 0
+	return hasMinimum && (!r.Complete || r.Proxied.Score < r.Gate.MinScore)
 }
 
 // Failures gives the reasons, other than its score, for which a run fails its gate.

@@ -12,6 +12,7 @@ import (
 
 const publishedSource = "EdgeVox's robot tool-calling benchmark (github.com/nrl-ai/edgevox, Apache-2.0)"
 
+// publishedFile is the part of EdgeVox's published JSON that a replay needs.
 type publishedFile struct {
 	Config struct {
 		Temperature float64 `json:"temperature"`

@@ -122,6 +122,7 @@ func (r *Results) Summarise() {
 	}
 }
 
+// summariser works out figures from trials, given what the suite says of their tasks.
 type summariser struct {
 	tasks  map[string]task.Info
 	voice  bool
@@ -194,6 +195,7 @@ func (s summariser) side(trials []Trial, pick Pick) Side {
 	return side
 }
 
+// timing collects seconds from the replies that did not fail. tokenSeconds is that of those with a token count.
 type timing struct {
 	firstTokens, firstWords, replies, tasks []float64
 	tokens, tokenSeconds                    float64

@@ -83,11 +83,11 @@ func (l live) play(ctx context.Context, t trial) (done results.Trial, err error)
 	if l.Raw == nil {
 		return t.play(ctx, l.raw, l.proxied)
 	}
-	lent := l.Raw(Job{t.task, t.repeat})
+	earlier := l.Raw(Job{t.task, t.repeat})
 	done = results.Trial{Task: t.task.ID, Repeat: t.repeat}
 	done.Proxied, err = t.attempt(ctx, l.proxied)
 	t.blame(&done)
-	done.Raw, done.Parsed = lent.Raw, lent.Parsed
+	done.Raw, done.Parsed = earlier.Raw, earlier.Parsed
 	return done, err
 }
 

@@ -126,6 +126,9 @@ func holdsMarkup(text string, tools []task.Tool) bool {
 	})
 }
 
+// serverCauses are those that are blamed on the server.
+var serverCauses = []task.Cause{task.Leaked, task.Swallowed, task.SpokenMarkup, task.Failed}
+
 func (t trial) blame(done *results.Trial) {
 	toolsDropped := t.run.Conditions.Backend.Tools == toolsDropped
 	for _, attempt := range []*results.Attempt{&done.Raw, done.Parsed, &done.Proxied} {
@@ -138,7 +141,7 @@ func (t trial) blame(done *results.Trial) {
 		prompted := slices.ContainsFunc(attempt.Turns, func(t results.Turn) bool { return t.Reply.Proxy.ToolsInPrompt() })
 		cause := attempt.Cause
 		switch {
-		case cause == task.Leaked || cause == task.Swallowed || cause == task.SpokenMarkup || cause == task.Failed:
+		case slices.Contains(serverCauses, cause):
 			attempt.Blame = results.Server
 		case toolsDropped && !prompted && t.task.NeedsCall:
 			attempt.Blame = results.Server

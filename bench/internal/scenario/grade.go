@@ -185,7 +185,7 @@ func (e expected) gradeArguments(call task.Call, finish string) task.Outcome {
 }
 
 func (a argument) matches(got gjson.Result, tolerance float64) bool {
-	if slices.ContainsFunc(a.values, func(want gjson.Result) bool { return same(want, got, tolerance) }) {
+	if slices.ContainsFunc(a.values, func(want gjson.Result) bool { return sameValue(want, got, tolerance) }) {
 		return true
 	}
 	return len(a.words) > 0 &&
@@ -223,7 +223,7 @@ func truncated(want, got gjson.Result) bool {
 	return want.Type == gjson.String && start != "" && strings.HasPrefix(fold(want.Str), start)
 }
 
-func same(want, got gjson.Result, tolerance float64) bool {
+func sameValue(want, got gjson.Result, tolerance float64) bool {
 	switch {
 	case want.Type == gjson.Null:
 		return got.Type == gjson.Null // which an argument that was left out is too
@@ -232,11 +232,11 @@ func same(want, got gjson.Result, tolerance float64) bool {
 		return ok && math.Abs(n-want.Num) <= cmp.Or(tolerance, 1e-9)
 	case want.IsArray():
 		return got.IsArray() &&
-			slices.EqualFunc(want.Array(), got.Array(), func(w, g gjson.Result) bool { return same(w, g, tolerance) })
+			slices.EqualFunc(want.Array(), got.Array(), func(w, g gjson.Result) bool { return sameValue(w, g, tolerance) })
 	case want.IsObject():
 		given := got.Map()
 		for key, value := range want.Map() {
-			if !same(value, given[key], tolerance) {
+			if !sameValue(value, given[key], tolerance) {
 				return false
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
+// pastTurnFile is one message of a scenario's history as it is written. A pointer tells an empty text from none.
 type pastTurnFile struct {
 	System    *string     `yaml:"system"`
 	User      *string     `yaml:"user"`
@@ -17,6 +18,7 @@ type pastTurnFile struct {
 	Calls     []yaml.Node `yaml:"calls"`
 }
 
+// pastCallFile is a call in that history, with its result.
 type pastCallFile struct {
 	Tool      string    `yaml:"tool"`
 	Arguments yaml.Node `yaml:"arguments"`

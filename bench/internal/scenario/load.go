@@ -27,6 +27,8 @@ var (
 	Starter []byte
 )
 
+// suiteFile is a suite as it is written. Here and in the other types named File, a part stays a node so that an error
+// about it can give its line.
 type suiteFile struct {
 	suitefile.Header `yaml:",inline"`
 	Scoring          string      `yaml:"scoring"`
@@ -35,6 +37,7 @@ type suiteFile struct {
 	Surfaces         []yaml.Node `yaml:"surfaces"`
 }
 
+// surfaceFile is a persona with its tools and scenarios.
 type surfaceFile struct {
 	Name      string      `yaml:"name"`
 	Persona   string      `yaml:"persona"`
@@ -42,6 +45,7 @@ type surfaceFile struct {
 	Scenarios []yaml.Node `yaml:"scenarios"`
 }
 
+// scenarioFile has either its one step inline, or several in Steps.
 type scenarioFile struct {
 	ID       string      `yaml:"id"`
 	Group    string      `yaml:"group"`

@@ -76,7 +76,7 @@ var (
 
 // wholeWords is a pattern for text, by which "no" is not found in "know".
 func wholeWords(text string) string {
-	text = plain(text)
+	text = asSpoken(text)
 	pattern := regexp.QuoteMeta(text)
 	if beginsWord.MatchString(text) {
 		pattern = `(?:^|[^` + spaced + `])` + pattern
@@ -87,13 +87,13 @@ func wholeWords(text string) string {
 	return pattern
 }
 
-// plain leaves out the differences that cannot be heard.
-func plain(text string) string {
+// asSpoken leaves out the differences that cannot be heard.
+func asSpoken(text string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(fold(text)), " "), "’", "'")
 }
 
 func (s speech) fault(reply task.Reply) (task.Cause, string) {
-	said := plain(reply.Content)
+	said := asSpoken(reply.Content)
 	found := func(p phrase) bool { return p.pattern.MatchString(said) }
 	lacking := slices.IndexFunc(s.required, func(p phrase) bool { return !found(p) })
 	forbidden := slices.IndexFunc(s.forbidden, found)

@@ -29,6 +29,12 @@ func (f CallFile) hasDetails() bool {
 	return len(f.Arguments.Content)+len(f.Accept.Content)+len(f.Contains.Content)+len(f.Aliases) > 0
 }
 
+// describesCall reports whether any of a call's keys is written.
+func (f CallFile) describesCall() bool {
+	hasOptions := f.Tolerance != 0 || !f.Result.IsZero()
+	return !f.Tool.IsZero() || f.hasDetails() || hasOptions
+}
+
 // StepFile is one turn as it is written. It is exported only so that it can be inlined.
 type StepFile struct {
 	User        string `yaml:"user"`
@@ -69,7 +75,7 @@ func (s *surface) loadStep(node *yaml.Node, file StepFile, followsCall bool) (st
 	switch {
 	case st.user == "" && !followsCall:
 		return st, yamlfile.Errorf(node, "user is missing: only a step that follows a call can do without it")
-	case len(file.Calls) > 0 && (!file.Tool.IsZero() || file.hasDetails() || file.Tolerance != 0 || !file.Result.IsZero()):
+	case len(file.Calls) > 0 && file.describesCall():
 		return st, yamlfile.Errorf(node, "with calls, each tool and its arguments belong in that list")
 	}
 	for _, key := range []string{"calls", "in_order", "says", "never_says", "may_be_silent"} {

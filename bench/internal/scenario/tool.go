@@ -20,6 +20,7 @@ type FunctionFile struct {
 	Strict      bool      `yaml:"strict"` // accepted so that declarations can be pasted; not sent
 }
 
+// toolFile is a tool as it is written: inline, or under function as in OpenAI's requests.
 type toolFile struct {
 	FunctionFile `yaml:",inline"`
 	Type         string        `yaml:"type"`
@@ -28,6 +29,7 @@ type toolFile struct {
 	Result       yaml.Node     `yaml:"result"`
 }
 
+// tool is what the model is offered, with what grading needs to know of it.
 type tool struct {
 	task.Tool
 	query  bool   // it looks something up, and changes nothing

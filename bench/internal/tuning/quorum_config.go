@@ -14,6 +14,7 @@ import (
 
 const quorumName = "voice"
 
+// quorumEntry is a quorum as a proposed config has it. Its need and match are written even if they are the defaults.
 type quorumEntry struct {
 	Members  []string `yaml:"quorum,flow"`
 	Need     int      `yaml:"need"`

@@ -113,8 +113,10 @@ func TestFigures(t *testing.T) {
 	// Held out, a says r a r w . and b says r a w w w, of which the last two need no call.
 	choice := choose(t, record("cccccc....", "a 1 rrrarr.w..", "b 3 rrrarw.w.w"), "")
 	want := Voting{
-		TurnFigures: TurnFigures{Turns: 5, Accuracy: 40, RightTool: 60, WrongCalls: 2, ChitChatCalls: new(50.0), Median: 3, P95: 3},
-		Agreed:      60, RightWhenAgreed: new(33.333333), Saved: 3, Overlap: new(50.0),
+		TurnFigures: TurnFigures{
+			Turns: 5, Accuracy: 40, RightTool: 60, WrongCalls: 2, ChitChatCalls: new(50.0), Median: 3, P95: 3,
+		},
+		Agreed: 60, RightWhenAgreed: new(33.333333), Saved: 3, Overlap: new(50.0),
 	}
 	if diff := cmp.Diff(want, choice.Quorums[0].HeldOut); diff != "" {
 		t.Error(diff)

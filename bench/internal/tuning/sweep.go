@@ -11,9 +11,9 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 )
 
-// Measuring is the minimum confidence with which replies are recorded for a sweep. It has every call measured, and
+// MeasuringMinimum is the minimum confidence with which replies are recorded for a sweep. It has every call measured, and
 // withholds next to none.
-const Measuring = 1e-9
+const MeasuringMinimum = 1e-9
 
 // steps is how many thresholds are tried: 0, 0.05 and so on up to 0.95.
 const steps = 20

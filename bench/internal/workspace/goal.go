@@ -28,11 +28,13 @@ type use struct {
 	sees  *regexp.Regexp
 }
 
+// useFile is a use as it is written.
 type useFile struct {
 	Tool yaml.Node `yaml:"tool"`
 	Sees yaml.Node `yaml:"sees"`
 }
 
+// changeFile says how a file must change: To replaces From, or else is the whole text. With neither, the check judges it.
 type changeFile struct {
 	From string  `yaml:"from"`
 	To   *string `yaml:"to"`
@@ -145,7 +147,7 @@ func loadPatterns(node *yaml.Node) ([]*regexp.Regexp, error) {
 	return patterns, nil
 }
 
-func written(pattern *regexp.Regexp) string {
+func patternText(pattern *regexp.Regexp) string {
 	return "/" + strings.TrimPrefix(pattern.String(), patternFlags) + "/"
 }
 
@@ -165,7 +167,7 @@ func (g goal) String() string {
 		text += "; changes " + strings.Join(slices.Sorted(maps.Keys(g.changes)), ", ")
 	}
 	for _, pattern := range g.answer {
-		text += "; says " + written(pattern)
+		text += "; says " + patternText(pattern)
 	}
 	return text
 }

@@ -136,13 +136,13 @@ func (j *job) mismatch(s session, answer string) string {
 	if unmet >= 0 {
 		u := g.uses[unmet]
 		if u.sees != nil {
-			return fmt.Sprintf("no result of %s matched %s", u, written(u.sees))
+			return fmt.Sprintf("no result of %s matched %s", u, patternText(u.sees))
 		}
 		return fmt.Sprintf("no call of %s succeeded", u)
 	}
 	for _, pattern := range g.answer {
 		if !pattern.MatchString(answer) {
-			return "the answer does not match " + written(pattern)
+			return "the answer does not match " + patternText(pattern)
 		}
 	}
 	for _, pattern := range g.answerNot {

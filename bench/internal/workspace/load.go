@@ -21,6 +21,7 @@ import (
 //go:embed workspace.yaml
 var Builtin []byte
 
+// suiteFile is a suite as it is written. A task stays a node so that an error about it can give its line.
 type suiteFile struct {
 	suitefile.Header `yaml:",inline"`
 	Kind             string            `yaml:"kind"`
@@ -30,6 +31,7 @@ type suiteFile struct {
 	Tasks            []yaml.Node       `yaml:"tasks"`
 }
 
+// taskFile is a task as it is written.
 type taskFile struct {
 	ID        string                `yaml:"id"`
 	Group     string                `yaml:"group"`

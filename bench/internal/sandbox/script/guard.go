@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/syntax"
 )
 
+// keywords are a call's named arguments, as pairs of name and value.
 type keywords = []starlark.Tuple
 
 // guardedBuiltins returns the names that a script sees. They hide Starlark's own, unguarded functions.
