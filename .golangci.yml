@@ -85,6 +85,7 @@ linters:
             - github.com/toolhoist/toolhoist/internal/api
             - github.com/toolhoist/toolhoist/internal/backend
             - github.com/toolhoist/toolhoist/internal/quickconn
+            - github.com/toolhoist/toolhoist/internal/secret
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
         stages:

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -54,7 +53,10 @@ func newAccess(config *Config) (*access, error) {
 		case origin == "null":
 			return nil, fmt.Errorf(`--allow-origin %s: any site can send that origin; give "*" if every site is meant`, origin)
 		case host == "" || strings.ContainsAny(host, "/?#@ "):
-			return nil, fmt.Errorf("--allow-origin %q: give a scheme and a host with no path, such as https://app.example.com", typed)
+			return nil, fmt.Errorf(
+				"--allow-origin %q: give a scheme and a host with no path, such as https://app.example.com",
+				typed,
+			)
 		default:
 			defaultPort := map[string]string{"http": ":80", "https": ":443"}[scheme] // which browsers leave out
 			a.origins.add(strings.TrimSuffix(origin, defaultPort))
@@ -81,7 +83,8 @@ func (a *access) check(ctx *fasthttp.RequestCtx) (site, error) {
 	if a.hasKey {
 		return from, nil
 	}
-	checksHost := a.listsHosts || from == foreignSite && isSameOrigin(header) || ctx.LocalIP().IsLoopback()
+	onlyHostIsForeign := from == foreignSite && isSameOrigin(header)
+	checksHost := a.listsHosts || onlyHostIsForeign || ctx.LocalIP().IsLoopback()
 	switch {
 	case checksHost && !a.isOwnHost(header):
 		return foreignSite, hostNotAllowed(header)
@@ -96,7 +99,7 @@ func (a *access) siteOf(header *fasthttp.RequestHeader) site {
 	switch {
 	case origin == "" && !isFromOtherOrigin(header):
 		return ownSite
-	case origin != "" && isSameOrigin(header) && (a.hasKey || a.isOwnHost(header)):
+	case isSameOrigin(header) && (a.hasKey || a.isOwnHost(header)):
 		return ownSite
 	case a.anyOrigin || a.origins.match(origin):
 		return listedSite
@@ -159,7 +162,8 @@ func hostName(host string) string {
 
 func hostNotAllowed(header *fasthttp.RequestHeader) error {
 	return chat.Errorf(http.StatusForbidden, "host_not_allowed",
-		"toolhoist does not answer under the name %.80q, which a web page may have pointed here: if it is yours, list it with --allow-host",
+		"toolhoist does not answer under the name %.80q, which a web page may have pointed here: "+
+			"if it is yours, list it with --allow-host",
 		hostName(string(header.Host())))
 }
 
@@ -170,37 +174,6 @@ func originNotAllowed(header *fasthttp.RequestHeader, what string) error {
 	}
 	return chat.Errorf(http.StatusForbidden, "origin_not_allowed",
 		"a web page of %s cannot use %s: if you trust it, list its origin with --allow-origin", page, what)
-}
-
-// isFromThisMachine reports whether the peer is a loopback address, and so is every client that it says it speaks for. Those
-// headers are believed because they can only take trust away.
-func isFromThisMachine(ctx *fasthttp.RequestCtx) bool {
-	if _, isUnix := ctx.RemoteAddr().(*net.UnixAddr); !isUnix && !ctx.RemoteIP().IsLoopback() {
-		return false
-	}
-	for _, client := range forwardedClients(&ctx.Request.Header) {
-		if !net.ParseIP(client).IsLoopback() && !net.ParseIP(hostName(client)).IsLoopback() {
-			return false
-		}
-	}
-	return true
-}
-
-var forwardedFor = regexp.MustCompile(`(?i)\bfor="?([^;,"]*)`)
-
-// forwardedClients lists the addresses, with or without ports, that proxies in front have noted.
-func forwardedClients(header *fasthttp.RequestHeader) (clients []string) {
-	for _, name := range []string{"X-Forwarded-For", "X-Real-Ip"} {
-		for _, list := range header.PeekAll(name) {
-			clients = append(clients, strings.Fields(strings.ReplaceAll(string(list), ",", " "))...)
-		}
-	}
-	for _, list := range header.PeekAll("Forwarded") {
-		for _, match := range forwardedFor.FindAllSubmatch(list, -1) {
-			clients = append(clients, string(match[1]))
-		}
-	}
-	return clients
 }
 
 // patterns are texts in which * stands for anything.

@@ -113,7 +113,11 @@ func TestWhichOriginsAreLetIn(t *testing.T) {
 
 func TestWhichHostsAreAnswered(t *testing.T) {
 	backend := Backend{URL: serveBackend(t, mirror)}
-	listing := Config{Backend: backend, AllowHosts: []string{"Robot.lan:8484", "*.fleet.example"}, InspectHosts: []string{"old.lan"}}
+	listing := Config{
+		Backend:      backend,
+		AllowHosts:   []string{"Robot.lan:8484", "*.fleet.example"},
+		InspectHosts: []string{"old.lan"},
+	}
 	for name, c := range map[string]struct {
 		proxy            *running
 		answers, refuses []string
@@ -137,7 +141,11 @@ func TestWhichHostsAreAnswered(t *testing.T) {
 	pointedHere := serve(t, Config{Backend: backend}, onNetwork).
 		send(http.MethodPost, "/v1/embeddings", "other.example:8484", "Origin", "http://other.example:8484")
 	pointedHere.is(t, outcome{Error: "host_not_allowed"})
-	own := serve(t, listing, onNetwork).send(http.MethodPost, "/v1/embeddings", "robot.lan:8484", "Origin", "http://robot.lan:8484")
+	own := serve(
+		t,
+		listing,
+		onNetwork,
+	).send(http.MethodPost, "/v1/embeddings", "robot.lan:8484", "Origin", "http://robot.lan:8484")
 	equal(t, "the backend's own page under a listed name", own.status, passedOn)
 }
 
@@ -174,9 +182,12 @@ func TestAListedOriginCanReadReplies(t *testing.T) {
 		_, status := p.trySocket(page...)
 		equal(t, "socket", status, http.StatusSwitchingProtocols)
 		p.do(http.MethodGet, "/inspect/requests", "", page...).is(t, outcome{Error: "origin_not_allowed"})
+		p.ask(question, "Origin", "https://other.example", "X-Request-Id", "stranger")
+		lacks(t, p.inspected("", "X-Api-Key", "k").Raw, "stranger")
 	}
 	toAll := serve(t, Config{AllowOrigins: []string{"*"}, Backend: backend}).ask(question, "Origin", "null").header
-	equal(t, "to all", []string{toAll.Get("Access-Control-Allow-Origin"), toAll.Get("Access-Control-Allow-Credentials")}, []string{"*", ""})
+	equal(t, "to all", toAll.Get("Access-Control-Allow-Origin"), "*")
+	equal(t, "cookies to all", toAll.Get("Access-Control-Allow-Credentials"), "")
 }
 
 func TestMistakenOriginsAndHostsAreRefused(t *testing.T) {

@@ -19,6 +19,7 @@ const (
 	lingerTime   = 5 * time.Second
 )
 
+// watchedListener accepts clientConns, and enters each in the server's set.
 type watchedListener struct {
 	net.Listener
 	server  *Server

@@ -289,7 +289,8 @@ func testManyHangUps(t *testing.T, system func(*running)) {
 func TestLimits(t *testing.T) {
 	t.Run("size is refused before the body is sent", func(t *testing.T) {
 		conn := proxyFor(t, replying(fake.Reply{}), Backend{}).dial("")
-		fmt.Fprintf(conn, "POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", completions.MaxBody+1)
+		const head = "POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+		fmt.Fprintf(conn, head, completions.MaxBody+1)
 		contains(t, readUntil(t, conn, "request_too_large"), "HTTP/1.1 413")
 	})
 	t.Run("a client that sends it all still hears the refusal", func(t *testing.T) {

@@ -36,6 +36,7 @@ func (s *Server) answerOwnRoute(ctx *fasthttp.RequestCtx, path string) bool {
 	return true
 }
 
+// status is the body of /healthz and /readyz.
 type status struct {
 	Status string   `json:"status"`
 	Down   []string `json:"down,omitempty"` // models
@@ -49,6 +50,7 @@ func writeStatus(ctx *fasthttp.RequestCtx, good bool, answer status) {
 	_ = json.NewEncoder(ctx).Encode(answer) // writes to memory
 }
 
+// readiness is the last answer of /readyz. Requests that come during a check wait for that one.
 type readiness struct {
 	mu      sync.Mutex
 	checked time.Time

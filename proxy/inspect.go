@@ -28,7 +28,8 @@ func (s *Server) answerInspector(ctx *fasthttp.RequestCtx, path string, from sit
 	for _, field := range inspect.Header() {
 		ctx.Response.Header.Set(field.Name, field.Value)
 	}
-	x := &exchange{server: s, http: ctx, conn: ctx.Conn().(*clientConn), site: from, header: upstream.EndToEnd(ctx.Request.Header.All())}
+	x := &exchange{server: s, http: ctx, conn: ctx.Conn().(*clientConn), site: from}
+	x.header = upstream.EndToEnd(ctx.Request.Header.All())
 	if err := stage.Guard(&s.log, func() error { return x.inspect(rest) }); err != nil {
 		x.fail(err)
 		writeError(ctx, nil, x.failure)

@@ -94,7 +94,9 @@ func TestTheProxysKeyIsNeverPassedOn(t *testing.T) {
 	p := serve(t, Config{APIKey: key, Backend: Backend{URL: serveBackend(t, mirror)}})
 	for _, path := range []string{"/v1/chat/completions", "/v1/embeddings", "/v1/messages"} {
 		for _, shown := range [][]string{{"Authorization", "Bearer " + key}, {"X-Api-Key", key}, {"Api-Key", key}} {
-			header := append(shown, "Api-Key", key, "X-Goog-Api-Key", key, "Cookie", "token="+key, "X-Gateway", "its own")
+			header := append(
+				[]string{"Api-Key", key, "X-Goog-Api-Key", key, "Cookie", "a=" + key, "X-Gateway", "its own"},
+				shown...)
 			got := p.do(http.MethodPost, path+"?key=front%2fkey%2b1&api-version=1&token="+key, question, header...)
 			contains(t, got.raw, path+"?api-version=1 ", "X-Gateway: its own")
 			lacks(t, got.raw, "front")

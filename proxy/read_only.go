@@ -1,9 +1,12 @@
 package proxy
 
 import (
+	"net"
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/valyala/fasthttp"
 
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/chat"
@@ -44,4 +47,35 @@ func (x *exchange) onlyReads(base endpoint.URL, target string) bool {
 	}
 	isProtocols := x.protocol != nil || x.side != nil && x.side.Answer != nil // these may have any prefix
 	return plainPath.MatchString(route) && (isProtocols || inferenceRoute.MatchString(route))
+}
+
+// isFromThisMachine reports whether the peer is a loopback address, and so is every client that it says it speaks for. Those
+// headers are believed because they can only take trust away.
+func isFromThisMachine(ctx *fasthttp.RequestCtx) bool {
+	if _, isUnix := ctx.RemoteAddr().(*net.UnixAddr); !isUnix && !ctx.RemoteIP().IsLoopback() {
+		return false
+	}
+	for _, client := range forwardedClients(&ctx.Request.Header) {
+		if !net.ParseIP(client).IsLoopback() && !net.ParseIP(hostName(client)).IsLoopback() {
+			return false
+		}
+	}
+	return true
+}
+
+var forwardedFor = regexp.MustCompile(`(?i)\bfor="?([^;,"]*)`)
+
+// forwardedClients lists the addresses, with or without ports, that proxies in front have noted.
+func forwardedClients(header *fasthttp.RequestHeader) (clients []string) {
+	for _, name := range []string{"X-Forwarded-For", "X-Real-Ip"} {
+		for _, list := range header.PeekAll(name) {
+			clients = append(clients, strings.Fields(strings.ReplaceAll(string(list), ",", " "))...)
+		}
+	}
+	for _, list := range header.PeekAll("Forwarded") {
+		for _, match := range forwardedFor.FindAllSubmatch(list, -1) {
+			clients = append(clients, string(match[1]))
+		}
+	}
+	return clients
 }

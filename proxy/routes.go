@@ -58,8 +58,9 @@ func (t *routeTable) protocolOf(path string) api.Protocol {
 
 // sideRouteOf returns the side route of a request, or nil.
 func (t *routeTable) sideRouteOf(header *fasthttp.RequestHeader, path string) *sideRoute {
+	method := string(header.Method())
 	for _, route := range t.sides {
-		if route.Matches(string(header.Method()), path) && (route.Header == "" || header.Peek(route.Header) != nil) {
+		if route.Matches(method, path) && (route.Header == "" || header.Peek(route.Header) != nil) {
 			return route
 		}
 	}

@@ -76,7 +76,8 @@ func TestAPIKey(t *testing.T) {
 	p := serve(t, Config{APIKey: "front", Backend: Backend{URL: base, Key: "b"}})
 	for _, path := range []string{"/v1/chat/completions", "/v1/embeddings", "/api/pull", "/healthz/../api/pull", "/metrics"} {
 		for _, wrong := range []string{"", "Bearer", "Bearer fron", "Bearer front2", "Basic front", "front"} {
-			equal(t, path+" with "+wrong, p.do(http.MethodPost, path, question, "Authorization", wrong).status, http.StatusUnauthorized)
+			got := p.do(http.MethodPost, path, question, "Authorization", wrong)
+			equal(t, path+" with "+wrong, got.status, http.StatusUnauthorized)
 		}
 		contains(t, p.do(http.MethodPost, path, question, "Authorization", "bearer front").raw, "Authorization: Bearer b")
 	}

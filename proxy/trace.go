@@ -73,9 +73,10 @@ func (x *exchange) endTrace() {
 	x.server.recorder.record(x.chains.config.Record, x.requestID(), x.trace.History().Exchanges())
 }
 
-// fileTrace leaves the trace to the inspector. That shows refused requests too, except those without the key.
+// fileTrace leaves the trace to the inspector. That shows refused requests too, except those of strangers.
 func (x *exchange) fileTrace() {
-	if x.protocol != nil && x.failure != nil && x.failure.Status != http.StatusUnauthorized {
+	isLetIn := x.refusal == nil && x.status() != http.StatusUnauthorized
+	if x.protocol != nil && x.failure != nil && isLetIn {
 		x.beginTrace()
 	}
 	x.endTrace()

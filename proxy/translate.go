@@ -28,6 +28,7 @@ const routeLifetime = 5 * time.Minute
 // ownRoutes remembers which routes a backend of no known kind has itself. The names are the proxy's, so they are few.
 type ownRoutes struct{ seen sync.Map }
 
+// knownRoute is what was last seen of one route, and until when that is believed.
 type knownRoute struct {
 	has     bool
 	expires time.Time

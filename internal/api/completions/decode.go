@@ -79,6 +79,7 @@ type decoder struct {
 	current        decodedChoice
 }
 
+// decodedChoice is what one choice of a chunk says. calls is JSON, and the other strings are text.
 type decodedChoice struct {
 	index                                               int
 	content, reasoningContent, reasoning, calls, reason string
@@ -176,7 +177,7 @@ func (d *decoder) readHead(key, value string) {
 	case "system_fingerprint":
 		d.head.Fingerprint = strings.Clone(text(value))
 	case "created":
-		d.head.Created = whole(value)
+		d.head.Created = integer(value)
 	}
 }
 
@@ -186,7 +187,7 @@ func (d *decoder) readChoice(choice string, position int) {
 		switch m.key {
 		case "index":
 			if !d.head.Whole {
-				d.current.index = int(whole(m.value))
+				d.current.index = int(integer(m.value))
 			}
 		case "delta", "message":
 			d.readMessage(m.value)
@@ -330,7 +331,7 @@ func ReadFragment(entry string) *chat.CallFragment {
 		switch m.key {
 		case "index":
 			if isNumber(m.value) {
-				fragment.Index = int(whole(m.value))
+				fragment.Index = int(integer(m.value))
 			}
 		case "id":
 			fragment.ID = text(m.value)

@@ -25,7 +25,8 @@ type tokenPattern struct {
 // match returns the JSON string that a chunk has in the pattern's gap, or "" if the chunk is of another form.
 func (p *tokenPattern) match(chunk string) string {
 	before, after := chat.View(p.frame[:p.gap]), chat.View(p.frame[p.gap:])
-	if p.gap == 0 || len(chunk) <= len(p.frame) || !strings.HasPrefix(chunk, before) || !strings.HasSuffix(chunk, after) {
+	hasFrame := len(chunk) > len(p.frame) && strings.HasPrefix(chunk, before) && strings.HasSuffix(chunk, after)
+	if p.gap == 0 || !hasFrame {
 		return ""
 	}
 	v := validator{text: chunk[len(before) : len(chunk)-len(after)]}
@@ -41,7 +42,8 @@ func (d *decoder) learnPattern(chunk, choice string) {
 	isAlone := len(d.choices) == len(choice)+len("[]") && d.usage == "" && !d.extra.NonNull
 	hasOneText := c.texts == 1 && c.content+c.reasoningContent+c.reasoning != ""
 	isToken := hasOneText && (c.calls == "" || c.calls == null) && c.reason == ""
-	if !isAlone || !isToken || d.head.Whole || len(chunk) > maxPattern {
+	isSmallChunk := !d.head.Whole && len(chunk) <= maxPattern
+	if !isAlone || !isToken || !isSmallChunk {
 		return
 	}
 	p.gap = offsetIn(chunk, c.token)

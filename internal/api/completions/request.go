@@ -80,7 +80,7 @@ func readField(r *chat.Request, key, value string) error {
 	case "stream_options":
 		r.IncludeUsage = member(value, "include_usage") == "true"
 	case "n":
-		r.Choices = int(whole(value))
+		r.Choices = int(integer(value))
 		if r.Choices < 1 || r.Choices > maxChoices {
 			return chat.BadRequest(`"n" must be a number from 1 to %d`, maxChoices)
 		}
@@ -98,7 +98,7 @@ func readField(r *chat.Request, key, value string) error {
 		kind := text(member(value, "type"))
 		r.JSONFormat = kind == "json_object" || kind == "json_schema"
 	case "max_tokens", "max_completion_tokens", "n_predict":
-		r.TokenLimit = r.TokenLimit || whole(value) > 0
+		r.TokenLimit = r.TokenLimit || integer(value) > 0
 	default:
 		if chat.BearsOnThinking(key) {
 			r.ThinkingFields += `,"` + key + `":` + value

@@ -22,6 +22,7 @@ type streamEncoder struct {
 	trailer []byte
 }
 
+// streamedChoice is what has gone out for one choice: how many calls, and whether its role has.
 type streamedChoice struct {
 	calls  int
 	opened bool

@@ -18,6 +18,7 @@ var (
 
 const maxCachedTools = 256 << 10 // bytes of JSON
 
+// knownTools is one reading of a list of tools. Requests share it, so it never changes.
 type knownTools struct {
 	list   string
 	tools  []parsers.Tool

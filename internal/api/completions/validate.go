@@ -29,12 +29,14 @@ func (v *validator) document() bool { return v.value(0) && v.peek() == 0 && v.at
 // peek skips white space and returns the next byte, or 0 at the end.
 func (v *validator) peek() byte {
 	for ; v.at < len(v.text); v.at++ {
-		if c := v.text[v.at]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+		if c := v.text[v.at]; c > ' ' || !isSpace(c) {
 			return c
 		}
 	}
 	return 0
 }
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
 
 // take moves past a byte, if it is the next after white space.
 func (v *validator) take(c byte) bool {
@@ -114,7 +116,8 @@ func (v *validator) run(set string, limit int) (n int) {
 func (v *validator) number() bool {
 	digits := func() bool { return v.run("0123456789", len(v.text)) > 0 }
 	v.word("-")
-	if !v.word("0") && !digits() || v.word(".") && !digits() {
+	hasWhole := v.word("0") || digits()
+	if !hasWhole || v.word(".") && !digits() {
 		return false
 	}
 	if v.run("eE", 1) == 0 {
@@ -154,8 +157,10 @@ func plainLength(s string) int {
 			return n + bits.TrailingZeros64(found)/8
 		}
 	}
-	for n < len(s) && s[n] >= ' ' && s[n] != '"' && s[n] != '\\' {
+	for n < len(s) && isPlain(s[n]) {
 		n++
 	}
 	return n
 }
+
+func isPlain(c byte) bool { return c >= ' ' && c != '"' && c != '\\' }

@@ -56,8 +56,11 @@ func (w *walker) nextItem() bool {
 	return true
 }
 
+func isGap(c byte) bool { return c <= ' ' || c == ',' || c == ':' }
+
+// skipGap moves past white space and the separators between values.
 func skipGap(s string) string {
-	for s != "" && (s[0] <= ' ' || s[0] == ',' || s[0] == ':') {
+	for s != "" && isGap(s[0]) {
 		s = s[1:]
 	}
 	return s
@@ -123,8 +126,8 @@ func text(raw string) string {
 //go:noinline
 func unescape(raw string) string { return gjson.Parse(raw).Str }
 
-// whole returns a JSON number without its fraction, and 0 for any other value.
-func whole(raw string) int64 {
+// integer returns a JSON number without its fraction, and 0 for any other value.
+func integer(raw string) int64 {
 	if !isNumber(raw) {
 		return 0
 	}
@@ -133,7 +136,7 @@ func whole(raw string) int64 {
 	return n
 }
 
-func isNumber(raw string) bool { return raw != "" && (raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9') }
+func isNumber(raw string) bool { return raw != "" && strings.IndexByte("-0123456789", raw[0]) >= 0 }
 func isObject(raw string) bool { return strings.HasPrefix(raw, "{") }
 func isArray(raw string) bool  { return strings.HasPrefix(raw, "[") }
 

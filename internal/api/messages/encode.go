@@ -75,6 +75,7 @@ type bodyEncoder struct {
 	blocks []block
 }
 
+// block is one content block of an unstreamed reply.
 type block struct {
 	kind chat.Kind
 	text []byte

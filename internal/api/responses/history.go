@@ -10,6 +10,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/translate"
 )
 
+// itemKind is the part that an item plays in a conversation.
 type itemKind uint8
 
 const (
@@ -133,8 +134,9 @@ func appendUnrepeated(items, output, next []item) []item {
 		}
 	}
 	for _, it := range output {
-		repeated := it.kind == assistantText && textRepeats || it.kind == call && calls[it.callID]
-		if !repeated {
+		isRepeatedText := it.kind == assistantText && textRepeats
+		isRepeatedCall := it.kind == call && calls[it.callID]
+		if !isRepeatedText && !isRepeatedCall {
 			items = append(items, it)
 		}
 	}

@@ -86,7 +86,8 @@ func (c *Creation) Interrupts(other *Creation) bool {
 	earlier, found := strings.CutSuffix(other.Request.Messages, "]")
 	rest, continues := strings.CutPrefix(c.Request.Messages, earlier)
 	isLonger := found && continues && strings.HasPrefix(rest, ",")
-	return c.Generate && isLonger && c.Request.Model == other.Request.Model && c.Request.LastRole() == "user"
+	isSameConversation := isLonger && c.Request.Model == other.Request.Model
+	return c.Generate && isSameConversation && c.Request.LastRole() == "user"
 }
 
 // ErrorEvent is the message for a failure that comes before a response has begun.

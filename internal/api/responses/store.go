@@ -81,9 +81,14 @@ func (s *Store) item(who caller, socket *Socket, id string) (item, bool) {
 	return t.output[slices.IndexFunc(t.output, func(it item) bool { return it.id == id })], true
 }
 
+// isOpenTo reports whether a caller may refer to the turn. socket is nil over HTTP.
+func (t *turn) isOpenTo(who caller, socket *Socket) bool {
+	return t.caller == who && (t.socket == nil || t.socket == socket)
+}
+
 func (s *Store) find(who caller, socket *Socket, id string) *turn {
 	t := s.byID[id]
-	if t == nil || t.caller != who || t.socket != nil && t.socket != socket {
+	if t == nil || !t.isOpenTo(who, socket) {
 		return nil
 	}
 	return t

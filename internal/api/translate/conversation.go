@@ -29,12 +29,14 @@ type Conversation struct {
 	inOrder      []*call
 }
 
+// message is one message of Chat Completions, to which later parts of the same turn may still be added.
 type message struct {
 	role  string
 	parts []Part
 	calls []*call
 }
 
+// call is an assistant's call in the history.
 type call struct {
 	id, name, arguments string
 	hadID, answered     bool
@@ -226,7 +228,8 @@ func JoinText(parts []Part) string {
 	for _, part := range parts {
 		last, _ := utf8.DecodeLastRuneInString(joined.String())
 		first, _ := utf8.DecodeRuneInString(part.Text)
-		if joined.Len() > 0 && part.Text != "" && !unicode.IsSpace(last) && !unicode.IsSpace(first) {
+		isSpaced := unicode.IsSpace(last) || unicode.IsSpace(first)
+		if joined.Len() > 0 && part.Text != "" && !isSpaced {
 			joined.WriteByte('\n')
 		}
 		joined.WriteString(part.Text)

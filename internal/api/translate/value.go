@@ -25,6 +25,7 @@ type Value struct {
 	fault   **chat.Error
 }
 
+// member is an object's key, with its value as JSON.
 type member struct{ key, raw string }
 
 // Parse checks that a body is a JSON object within the limit of nesting. The values refer to body.

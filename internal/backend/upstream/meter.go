@@ -19,6 +19,7 @@ func metered(body io.Reader, memory chat.Memory) io.Reader {
 	return &lineMeter{source: body, memory: memory}
 }
 
+// lineMeter fails a read with the budget's error once a line is too long for it.
 type lineMeter struct {
 	source io.Reader
 	memory chat.Memory

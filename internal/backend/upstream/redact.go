@@ -29,8 +29,8 @@ type Reply struct {
 	Length int
 }
 
-// Reply returns the response as it came, but that the client's key is hidden in its errors, those that come in the course
-// of a successful reply included. What a model says is left alone, since a key may be as plain a word as "ollama".
+// Reply returns the response with the client's key hidden in its errors, those that come in the course of a successful
+// reply included. What a model says is left alone, since a key may be as plain a word as "ollama".
 func (r *Response) Reply() Reply {
 	header := r.Header()
 	kind := header.Get("Content-Type")
@@ -69,6 +69,7 @@ type redactor struct {
 	secret *secret.Set
 	failed bool
 
+	buffer      []byte // reused for held
 	ready, held []byte // what may go, and the start of a line after it
 	err         error  // from source, due once ready is used up
 }
@@ -98,8 +99,8 @@ func (r *redactor) hasFailed(text []byte) bool {
 
 // take adds what has been read, and makes ready as much as cannot end inside a secret.
 func (r *redactor) take(more []byte) {
-	r.held = append(r.held, more...)
-	text, end := r.held, 0
+	r.buffer = append(append(r.buffer[:0], r.held...), more...)
+	text, end := r.buffer, 0
 	switch lineEnd := bytes.LastIndexAny(more, "\r\n"); {
 	case r.err != nil:
 		end = len(text)
