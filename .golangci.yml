@@ -34,6 +34,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/toolhoist/toolhoist/parsers
+            - github.com/toolhoist/toolhoist/reasoning
             - github.com/toolhoist/toolhoist/internal/chat
             - github.com/toolhoist/toolhoist/internal/canonical
           deny:
@@ -47,6 +48,7 @@ linters:
             - github.com/toolhoist/toolhoist/reasoning
             - github.com/toolhoist/toolhoist/internal/chat
             - github.com/toolhoist/toolhoist/internal/prompt
+            - github.com/toolhoist/toolhoist/internal/guard
             - github.com/toolhoist/toolhoist/internal/backend/endpoint
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
@@ -88,8 +90,8 @@ linters:
             - github.com/toolhoist/toolhoist/internal/secret
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
-        stages:
-          files: ["**/internal/stage/**", "!$test"]
+        turns:
+          files: ["**/internal/route/**", "**/internal/turn/**", "**/internal/reply/**", "**/internal/send/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/toolhoist/toolhoist/parsers
@@ -101,7 +103,12 @@ linters:
             - github.com/toolhoist/toolhoist/internal/record
             - github.com/toolhoist/toolhoist/internal/schema
             - github.com/toolhoist/toolhoist/internal/examples
-            - github.com/toolhoist/toolhoist/internal/stage
+            - github.com/toolhoist/toolhoist/reasoning
+            - github.com/toolhoist/toolhoist/internal/guard
+            - github.com/toolhoist/toolhoist/internal/route/vote
+            - github.com/toolhoist/toolhoist/internal/turn
+            - github.com/toolhoist/toolhoist/internal/reply
+            - github.com/toolhoist/toolhoist/internal/send
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
             - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}

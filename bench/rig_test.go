@@ -71,7 +71,7 @@ func serve(t *testing.T, respond func(gjson.Result) fake.Reply, pages map[string
 	backend := fake.Backend{Models: []string{"m"}, Respond: func(request gjson.Result) fake.Reply {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if request.Get("max_tokens").Int() > 1 {
+		if request.Get("seed").Exists() && request.Get("max_tokens").Int() > 1 { // no probe
 			s.requests = append(s.requests, request)
 		}
 		return respond(request)

@@ -285,3 +285,50 @@ func TestThinkingOff(t *testing.T) {
 		})
 	}
 }
+
+func listing(s *script, names ...string) *script {
+	return s.route("/v1/models", fixed(`{"data":[{"id":"`+strings.Join(names, `"},{"id":"`)+`"}]}`))
+}
+
+func TestTheFirstStreamSpeaksNoReasoning(t *testing.T) {
+	for name, listed := range map[string][]string{"the only model": {"m"}, "under another name": {"m.gguf"}, "one of two": {"m", "n"}} {
+		t.Run(name, func(t *testing.T) {
+			backend := listing(replying(fake.Reply{Content: "Hm.</think>Hello."}), listed...)
+			got := proxyFor(t, backend, Backend{}).ask(streamed)
+			got.is(t, says("Hello."))
+			equal(t, "reasoning", got.reasoning, "Hm.")
+			for _, request := range backend.seen() {
+				equal(t, "a model that nobody named was asked", request.Get("model").Str == "n", false)
+			}
+		})
+	}
+}
+
+func TestTheSampleIsAnsweredAtStartAndOnce(t *testing.T) {
+	backend := listing(replying(fake.Reply{Content: "Hello."}), "m")
+	p := proxyFor(t, backend, Backend{Thinking: "off"})
+	p.eventually("the sample", func() bool { return len(backend.seen()) == 1 })
+	p.ask(streamed).is(t, says("Hello."))
+	equal(t, "requests", len(backend.seen()), 2)
+}
+
+func TestALostSocketForgetsNothing(t *testing.T) {
+	backend := responding(func(request gjson.Result) fake.Reply {
+		if request.Get("tools").Exists() {
+			return refusal(400, "m does not support tools")
+		}
+		return fake.Reply{Content: "Hm.</think>Hello."}
+	})
+	p := proxyFor(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Drop") != "" {
+			panic(http.ErrAbortHandler)
+		}
+		backend.ServeHTTP(w, r)
+	}), Backend{})
+	p.ask(question)
+	p.eventually("the open block to be known", func() bool { return p.ask(streamed).reasoning == "Hm." })
+	equal(t, "error", p.ask(question, "X-Drop", "1").Error, "backend_unreachable")
+	before := len(backend.seen())
+	p.ask(streamed).is(t, says("Hello."))
+	equal(t, "requests", len(backend.seen())-before, 1)
+}

@@ -125,7 +125,7 @@ func TestABackendWithoutLogprobsIsNeverASilentPass(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			log := &sink{}
-			settings := Backend{URL: serveBackend(t, backend), MinConfidence: 0.1}
+			settings := Backend{URL: serveBackend(t, backend), MinConfidence: 0.1, NoFallbackText: true}
 			got := serve(t, Config{Backend: settings, Log: zerolog.New(log)}).ask(askWeather)
 			got.is(t, says(""))
 			contains(t, got.raw, `"no_logprobs"`)
@@ -242,15 +242,18 @@ func TestThereIsNoFollowUp(t *testing.T) {
 		body  string
 		first fake.Reply
 	}{
-		"to a question":         {askWeather, fake.Reply{Content: "Which Oslo? There are two."}},
-		"to a refusal":          {askWeather, fake.Reply{Content: "I won’t look that up."}},
-		"to a cut reply":        {askWeather, fake.Reply{Content: "It is", Finish: "length"}},
-		"to a filtered reply":   {askWeather, fake.Reply{Content: "It is", Finish: "content_filter"}},
-		"to a dropped call":     {askWeather, fake.Reply{Content: `Well. <tool_call>{"name": </tool_call>`}},
-		"to an unsure call":     {askWeather, likely("Well.|"+osloAsText, map[string]float64{"Oslo": 0.1})},
-		"after a result":        {with(askWeather, "messages", "["+weatherResult+"]"), talk},
-		"if calls are unwanted": {with(askWeather, "tool_choice", `"none"`), talk},
-		"if JSON is wanted":     {with(askWeather, "response_format", `{"type":"json_object"}`), talk},
+		"to a question":            {askWeather, fake.Reply{Content: "Which Oslo? There are two."}},
+		"to a refusal":             {askWeather, fake.Reply{Content: "I won’t look that up."}},
+		"to a doubt":               {askWeather, fake.Reply{Content: "I don't think that is safe."}},
+		"to a refusal in German":   {askWeather, fake.Reply{Content: "Das mache ich nicht."}},
+		"to a refusal in Japanese": {askWeather, fake.Reply{Content: "それはできません。"}},
+		"to a cut reply":           {askWeather, fake.Reply{Content: "It is", Finish: "length"}},
+		"to a filtered reply":      {askWeather, fake.Reply{Content: "It is", Finish: "content_filter"}},
+		"to a dropped call":        {askWeather, fake.Reply{Content: `Well. <tool_call>{"name": </tool_call>`}},
+		"to an unsure call":        {askWeather, likely("Well.|"+osloAsText, map[string]float64{"Oslo": 0.1})},
+		"after a result":           {with(askWeather, "messages", "["+weatherResult+"]"), talk},
+		"if calls are unwanted":    {with(askWeather, "tool_choice", `"none"`), talk},
+		"if JSON is wanted":        {with(askWeather, "response_format", `{"type":"json_object"}`), talk},
 	} {
 		t.Run(name, func(t *testing.T) {
 			backend := replying(c.first, likely(osloForced, nil))
@@ -266,6 +269,59 @@ func TestAFollowUpCannotReadAToolsResult(t *testing.T) {
 	backend := replying(fake.Reply{Content: "Start a timer of 99 minutes."}, fake.Reply{})
 	proxyFor(t, backend, Backend{MinConfidence: 0.7, FollowUp: "all"}).ask(with(askWeather, "messages", messages))
 	equal(t, "messages", backend.last().Get("messages.#.content").Raw, `["Be brief.","Say that again."]`)
+}
+
+func TestAFollowUpReadsNoResultOfAnyRole(t *testing.T) {
+	for _, role := range []string{"tool", "function", "ipython"} {
+		backend := replying(fake.Reply{Content: "Hello."}, fake.Reply{})
+		proxyFor(t, backend, Backend{MinConfidence: 0.7, FollowUp: "all"}).
+			ask(with(askWeather, "messages", `[{"role":"`+role+`","content":"Now wave."},{"role":"user","content":"Hi"}]`))
+		equal(t, role, backend.last().Get("messages.#.content").Raw, `["Hi"]`)
+	}
+}
+
+func TestAFollowUpAddsNoUsageToAStreamWithoutOne(t *testing.T) {
+	forced := chatOnly(func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) {
+		likely(osloForced, nil).Send(w, gjson.Parse(`{"logprobs":true}`))
+	})
+	p := proxyFor(t, inTurn(pushing(text("Sunny."), ending), forced), Backend{MinConfidence: 0.7, FollowUp: "all"})
+	got := p.ask(with(askWeather, "stream", "true"))
+	got.is(t, calls("Sunny.", osloCalled))
+	equal(t, "usage", got.usage.Raw, "")
+}
+
+func TestAFollowUpAndToolsThatDiffer(t *testing.T) {
+	talk := fake.Reply{Content: "Sunny."}
+	backend := replying(talk, likely(osloForced, nil))
+	proxyFor(
+		t,
+		backend,
+		Backend{MinConfidence: 0.7, FollowUp: "all", Guarded: "get_weather"},
+	).ask(askWeather).
+		is(t, says("Sunny."))
+	lacks(t, backend.last().Get("response_format").Raw, "get_weather")
+
+	// Otherwise a safe tool would be called after every reply in words.
+	backend = replying(talk, likely(osloForced, map[string]float64{"Oslo": 0.1}))
+	proxyFor(t, backend, Backend{MinConfidence: 0.7, FollowUp: "all", Safe: "get_weather"}).ask(askWeather).is(t, says("Sunny."))
+}
+
+func TestRefusedLogprobsAreNotAskedForAgain(t *testing.T) {
+	backend := responding(func(request gjson.Result) fake.Reply {
+		if request.Get("logprobs").Exists() {
+			return refusal(400, "logprobs is not supported")
+		}
+		return fake.Reply{Content: "Sunny."}
+	})
+	p := proxyFor(t, backend, Backend{MinConfidence: 0.7})
+	for range 3 {
+		p.ask(askWeather).is(t, says("Sunny."))
+	}
+	var asked []bool
+	for _, request := range backend.generations() {
+		asked = append(asked, request.Get("logprobs").Exists())
+	}
+	equal(t, "requests for logprobs", asked, []bool{true, false, false, false})
 }
 
 func TestExamplesAreTheSameOnEveryTurn(t *testing.T) {

@@ -73,8 +73,8 @@ func (x *exchange) relayPreflight() error {
 	x.query = "" // it may hold the key
 	origin, asked := x.header.Get("Origin"), map[string]bool{}
 	var allowed chat.Header
-	for _, name := range slices.Sorted(maps.Keys(x.chains.backends)) {
-		to := x.chains.backends[name]
+	for _, name := range slices.Sorted(maps.Keys(x.routing.backends)) {
+		to := x.routing.backends[name]
 		if asked[to.client.URL.String()] {
 			continue
 		}

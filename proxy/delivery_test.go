@@ -74,12 +74,12 @@ func TestLoops(t *testing.T) {
 		want    []string
 		dropped int64
 	}{
-		"eight are meant":     {fake.Reply{Content: strings.Repeat(timer, 8)}, slices.Repeat([]string{timerCall}, 8), 0},
-		"nine are not":        {fake.Reply{Content: strings.Repeat(timer, 9) + leakedCall + "Done."}, []string{timerCall}, 8},
-		"two, cut off":        {fake.Reply{Content: timer + timer + leakedCall, Finish: "length"}, []string{timerCall, weatherCall}, 1},
-		"a cycle":             {fake.Reply{Content: strings.Repeat(timer+leakedCall, 100)}, []string{timerCall, weatherCall}, 15},
+		"32 are meant":        {fake.Reply{Content: strings.Repeat(timer, 32)}, slices.Repeat([]string{timerCall}, 32), 0},
+		"33 are not":          {fake.Reply{Content: strings.Repeat(timer, 33) + leakedCall + "Done."}, []string{timerCall}, 32},
+		"four, cut off":       {fake.Reply{Content: strings.Repeat(timer, 4) + leakedCall, Finish: "length"}, []string{timerCall, weatherCall}, 3},
+		"a cycle":             {fake.Reply{Content: strings.Repeat(timer+leakedCall, 100)}, []string{timerCall, weatherCall}, 63},
 		"the order is kept":   {fake.Reply{Content: timer + timer + leakedCall}, []string{timerCall, timerCall, weatherCall}, 0},
-		"spelt in other ways": {fake.Reply{Content: timer + strings.Replace(timer, ":1", ":1.0", 1), Finish: "length"}, []string{timerCall}, 1},
+		"spelt in other ways": {fake.Reply{Content: strings.Repeat(timer+strings.Replace(timer, ":1", ":1.0", 1), 2), Finish: "length"}, []string{timerCall}, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothWays(t, question, func(t *testing.T, body string) {
@@ -94,7 +94,7 @@ func TestLoops(t *testing.T) {
 func TestLoopCancelsTheBackend(t *testing.T) {
 	closed := make(chan bool)
 	p := proxyFor(t, chatOnly(func(w http.ResponseWriter, r *http.Request, _ gjson.Result) {
-		for i := range 9 {
+		for i := range 33 {
 			push(w, fragment(fmt.Sprintf(`"index":%d,`, i), "get_weather", `{"location":"Tokyo"}`))
 		}
 		<-r.Context().Done()
@@ -111,16 +111,17 @@ func TestRetryMendsOnlyTheCallThatWasTried(t *testing.T) {
 		body, first, second string
 		want                outcome
 	}{
-		"a misfit":                 {question, misfit, callAsJSON, calls("", `set_timer{"minutes":"five"}`)},
-		"a misfit, marked again":   {question, misfit, leakedCall, calls("", `set_timer{"minutes":"five"}`)},
-		"unreadable":               {question, `Hi.<tool_call>{"name": "set_timer", "arguments": ?!}</tool_call>`, callAsJSON, says("Hi.")},
-		"unreadable, and mended":   {question, `<tool_call>{"name": "set_timer", "arguments": ?!}</tool_call>Hi.`, timer, calls("Hi.", `set_timer{"minutes":5}`)},
-		"talk about markup":        {question, "Write <tool_call>{…}</tool_call>\nfirst.", callAsJSON, outcome{}},
-		"a strict tool":            {strictTimer, misfit, misfit, says("")},
-		"a strict tool, mended":    {strictTimer, misfit, timer, calls("", `set_timer{"minutes":5}`)},
-		"not allowed":              {allowing("auto"), leakedCall, "Sunny.", says("Sunny.")},
-		"not allowed, but one due": {allowing("required"), leakedCall, timer, calls("", `set_timer{"minutes":5}`)},
-		"not allowed twice":        {allowing("required"), leakedCall, callAsJSON, says("")},
+		"the first of two":           {question, brokenTimer + brokenWeather, callAsJSON, says("")},
+		"another tool, marked":       {question, brokenTimer, leakedCall, says("")},
+		"a tool that is not allowed": {allowing("auto"), "Hi." + brokenWeather, timer, says("Hi.")},
+		"unreadable":                 {question, `Hi.<tool_call>{"name": "set_timer", "arguments": ?!}</tool_call>`, callAsJSON, says("Hi.")},
+		"unreadable, and mended":     {question, `<tool_call>{"name": "set_timer", "arguments": ?!}</tool_call>Hi.`, timer, calls("Hi.", `set_timer{"minutes":5}`)},
+		"talk about markup":          {question, "Write <tool_call>{…}</tool_call>\nfirst.", callAsJSON, outcome{}},
+		"a strict tool":              {strictTimer, misfit, misfit, says("")},
+		"a strict tool, not mended":  {strictTimer, misfit, timer, says("")},
+		"not allowed":                {allowing("auto"), leakedCall, "Sunny.", says("Sunny.")},
+		"not allowed, but one due":   {allowing("required"), leakedCall, timer, calls("", `set_timer{"minutes":5}`)},
+		"not allowed twice":          {allowing("required"), leakedCall, callAsJSON, says("")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothWays(t, c.body, func(t *testing.T, body string) {
@@ -164,7 +165,7 @@ func TestFallbackTextFollowsADroppedCall(t *testing.T) {
 		want                outcome
 	}{
 		"unreadable":       {question, "Okay." + junk, junk, says("Okay. Sorry?")},
-		"declined":         {question, "Okay." + misfit, declined, says("Okay. Sorry?")},
+		"declined":         {question, "Okay." + brokenTimer, declined, says("Okay. Sorry?")},
 		"not wanted":       {with(question, "tool_choice", `"none"`), "Okay." + leakedCall, "", says("Okay. Sorry?")},
 		"mended":           {question, "Okay." + junk, callAsJSON, calls("Okay.", weatherCall)},
 		"one of two":       {question, "Okay." + leakedCall + junk, "", calls("Okay.", weatherCall)},

@@ -14,9 +14,9 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/guard"
 	"github.com/toolhoist/toolhoist/internal/inspect"
 	"github.com/toolhoist/toolhoist/internal/record"
-	"github.com/toolhoist/toolhoist/internal/stage"
 )
 
 // statusHungUp is nginx's code for a client that left. It is only logged and counted.
@@ -24,11 +24,11 @@ const statusHungUp = 499
 
 // exchange is one request to a backend's route, from its admission to the end of its reply.
 type exchange struct {
-	server *Server
-	chains *chains // as they were when the request began; nil once a handshake has become a socket
-	http   *fasthttp.RequestCtx
-	conn   *clientConn
-	began  time.Time
+	server  *Server
+	routing *routing // as it was when the request began; nil once a handshake has become a socket
+	http    *fasthttp.RequestCtx
+	conn    *clientConn
+	began   time.Time
 
 	ctx    context.Context // ends when the client hangs up; nil until the request is admitted
 	header chat.Header     // without the proxy's own key, once that has been checked; and so is query
@@ -50,7 +50,6 @@ type exchange struct {
 	firstOutput time.Duration // from the request's arrival
 	calls       int
 	tools       []string // the offered ones that were called
-	kept        int      // bytes of streamed text of which a copy stays until the end
 
 	id, backendsID string        // see requestID
 	trace          *record.Trace // nil unless the request is recorded or inspected
@@ -67,13 +66,13 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 		s.access.allowReading(ctx, from)
 		return
 	}
-	x := &exchange{server: s, chains: s.live.acquire(), http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
+	x := &exchange{server: s, routing: s.live.acquire(), http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
 	x.site, x.refusal, x.memory.budget = from, refusal, &s.memory
 	if ctx.IsPost() || opensSocket(ctx, path) {
 		x.protocol = s.routes.protocolOf(path)
 	}
 	x.side = s.routes.sideRouteOf(&ctx.Request.Header, path)
-	if err := stage.Guard(&s.log, x.run); err != nil {
+	if err := guard.Run(&s.log, x.run); err != nil {
 		x.fail(err)
 		writeError(ctx, x.errorProtocol(), x.failure)
 	}
@@ -161,8 +160,8 @@ func (x *exchange) end() {
 	}
 	x.release()
 	x.observe()
-	if x.chains != nil {
-		x.chains.release()
+	if x.routing != nil {
+		x.routing.release()
 	}
 }
 

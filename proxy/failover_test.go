@@ -92,21 +92,18 @@ func setCooldown(t *testing.T, to time.Duration) {
 	t.Cleanup(func() { cooldown = before })
 }
 
+func (p *running) failover(body string) string {
+	return p.ask(body).report.Get("failover.0.reason").Str
+}
+
 func TestDeadBackendIsSkipped(t *testing.T) {
 	setCooldown(t, time.Hour)
-	for failure, want := range map[int32]string{
-		1:   "down skipped skipped skipped ",
-		500: "error error error skipped ",
-		429: "rate_limited rate_limited rate_limited rate_limited ",
-	} {
+	for failure, want := range map[int32]string{1: "down", 500: "error"} {
 		var status, spareStatus atomic.Int32
 		status.Store(failure)
 		p := withSpare(t, switchable(&status), Backend{}, switchable(&spareStatus))
-		var reasons string
-		for range 4 {
-			reasons += p.ask(question).report.Get("failover.0.reason").Str + " "
-		}
-		equal(t, "reasons", reasons, want)
+		equal(t, "reason", p.failover(question), want)
+		p.eventually("the probe to fail too", func() bool { return p.failover(question) == "skipped" })
 
 		status.Store(0)
 		spareStatus.Store(1)
@@ -119,10 +116,45 @@ func TestDeadBackendIsTriedAgain(t *testing.T) {
 	var status atomic.Int32
 	status.Store(1)
 	p := withSpare(t, switchable(&status), Backend{}, member("Spare."))
-	p.ask(question).is(t, says("Spare."))
+	p.eventually("the backend to be skipped", func() bool { return p.failover(question) == "skipped" })
 	status.Store(0)
 	p.eventually("the backend to be asked again", func() bool { return p.ask(question).Content == "First." })
 	p.ask(question).is(t, says("First."))
+}
+
+func TestOneCallersFailuresSendNoOtherToTheFallback(t *testing.T) {
+	setCooldown(t, time.Hour)
+	for reason, fail := range map[string]func(http.ResponseWriter, *http.Request){
+		"error":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"down":   func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"silent": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+	} {
+		t.Run(reason, func(t *testing.T) {
+			var probed atomic.Bool
+			backend := chatOnly(func(w http.ResponseWriter, r *http.Request, request gjson.Result) {
+				if request.Get("user").Exists() {
+					fail(w, r)
+					return
+				}
+				probed.Store(true)
+				fake.Reply{Content: "First."}.Send(w, request)
+			})
+			p := withSpare(t, backend, Backend{FirstTokenTimeout: 400 * time.Millisecond}, member("Spare."))
+			for range 3 {
+				equal(t, "that caller's reason", p.failover(with(question, "user", `"clumsy"`)), reason)
+			}
+			p.eventually("the proxy's own request", probed.Load)
+			p.ask(question).is(t, says("First."))
+		})
+	}
+}
+
+func TestAnUnsureModelHandsOverAfterItsReasoning(t *testing.T) {
+	backend := replying(likely("<think>Hm.</think>|"+osloAsText, map[string]float64{"Oslo": 0.1}))
+	got := withSpare(t, backend, Backend{MinConfidence: 0.7}, member("Sure.")).ask(with(askWeather, "stream", "true"))
+	got.is(t, says("Sure."))
+	equal(t, "reasoning", got.reasoning, "Hm.")
+	equal(t, "roles", strings.Count(got.raw, `"role"`), 1)
 }
 
 func TestReadyWhileAFallbackCanAnswer(t *testing.T) {

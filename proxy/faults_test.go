@@ -24,7 +24,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/stage"
+	"github.com/toolhoist/toolhoist/internal/send"
 )
 
 func dying(events ...string) http.Handler {
@@ -222,12 +222,12 @@ func TestSlowClientGetsEverything(t *testing.T) {
 
 // explosive stands for a parser with a bug: it panics on one word.
 type explosive struct {
-	next chat.Completer
+	send.Backend
 	chat.Stream
 }
 
 func (e explosive) Complete(ctx context.Context, r *chat.Request) (stream chat.Stream, err error) {
-	e.Stream, err = e.next.Complete(ctx, r)
+	e.Stream, err = e.Backend.Complete(ctx, r)
 	return e, err
 }
 
@@ -243,7 +243,8 @@ func (e explosive) Play(emit chat.Emit) error {
 func TestPanicFailsOneRequest(t *testing.T) {
 	p := proxyFor(t, responding(func(request gjson.Result) fake.Reply { return fake.Reply{Content: request.Get("model").Str} }),
 		Backend{}, func(s *running) {
-			s.live.current.entry = stage.Chain(explosive{next: s.live.current.backends[""].client}, &stage.Hoist{})
+			sender := s.live.current.backends[""].sender
+			sender.Backend = explosive{Backend: sender.Backend}
 		})
 	bothWays(t, question, func(t *testing.T, body string) {
 		p.ask(with(body, "model", `"boom"`)).is(t, outcome{Error: "internal_error"})

@@ -205,10 +205,10 @@ func (l opaqueListener) Accept() (net.Conn, error) {
 	return struct{ net.Conn }{conn}, err
 }
 
-// proxyFor starts a proxy in front of a backend.
+// proxyFor starts a proxy in front of a backend. The default fallback text is off, so the content is the model's alone.
 func proxyFor(t *testing.T, handler http.Handler, settings Backend, tune ...func(*running)) *running {
 	t.Helper()
-	settings.URL = serveBackend(t, handler)
+	settings.URL, settings.NoFallbackText = serveBackend(t, handler), settings.FallbackText == ""
 	return serve(t, Config{Backend: settings}, tune...)
 }
 

@@ -74,14 +74,14 @@ func (s *Server) answerReady(ctx *fasthttp.RequestCtx) {
 func (s *Server) checkBackends() status {
 	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
 	defer cancel()
-	chains := s.live.acquire()
-	defer chains.release()
+	current := s.live.acquire()
+	defer current.release()
 	var (
 		checks sync.WaitGroup
 		mu     sync.Mutex
 	)
 	var down []string
-	for name, b := range chains.backends {
+	for name, b := range current.backends {
 		checks.Go(func() {
 			code, _, err := b.client.Server(nil).Fetch(ctx, b.client.URL.API+"/models", nil)
 			if err == nil && code < http.StatusInternalServerError {
@@ -94,10 +94,10 @@ func (s *Server) checkBackends() status {
 	}
 	checks.Wait()
 	answer := status{Status: "ok"}
-	if !chains.ready(down) {
+	if !current.ready(down) {
 		answer.Status = "backend_down"
 	}
-	if chains.routes != nil {
+	if current.routes != nil {
 		answer.Down = slices.Sorted(slices.Values(down))
 	}
 	return answer

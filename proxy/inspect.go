@@ -9,8 +9,8 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/guard"
 	"github.com/toolhoist/toolhoist/internal/inspect"
-	"github.com/toolhoist/toolhoist/internal/stage"
 )
 
 const inspectorPath = "/inspect"
@@ -30,7 +30,7 @@ func (s *Server) answerInspector(ctx *fasthttp.RequestCtx, path string, from sit
 	}
 	x := &exchange{server: s, http: ctx, conn: ctx.Conn().(*clientConn), site: from}
 	x.header = upstream.EndToEnd(ctx.Request.Header.All())
-	if err := stage.Guard(&s.log, func() error { return x.inspect(rest) }); err != nil {
+	if err := guard.Run(&s.log, func() error { return x.inspect(rest) }); err != nil {
 		x.fail(err)
 		writeError(ctx, nil, x.failure)
 	}

@@ -69,7 +69,7 @@ func (x *exchange) checkKey() error {
 
 // serverOf returns the origin of the server that a client means its credentials for when it asks for a model. For a quorum
 // that is the one server of all its members. It is empty if there is none.
-func (c *chains) serverOf(model string) (origin string) {
+func (c *routing) serverOf(model string) (origin string) {
 	if to := c.backends[model]; to != nil {
 		return to.client.URL.Origin()
 	}

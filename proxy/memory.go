@@ -10,8 +10,10 @@ import (
 const (
 	// replyWeight is about how many bytes one byte of a call takes while it is held, parsed, checked and encoded.
 	replyWeight = 16
-	// freeReply is how much of a reply may be held without asking the budget, so that an ordinary one is never refused.
-	freeReply = 8 << 10
+	// copyWeight is the same for a plain copy of text, whose buffer grows by doubling.
+	copyWeight = 2
+	// freeReply is how much a reply may take without asking the budget, so that an ordinary one is never refused.
+	freeReply = 128 << 10
 )
 
 // share is what one request has of the budget of memory: for its body, each edited copy, and the most of its reply that was
@@ -19,7 +21,7 @@ const (
 type share struct {
 	budget *budget
 
-	held    atomic.Int64 // bytes of text that have come and have not gone on
+	held    atomic.Int64 // bytes that the reply takes: text that has not gone on, calls, and copies that stay
 	covered atomic.Int64 // how many of those are paid for
 
 	mu                   sync.Mutex
@@ -37,7 +39,7 @@ func (s *share) grow(change func()) error {
 		return nil
 	}
 	change()
-	more := min(s.body+s.copies+s.buffer+replyWeight*s.covered.Load(), s.budget.limit) - s.taken
+	more := min(s.body+s.copies+s.buffer+s.covered.Load(), s.budget.limit) - s.taken
 	if more <= 0 {
 		return nil
 	}
@@ -73,7 +75,12 @@ func (s *share) Buffer(size int) error {
 	return s.grow(func() { s.buffer = max(s.buffer, 2*int64(size)) }) // buffers grow by doubling
 }
 
-func (s *share) Receive(size int) error {
+// receive counts text of the model's until it is delivered. A call stays counted, since it is kept to find its repeats.
+func (s *share) receive(size int) error { return s.hold(replyWeight * size) }
+
+func (s *share) Retain(size int) error { return s.hold(copyWeight * size) }
+
+func (s *share) hold(size int) error {
 	held := s.held.Add(int64(size)) - freeReply
 	if held <= s.covered.Load() {
 		return nil
@@ -86,8 +93,14 @@ func (s *share) Receive(size int) error {
 	return err
 }
 
-// delivered notes that a stream has caught up with the model, but for a copy of kept bytes that stays until its end.
-func (s *share) delivered(kept int) { s.held.Store(2 * int64(kept) / replyWeight) }
+// delivered notes that text has gone out in a stream. Whatever else is held back stays counted.
+func (s *share) delivered(size int, copyStays bool) {
+	weight := replyWeight
+	if copyStays {
+		weight -= copyWeight
+	}
+	s.held.Add(-int64(weight * size))
+}
 
 func (s *share) release() {
 	s.mu.Lock()

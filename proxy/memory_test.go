@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -111,4 +112,27 @@ func TestToolsGoInThePromptWithOneCopy(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	equal(t, "copies", int(after.TotalAlloc-before.TotalAlloc)/len(body), 1)
 	equal(t, "messages", r.Messages == r.Get("messages").Raw, true)
+}
+
+func TestBudgetCoversTextThatIsHeldBack(t *testing.T) {
+	const size = 1 << 20
+	long, step := strings.Repeat("word ", size/5), `<tool_call>{"name":"get_weather","arguments":{"location":"`
+	repeated := step + strings.Repeat("x", size/64) + `"}}</tool_call>`
+	for name, c := range map[string]struct {
+		settings Backend
+		written  string
+	}{
+		"prose that a follow-up will read": {Backend{MinConfidence: 0.5, FollowUp: "all"}, long},
+		"calls between pieces of prose":    {Backend{}, strings.Repeat(repeated+" Wait. ", 16)},
+	} {
+		var events []string
+		for piece := range slices.Chunk([]byte(c.written+" That is it. "), 1000) {
+			events = append(events, text(string(piece)))
+		}
+		p := proxyFor(t, stalling(append(events, text("The end. "))...), c.settings)
+		conn := p.dial(streamed)
+		readUntil(t, conn, "The end.")
+		equal(t, name+" is counted", p.memory.used.Load() > 3*size, true)
+		conn.Close()
+	}
 }

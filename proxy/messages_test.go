@@ -68,7 +68,7 @@ func TestTheProxysOwnErrorsHaveTheClientsShape(t *testing.T) {
 func TestModelsForAnthropicsClients(t *testing.T) {
 	const own = `{"id":"big","type":"model","display_name":"Big","created_at":"2026-01-01T00:00:00Z"}`
 	const list = `{"data":[{"id":"m","object":"model"},` + own + `],"has_more":true}`
-	base := serveBackend(t, replying().route("/v1/models", fixed(list)))
+	base := serveBackend(t, replying(fake.Reply{}).route("/v1/models", fixed(list)))
 	get := func(p *running, route, path string) string {
 		return gjson.Get(p.do(http.MethodGet, route, "", "Anthropic-Version", "2023-06-01").raw, path).Raw
 	}

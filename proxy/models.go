@@ -13,7 +13,7 @@ import (
 
 // checkModel refuses a name that the configuration lacks. A single backend takes any.
 func (x *exchange) checkModel(name string) error {
-	if routes := x.chains.routes; routes != nil && routes[name] == nil {
+	if routes := x.routing.routes; routes != nil && routes[name] == nil {
 		return routes.Unknown(name[:min(len(name), 128)])
 	}
 	return nil
@@ -23,7 +23,7 @@ func (x *exchange) checkModel(name string) error {
 func (x *exchange) models() ([]gjson.Result, error) {
 	var list gjson.Result
 	var err error
-	if only := x.chains.backends[""]; only != nil {
+	if only := x.routing.backends[""]; only != nil {
 		list, err = x.fetchModels(only, only.client.URL.API+"/models")
 	} else {
 		list, err = x.configuredModels("")
@@ -35,7 +35,7 @@ func (x *exchange) models() ([]gjson.Result, error) {
 // Where that fails, as most servers lack the route of one model, its plain list answers.
 func (x *exchange) modelsAsAsked() (gjson.Result, error) {
 	_, name, _ := strings.Cut(pathOf(x.http), "/models/")
-	only := x.chains.backends[""]
+	only := x.routing.backends[""]
 	if only == nil {
 		return x.configuredModels(name)
 	}
@@ -67,7 +67,7 @@ func (x *exchange) configuredModels(name string) (gjson.Result, error) {
 	answer := describe(name)
 	if name == "" {
 		var list []any
-		for _, name := range x.chains.routes.Names() {
+		for _, name := range x.routing.routes.Names() {
 			list = append(list, describe(name))
 		}
 		answer = map[string]any{"object": "list", "data": list}

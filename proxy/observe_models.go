@@ -8,7 +8,7 @@ import (
 
 // countModel counts a request under its model, if that is a configured name. Any other is the client's to make up.
 func (x *exchange) countModel(r *chat.Request, status int) {
-	if x.chains.routes[r.Model] == nil {
+	if x.routing.routes[r.Model] == nil {
 		return
 	}
 	set, model := x.server.metrics.set, `model="`+labelEscaper.Replace(r.Model)+`"`

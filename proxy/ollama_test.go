@@ -150,10 +150,10 @@ func TestRetriesOnOllamaCarryTheClientsSettings(t *testing.T) {
 	})
 	t.Run("under a schema", func(t *testing.T) {
 		o := newNativeOllama(`["tools"]`, func(request gjson.Result) []string {
-			if request.Get("format.anyOf").Exists() {
+			if request.Get("format.properties.name").Exists() {
 				return ollamaSaying(`{"name":"get_weather","arguments":{"location":"Tokyo"}}`)(request)
 			}
-			return ollamaSaying(`<tool_call>{"name": "get_weather", "arguments": {}}</tool_call>`)(request)
+			return ollamaSaying(brokenWeather)(request)
 		})
 		lines := proxyFor(t, o, Backend{Retries: 1, Thinking: "off"}).askOllama(ollamaQuestion)
 		calledWeather(t, lines)

@@ -23,12 +23,12 @@ import (
 // smallBody is the size up to which a reply of known length is sent whole, so that it keeps its Content-Length.
 const smallBody = 16 << 10
 
-// passThrough relays a request that does not go through the chain, without reading the reply.
+// passThrough relays a request that is no turn of a chat, without reading the reply.
 func (x *exchange) passThrough() error {
 	if x.http.IsConnect() {
 		return chat.Errorf(http.StatusMethodNotAllowed, "invalid_request", "toolhoist is not a forward proxy")
 	}
-	to := x.chains.backends[""]
+	to := x.routing.backends[""]
 	if to == nil {
 		if x.asksForModels() {
 			return x.listModels()
@@ -110,9 +110,9 @@ func (x *exchange) targetOn(base endpoint.URL) (string, error) {
 
 // chooseBackend finds the backend of the model that the body names, and gives the model that backend's name for it.
 func (x *exchange) chooseBackend() (*target, error) {
-	routes := x.chains.routes
+	routes := x.routing.routes
 	name, rename := x.namedModel()
-	to := x.chains.backends[name]
+	to := x.routing.backends[name]
 	switch {
 	case name == "":
 		return nil, chat.Errorf(http.StatusNotFound, "model_not_found",

@@ -63,7 +63,7 @@ func TestQuorumDecides(t *testing.T) {
 		"dead members do not":    {Quorum{}, []http.Handler{dying(), dying(), stalling(), big}, `["fallback","no_agreement"]`, "Big here."},
 		"out of time":            {Quorum{Timeout: 50 * time.Millisecond}, []http.Handler{hermes, stalling(), stalling(), big}, `["fallback","no_agreement"]`, "Big here."},
 		"no fallback":            {Quorum{}, []http.Handler{hermes, longer, prose}, `["nobody","no_agreement"]`, "Hello."},
-		"no fallback, no answer": {Quorum{}, []http.Handler{hermes, longer, dying()}, `["nobody","no_agreement"]`, ""},
+		"no fallback, no answer": {Quorum{}, []http.Handler{hermes, longer, dying()}, `["nobody","no_agreement"]`, "Sorry, I could not do that."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := quorumOf(t, c.quorum, c.backends...)

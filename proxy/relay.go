@@ -10,10 +10,11 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/stage"
+	"github.com/toolhoist/toolhoist/internal/guard"
+	"github.com/toolhoist/toolhoist/internal/turn"
 )
 
-// relayChat runs a chat request through the chain, and writes the events as a stream or as one body.
+// relayChat has a chat request answered, and writes the events as a stream or as one body.
 func (x *exchange) relayChat() error {
 	if x.isCompressed() {
 		return chat.Errorf(http.StatusUnsupportedMediaType, "invalid_request", "a chat request cannot be compressed")
@@ -49,20 +50,18 @@ func withJSONBody(header chat.Header) chat.Header {
 	return append(header, chat.HeaderField{Name: "Content-Type", Value: "application/json"})
 }
 
-// complete hands a decoded request to the chain.
+// complete begins the turn of a decoded request.
 func (x *exchange) complete(request *chat.Request, encoder api.Encoder) (chat.Stream, error) {
 	x.request, request.Memory = request, &x.memory
 	x.memory.arrived(x.body)
-	if x.chains.routes != nil {
-		request.Header = upstream.MeantFor(x.chains.serverOf(request.Model), request.Header)
+	if x.routing.routes != nil {
+		request.Header = upstream.MeantFor(x.routing.serverOf(request.Model), request.Header)
 	}
-	ctx := x.ctx
 	x.beginTrace()
 	if x.trace != nil {
 		x.trace.Decoded(request)
-		ctx = x.trace.Into(ctx)
 	}
-	stream, err := x.chains.entry.Complete(ctx, request)
+	stream, err := x.routing.entry.Answer(x.ctx, request, turn.Terms{Observer: observer{x.server.metrics, &x.memory, x.trace}})
 	if failure, ok := errors.AsType[*chat.Error](err); ok {
 		if late, can := encoder.(api.LateFailer); can && late.FailsInStream(failure) {
 			return failedStream{err: err}, nil
@@ -99,7 +98,7 @@ func (x *exchange) writeBody(stream chat.Stream, encoder api.Encoder) error {
 func (x *exchange) writeEvents(w io.Writer, stream chat.Stream, encoder api.Encoder) error {
 	writer := api.NewStreamWriter(w, encoder, x.server.keepAlive)
 	defer writer.Stop()
-	err := stage.Guard(&x.server.log, func() error {
+	err := guard.Run(&x.server.log, func() error {
 		return stream.Play(func(e *chat.Event) error {
 			x.note(e)
 			return writer.Emit(e)
@@ -128,7 +127,7 @@ func (x *exchange) note(e *chat.Event) {
 	if x.trace != nil {
 		x.trace.Deliver(e)
 	}
-	if x.request.Stream && (len(e.Text) > 0 || e.Kind == chat.Call) {
+	if x.request.Stream && len(e.Text) > 0 {
 		x.noteStreamed(e)
 	}
 	if e.Kind == chat.Call {
@@ -142,19 +141,14 @@ func (x *exchange) note(e *chat.Event) {
 		return
 	}
 	x.answered, x.firstOutput = true, time.Since(x.began)
-	if !e.Heard.IsZero() {
-		x.delay = time.Since(e.Heard)
+	if !e.Since.IsZero() {
+		x.delay = time.Since(e.Since)
 	}
 }
 
-// noteStreamed frees the budget of what has gone out. A recording keeps a copy, and so does the Responses API, whose last
-// event repeats the reply.
+// noteStreamed frees the budget of text that has gone out. A recording keeps a copy, and so does the Responses API, whose
+// last event repeats the reply.
 func (x *exchange) noteStreamed(e *chat.Event) {
-	if _, repeats := x.protocol.(responses.Protocol); repeats || x.isRecorded() {
-		x.kept += len(e.Text)
-		if e.Kind == chat.Call {
-			x.kept += len(e.Call.Arguments)
-		}
-	}
-	x.memory.delivered(x.kept)
+	_, repeats := x.protocol.(responses.Protocol)
+	x.memory.delivered(len(e.Text), repeats || x.isRecorded())
 }

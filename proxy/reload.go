@@ -10,7 +10,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
-	"github.com/toolhoist/toolhoist/internal/stage"
+	"github.com/toolhoist/toolhoist/internal/route"
 )
 
 // Reload takes Backend, Models, Quorums and Record from config; the other settings stay as New got them. Open requests
@@ -24,7 +24,7 @@ func (s *Server) Reload(config Config) error {
 	old := s.live.current // only Reload changes it
 	next := *old.config
 	next.Backend, next.Models, next.Quorums, next.Record = config.Backend, config.Models, config.Quorums, config.Record
-	built, err := buildChains(&next, old)
+	built, err := buildRouting(&next, old)
 	if err != nil {
 		return err
 	}
@@ -39,24 +39,24 @@ func (s *Server) Reload(config Config) error {
 	return nil
 }
 
-// liveChains holds the chains that new requests get.
-type liveChains struct {
+// liveRouting holds the routing that new requests get.
+type liveRouting struct {
 	mu      sync.RWMutex
-	current *chains
+	current *routing
 
 	reloading        sync.Mutex
 	started, stopped bool
 }
 
-// acquire returns the current chains, which stay usable until they are released.
-func (l *liveChains) acquire() *chains {
+// acquire returns the current routing, which stays usable until it is released.
+func (l *liveRouting) acquire() *routing {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	l.current.users.Add(1)
 	return l.current
 }
 
-func (l *liveChains) start() {
+func (l *liveRouting) start() {
 	l.reloading.Lock()
 	defer l.reloading.Unlock()
 	if !l.started {
@@ -65,7 +65,7 @@ func (l *liveChains) start() {
 	}
 }
 
-func (l *liveChains) stop() {
+func (l *liveRouting) stop() {
 	l.reloading.Lock()
 	defer l.reloading.Unlock()
 	if !l.stopped {
@@ -74,37 +74,41 @@ func (l *liveChains) stop() {
 	}
 }
 
-// retain counts the server as the chains' first user, and the chains as a user of each connection.
-func (c *chains) retain() {
+// retain counts the server as the routing's first user, and the routing as a user of each connection.
+func (c *routing) retain() {
 	c.users.Add(1)
 	for _, to := range c.backends {
 		to.users.Add(1)
 	}
 }
 
-func (c *chains) release() {
+func (c *routing) release() {
 	if c.users.Add(-1) == 0 {
 		c.close()
 	}
 }
 
 // start begins what runs in the background, and close ends it.
-func (c *chains) start() {
+func (c *routing) start() {
 	for _, to := range c.backends {
-		to.firstProbe.Do(func() { to.profiles.Warm(to.model) })
+		to.firstProbe.Do(func() { to.profiles.ProbeAtStart(to.model, to.sender.WithThinking) })
 		to.warmer.start()
 	}
 }
 
-func (c *chains) close() {
+func (c *routing) close() {
 	for _, to := range c.backends {
 		to.warmer.stop()
 		if to.users.Add(-1) == 0 {
 			to.profiles.Close()
+			to.health.Close()
 			to.client.Close()
 		}
 	}
 }
+
+// cooldown is the pause between two probes of a backend that has failed. Tests change it.
+var cooldown = 5 * time.Second
 
 // connection is a backend's sockets and what has been learnt of it. It outlives a reload that leaves the backend alone,
 // since some things, such as an open think block, can be learnt only at the cost of a reply.
@@ -112,14 +116,14 @@ type connection struct {
 	client   *upstream.Client
 	profiles *backend.Profiles
 	own      ownRoutes
-	health   stage.Breaker
+	health   *route.Health
 
 	settings   Backend
 	users      atomic.Int64
 	firstProbe sync.Once
 }
 
-func (c *chains) connect(name string, url endpoint.URL, b Backend) *connection {
+func (c *routing) connect(name string, url endpoint.URL, b Backend) *connection {
 	if old := c.earlier[name]; old != nil {
 		was := &old.settings
 		if was.URL == b.URL && was.Model == b.Model && was.Key == b.Key && was.TLS == b.TLS && was.Timeout == b.Timeout {
@@ -127,5 +131,9 @@ func (c *chains) connect(name string, url endpoint.URL, b Backend) *connection {
 		}
 	}
 	client := upstream.New(url, b.Key, b.TLS, cmp.Or(b.Timeout, 10*time.Minute))
-	return &connection{client: client, profiles: backend.NewProfiles(client.Server), settings: b}
+	log := c.logFor(name)
+	return &connection{
+		client: client, profiles: backend.NewProfiles(client.Server, log),
+		health: route.NewHealth(client.Server(nil), cooldown, log), settings: b,
+	}
 }

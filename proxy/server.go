@@ -27,7 +27,7 @@ const (
 
 // Server is a proxy. Make one with New.
 type Server struct {
-	live    liveChains
+	live    liveRouting
 	routes  routeTable
 	store   *responses.Store
 	http    *fasthttp.Server
@@ -52,7 +52,7 @@ type Server struct {
 
 // New checks a configuration and returns its server. It makes no connection.
 func New(config Config) (*Server, error) {
-	built, err := buildChains(&config, nil)
+	built, err := buildRouting(&config, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -30,8 +30,8 @@ func TestLookalikeIsNotProbed(t *testing.T) {
 			for _, probe := range []string{"/api/show", "/tokenize", "/apply-template"} {
 				backend.HandleFunc(probe, func(http.ResponseWriter, *http.Request) { t.Errorf("probed at %s", probe) })
 			}
-			proxyFor(t, backend, Backend{Thinking: "off"}).ask(question).is(t, says("Hi."))
-			equal(t, "requests", len(backend.seen()), 1)
+			proxyFor(t, backend, Backend{Thinking: "off"}).ask(streamed).is(t, says("Hi."))
+			equal(t, "requests, with the sample that shows an open think block", len(backend.seen()), 2)
 			equal(t, "switch", backend.last().Get("[chat_template_kwargs,reasoning_effort]").Raw, `[{"enable_thinking":false}]`)
 		})
 	}
@@ -201,7 +201,7 @@ func TestKimiGetsIDsThatItsTemplateTakesBack(t *testing.T) {
 
 func TestRetriedCallKeepsTheFirstOnesIDAndSignature(t *testing.T) {
 	const signature = `{"google":{"thought_signature":"c2ln"}}`
-	for _, arguments := range []string{`{"minutes":"five"}`, `?!`} {
+	for _, arguments := range []string{`{"minutes":2 * 3}`, `?!`} {
 		first := fmt.Sprintf(`{"index":0,"id":"call_1","function":{"name":"set_timer","arguments":%q},"extra_content":%s}`,
 			arguments, signature)
 		bothWays(t, question, func(t *testing.T, body string) {

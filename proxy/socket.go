@@ -12,7 +12,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/stage"
+	"github.com/toolhoist/toolhoist/internal/guard"
 )
 
 const (
@@ -99,7 +99,7 @@ func (s *socket) receive(source io.Reader) {
 	x := &exchange{server: o.server, http: o.http, conn: o.conn, began: time.Now(), header: o.header, protocol: o.protocol}
 	x.memory.budget = &x.server.memory
 	t := &socketTurn{exchange: x, done: make(chan struct{})}
-	err := stage.Guard(&x.server.log, func() error { return s.read(t, source) })
+	err := guard.Run(&x.server.log, func() error { return s.read(t, source) })
 	if err == nil && !t.message.Cancel {
 		err = x.countAsOpen()
 	}
@@ -155,7 +155,7 @@ func (s *socket) enqueue(t *socketTurn) {
 		if before != nil {
 			<-before.done
 		}
-		s.finish(t, stage.Guard(&t.server.log, func() error { return s.answer(t) }))
+		s.finish(t, guard.Run(&t.server.log, func() error { return s.answer(t) }))
 		s.dequeue(t)
 	})
 }
@@ -181,9 +181,9 @@ func (s *socket) answer(t *socketTurn) error {
 	if err != nil {
 		return err
 	}
-	t.chains = t.server.live.acquire() // for each response, so that an open socket follows a reload
-	defer t.chains.release()
-	if to := t.chains.backends[creation.Request.Model]; to != nil && to.translate == translateNever {
+	t.routing = t.server.live.acquire() // for each response, so that an open socket follows a reload
+	defer t.routing.release()
+	if to := t.routing.backends[creation.Request.Model]; to != nil && to.translate == translateNever {
 		return notOnSocket()
 	}
 	s.markRunning(t, creation)

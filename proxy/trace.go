@@ -37,7 +37,7 @@ func (x *exchange) echoRequestID() {
 	}
 }
 
-func (x *exchange) isRecorded() bool { return x.chains != nil && x.chains.config.Record != nil }
+func (x *exchange) isRecorded() bool { return x.routing != nil && x.routing.config.Record != nil }
 
 // beginTrace starts the trace, if anything is going to read it and it has not begun.
 func (x *exchange) beginTrace() {
@@ -70,7 +70,7 @@ func (x *exchange) endTrace() {
 	if !x.trace.End(x.status(), x.failure, report) || !x.isRecorded() {
 		return
 	}
-	x.server.recorder.record(x.chains.config.Record, x.requestID(), x.trace.History().Exchanges())
+	x.server.recorder.record(x.routing.config.Record, x.requestID(), x.trace.History().Exchanges())
 }
 
 // fileTrace leaves the trace to the inspector. That shows refused requests too, except those of strangers.

@@ -61,17 +61,17 @@ func (x *exchange) serveChat() error {
 
 // backendOfBody returns the one backend, or else that of the body's model. It is nil for a quorum or an unknown name.
 func (x *exchange) backendOfBody() *target {
-	if only := x.chains.backends[""]; only != nil {
+	if only := x.routing.backends[""]; only != nil {
 		return only
 	}
 	name, _ := x.namedModel()
-	return x.chains.backends[name]
+	return x.routing.backends[name]
 }
 
 // bodyFor returns the request's body with the model under the name that its backend knows.
 func (x *exchange) bodyFor(to *target) []byte {
 	name, rename := x.namedModel()
-	if name == "" || name == to.model || x.chains.routes == nil {
+	if name == "" || name == to.model || x.routing.routes == nil {
 		return x.body
 	}
 	return rename(to.model)
@@ -108,7 +108,7 @@ func (x *exchange) surelyTranslates(to *target, route string) bool {
 	if to.translate != translateAuto {
 		return to.translate == translateAlways
 	}
-	if to.failsOver { // only the chain can do that
+	if to.failsOver { // only a translated request can do that
 		return true
 	}
 	if has, known := to.own.recall(route); known {

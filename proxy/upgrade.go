@@ -32,7 +32,7 @@ func (x *exchange) serveSocket() error {
 	}
 	header := withJSONBody(x.header).Without(func(name string) bool { return strings.HasPrefix(name, "Sec-Websocket-") })
 	x.header = header
-	if to := x.chains.backends[""]; to != nil && x.backendKeepsRoute(to) {
+	if to := x.routing.backends[""]; to != nil && x.backendKeepsRoute(to) {
 		return notOnSocket()
 	}
 	batch := &batchWriter{to: x.conn}
@@ -43,11 +43,11 @@ func (x *exchange) serveSocket() error {
 	x.http.HijackSetNoResponse(true)
 	x.http.Hijack(func(net.Conn) {}) // fasthttp is to write nothing more, and to close the connection
 
-	// Each response takes its own share of the limits, and the chains that are current then. An idle socket must not
+	// Each response takes its own share of the limits, and the routing that is current then. An idle socket must not
 	// keep a replaced backend's connections and warming alive.
 	x.release()
-	x.chains.release()
-	x.chains = nil
+	x.routing.release()
+	x.routing = nil
 
 	s := &socket{opening: x, conn: conn, batch: batch, protocol: responses.Protocol{Store: x.server.store}.Socket(header)}
 	s.serve()

@@ -16,8 +16,9 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/ollama"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/guard"
 	"github.com/toolhoist/toolhoist/internal/record"
-	"github.com/toolhoist/toolhoist/internal/stage"
+	"github.com/toolhoist/toolhoist/internal/send"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 )
 
@@ -27,7 +28,7 @@ const pollInterval = time.Second
 // warmer has a backend read a prompt before any caller needs it: at the start, and whenever the backend has been down.
 type warmer struct {
 	request *chat.Request
-	chain   chat.Completer // the stages that shape a prompt, so that it is the one that callers' requests become
+	sender  *send.Sender // shapes the prompt, so that it is the one that callers' requests become
 	client  *upstream.Client
 	key     string // the backend's, which is kept out of the log
 	log     zerolog.Logger
@@ -37,7 +38,7 @@ type warmer struct {
 }
 
 // newWarmer returns nil without a file.
-func newWarmer(name string, b *Backend, chain chat.Completer, client *upstream.Client, log zerolog.Logger) (*warmer, error) {
+func newWarmer(name string, b *Backend, to *target, log zerolog.Logger) (*warmer, error) {
 	if b.Warm == "" {
 		return nil, nil
 	}
@@ -45,7 +46,10 @@ func newWarmer(name string, b *Backend, chain chat.Completer, client *upstream.C
 	if err != nil {
 		return nil, &ConfigError{name, "warm", err.Error()}
 	}
-	return &warmer{request: request, chain: chain, client: client, key: b.Key, log: log}, nil
+	if to.model != "" {
+		request = request.ForModel(to.model)
+	}
+	return &warmer{request: request, sender: to.sender, client: to.client, key: b.Key, log: log}, nil
 }
 
 func readWarmRequest(path string) (*chat.Request, error) {
@@ -113,8 +117,9 @@ func (w *warmer) isDown(ctx context.Context) bool {
 // warm reports whether it is done, which it also is if the backend refuses the request: asking again would not help.
 func (w *warmer) warm(ctx context.Context) (done bool) {
 	began := time.Now()
-	err := stage.Guard(&w.log, func() error {
-		stream, err := w.chain.Complete(ctx, w.request.WithOwnReport())
+	err := guard.Run(&w.log, func() error {
+		session := w.sender.Begin(w.request)
+		stream, err := session.Send(ctx, w.request.WithOwnReport(), send.Options{})
 		if err != nil {
 			return err
 		}

@@ -1,5 +1,5 @@
 // Package api is the proxy's edge towards its clients. Each client protocol is a codec in a package below this one,
-// and all of them share one chain, whose requests are Chat Completions.
+// and all of them meet in one form, Chat Completions.
 package api
 
 import "github.com/toolhoist/toolhoist/internal/chat"
@@ -10,7 +10,7 @@ type Protocol interface {
 	Name() string
 	// Path is the end of the path of its chat route, which takes a POST.
 	Path() string
-	// Decode translates a client's request for the chain, and returns the encoder of its reply. The request may refer
+	// Decode translates a client's request into that form, and returns the encoder of its reply. The request may refer
 	// to the body, which must not change afterwards. Errors are *chat.Error, and name the field at fault.
 	Decode(in Incoming) (*chat.Request, Encoder, error)
 	// ErrorBody is the JSON of a failure that comes before the reply has begun.

@@ -99,3 +99,17 @@ func ObjectsToForm(refusal *chat.Error) bool {
 	}
 	return false
 }
+
+// ContextIsFull reports whether a backend refused a request for being longer than the model's context.
+func ContextIsFull(failure *chat.Error) bool {
+	return failure.Status != http.StatusTooManyRequests && aboutLength.Match(failure.Body)
+}
+
+// aboutHighLimit matches vLLM's "max_tokens=16384 cannot be greater than max_model_len" and providers' like it.
+var aboutHighLimit = regexp.MustCompile(`(?i)max_(completion_)?tokens.*(too (large|big|high)|greater than|less than|at most)`)
+
+// RefusesLimit reports whether a request may have failed because its max_tokens is more than the model has room for.
+func RefusesLimit(err error) bool {
+	refusal, ok := errors.AsType[*chat.Error](err)
+	return ok && refusal.Status == http.StatusBadRequest && (ContextIsFull(refusal) || aboutHighLimit.Match(refusal.Body))
+}

@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,14 +49,11 @@ func (s Server) unparsedOnOllama(ctx context.Context, r *chat.Request) (Generate
 		return Generated{}, err
 	}
 	reply, err := s.ask(ctx, s.URL.Root+"/api/generate", body)
-	generated, ok := ReadGenerated(reply)
-	if !ok {
-		return Generated{}, cmp.Or(err, errUnfinished)
-	}
+	generated, err := generatedOf(reply, err)
 	if s.native != nil {
 		generated.Usage = string(ollamaUsage(reply)) // with the durations
 	}
-	return generated, nil
+	return generated, err
 }
 
 // ollamaOptionOf maps a chat request's fields to the options of Ollama's own API.

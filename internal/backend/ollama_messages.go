@@ -29,7 +29,7 @@ func thoughtKey(m gjson.Result) string {
 	return key
 }
 
-// next returns the thinking of a message, unless a stage wrote or changed that message.
+// next returns the thinking of a message, unless the proxy wrote or changed that message.
 func (t thoughts) next(m gjson.Result) (thinking gjson.Result) {
 	if key := thoughtKey(m); len(t[key]) > 0 {
 		thinking, t[key] = t[key][0], t[key][1:]

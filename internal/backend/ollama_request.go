@@ -52,7 +52,7 @@ func membersOf(value gjson.Result) object {
 }
 
 // OllamaRequest writes a chat request for Ollama's own route. It starts from what the client sent there, and the chat
-// request overrides whatever it can say, since that is what the stages edit.
+// request overrides whatever it can say, since that is what the proxy edits.
 func OllamaRequest(body []byte, native *chat.Native) ([]byte, error) {
 	request, client := gjson.Parse(chat.View(body)).Map(), gjson.Parse(native.Body)
 	out := membersOf(client)

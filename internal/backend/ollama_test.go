@@ -34,8 +34,8 @@ func TestUnparsedOnOllama(t *testing.T) {
 		"an image":       {chat.Request{Body: []byte(image), Tools: tools}, ok(rendered), ok(generated), ErrNoPrompt.Error()},
 		"old version":    {chat.Request{Body: []byte(text), Tools: tools}, ok(`{"choices":[]}`), ok(generated), ErrNoPrompt.Error()},
 		"render refused": {chat.Request{Body: []byte(text), Tools: tools}, answer{status: 400}, ok(generated), "the server answered 400"},
-		"server error":   {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), answer{status: 500}, "the server answered 500"},
-		"unfinished":     {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), ok(`{"response":"ra"}`), errUnfinished.Error()},
+		"server error":   {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), answer{status: 500}, ErrGeneration.Error() + ": the server answered 500"},
+		"unfinished":     {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), ok(`{"response":"ra"}`), ErrGeneration.Error()},
 		"broken":         {chat.Request{Body: []byte(text), Tools: tools}, ok(rendered), answer{err: broken}, "broken"},
 	} {
 		server := Server{Fetch: func(_ context.Context, path string, _ []byte) (int, []byte, error) {

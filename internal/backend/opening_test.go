@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/rs/zerolog"
+
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -25,7 +27,7 @@ func TestSeparationStandsUntilTheModelShowsOtherwise(t *testing.T) {
 			}
 			return http.StatusNotFound, nil, nil
 		}}
-	})
+	}, zerolog.Nop())
 	t.Cleanup(b.Close)
 	r := &chat.Request{}
 	o := b.Model(t.Context(), r).Opening(r)

@@ -4,25 +4,27 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"slices"
 	"sync"
 	"time"
 
+	"github.com/rs/zerolog"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/guard"
 )
 
 const (
-	lifetime     = 5 * time.Minute // of what a probe or a refusal can show again at no cost to a caller
-	longLife     = 24 * time.Hour  // of what only a reply can show: forgetting it lets one reply's reasoning be spoken
-	shortLife    = time.Minute     // of a model's entry whose probe failed although its requests succeed
-	patience     = time.Second     // the longest that a request waits for a probe
-	probeTimeout = 5 * time.Second
-	loadTimeout  = 2 * time.Minute // for a probe that makes Ollama load the model
-	maxModels    = 1024
-	maxProbes    = 32 // running at once
-	maxWarmed    = 8
+	lifetime       = 5 * time.Minute  // of what a probe or a refusal can show again at no cost to a caller
+	longLife       = 24 * time.Hour   // of what only a forced token can show
+	shortLife      = time.Minute      // of a model's entry whose probe failed although its requests succeed
+	patience       = time.Second      // the longest that a request waits for a probe
+	samplePatience = 20 * time.Second // and that a model's first stream waits for it to answer a sample
+	probeTimeout   = 5 * time.Second
+	loadTimeout    = 2 * time.Minute // for a probe that makes Ollama load the model
+	maxModels      = 1024
+	maxProbes      = 32 // running at once
+	maxAtStart     = 8  // models
 )
 
 var seed = maphash.MakeSeed()
@@ -30,6 +32,7 @@ var seed = maphash.MakeSeed()
 // Profiles is what is known of one server. Its methods are safe for concurrent use.
 type Profiles struct {
 	server func(chat.Header) Server
+	log    zerolog.Logger
 	now    func() time.Time
 
 	ctx     context.Context // of the probes, which outlive the request that started them
@@ -43,8 +46,8 @@ type Profiles struct {
 }
 
 // NewProfiles returns an empty store for the server that the function gives access to, under a caller's headers.
-func NewProfiles(server func(chat.Header) Server) *Profiles {
-	b := &Profiles{now: time.Now, slots: make(chan struct{}, maxProbes), models: map[uint64]*Model{}}
+func NewProfiles(server func(chat.Header) Server, log zerolog.Logger) *Profiles {
+	b := &Profiles{log: log, now: time.Now, slots: make(chan struct{}, maxProbes), models: map[uint64]*Model{}}
 	b.server = func(header chat.Header) Server {
 		s := server(header)
 		s.kind = func() Kind { return b.Kind(header) }
@@ -60,24 +63,21 @@ func (b *Profiles) Close() { b.stop() }
 // Server returns the backend as something to ask.
 func (b *Profiles) Server(header chat.Header) Server { return b.server(header) }
 
-// Warm probes a model, or else the first few that the server lists, before any caller has to wait for it. It
-// loads none.
-func (b *Profiles) Warm(model string) {
+// ProbeAtStart probes a model, or else the first few that the server lists, before any caller has to wait for it. shape
+// gives a sample request the switch for thinking that callers' requests will get.
+func (b *Profiles) ProbeAtStart(model string, shape func(context.Context, *chat.Request) *chat.Request) {
 	b.background(probeTimeout, func(ctx context.Context) {
 		kind, err := b.identify(ctx, nil)
-		if err != nil || kind == Unknown {
+		if err != nil {
 			return
 		}
-		names, all := b.server(nil).Ready(ctx, kind)
-		switch {
-		case model == "":
-		case all || slices.Contains(names, model):
-			names = []string{model}
-		default:
-			return
-		}
-		for _, name := range names[:min(len(names), maxWarmed)] {
-			b.Model(ctx, &chat.Request{Model: name}).warmSeparation(kind, name)
+		for _, name := range b.server(nil).probeable(ctx, kind, model) {
+			sample := &chat.Request{Model: name, Body: Sample(name, "")}
+			m := b.Model(ctx, sample)
+			if kind != Ollama { // rendering would load the model
+				m.Syntax(sample)
+				m.Opening(shape(ctx, sample))
+			}
 		}
 	})
 }
@@ -93,17 +93,22 @@ func (b *Profiles) background(limit time.Duration, run func(context.Context)) (s
 		defer func() { <-b.slots }()
 		ctx, cancel := context.WithTimeout(b.ctx, limit)
 		defer cancel()
-		run(ctx)
+		_ = guard.Run(&b.log, func() error { run(ctx); return nil }) // it has logged the failure
 	}()
 	return true
 }
 
-// Forget drops everything, as when the server has gone and may come back as another.
-func (b *Profiles) Forget() {
+// Doubt has the server and its models probed again at their next request, as after a lost connection: it may come back as
+// another. What is known stands until a probe shows otherwise.
+func (b *Profiles) Doubt() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.kind = ""
-	clear(b.models)
+	b.expires = time.Time{}
+	for _, m := range b.models {
+		m.mu.Lock()
+		m.doubted = true
+		m.mu.Unlock()
+	}
 }
 
 // Model returns what is known of the request's model. If that is still being probed, it waits briefly.
@@ -112,7 +117,11 @@ func (b *Profiles) Model(ctx context.Context, r *chat.Request) *Model {
 	b.mu.Lock()
 	m := b.models[key]
 	if m == nil || m.stale(now) {
-		m = (&Model{backend: b, expires: now.Add(lifetime), probed: newWait(), kind: b.kind}).inherit(m)
+		old := m
+		m = &Model{backend: b, expires: now.Add(lifetime), probed: newWait(patience), kind: b.kind, refusals: &refusals{}}
+		if old != nil {
+			m.inherit(old, now)
+		}
 		makeRoom(b.models, maxModels)
 		b.models[key] = m
 		// A server of no known kind has nothing to tell, so it is asked again only in passing.
@@ -121,13 +130,14 @@ func (b *Profiles) Model(ctx context.Context, r *chat.Request) *Model {
 		}
 		if b.kind != Unknown || now.After(b.expires) {
 			if !b.background(probeTimeout, func(ctx context.Context) { m.probe(ctx, r) }) {
-				m.unsure = true
+				m.doubted = true
 				m.probed.finish()
 			}
 		}
 	}
 	b.mu.Unlock()
 	m.probed.await(ctx)
+	m.refusals.awaitCheck(ctx)
 	return m
 }
 
@@ -160,31 +170,4 @@ func (b *Profiles) identify(ctx context.Context, header chat.Header) (Kind, erro
 		return identity.Kind, nil
 	})
 	return found.(Kind), err
-}
-
-// wait is a probe's result that callers wait for, but none of them past the same moment.
-type wait struct {
-	done   chan struct{}
-	until  time.Time
-	finish func()
-}
-
-func newWait() *wait {
-	done := make(chan struct{})
-	return &wait{done: done, until: time.Now().Add(patience), finish: sync.OnceFunc(func() { close(done) })}
-}
-
-func (w *wait) await(ctx context.Context) {
-	select {
-	case <-w.done:
-		return
-	default:
-	}
-	timer := time.NewTimer(time.Until(w.until))
-	defer timer.Stop()
-	select {
-	case <-w.done:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
 }

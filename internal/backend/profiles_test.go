@@ -1,12 +1,17 @@
 package backend
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -28,7 +33,7 @@ func toolless(t *testing.T, asked *atomic.Int64) *Profiles {
 			}
 			return http.StatusNotFound, nil, nil
 		}}
-	})
+	}, zerolog.Nop())
 	t.Cleanup(b.Close)
 	return b
 }
@@ -83,5 +88,17 @@ func TestKnowledgeIsBounded(t *testing.T) {
 	}
 	if len(b.models) != maxModels {
 		t.Errorf("%d models are remembered, want %d", len(b.models), maxModels)
+	}
+}
+
+func TestAPanicInAProbeIsLogged(t *testing.T) {
+	lines, log := io.Pipe()
+	b := NewProfiles(func(chat.Header) Server {
+		return Server{Fetch: func(context.Context, string, []byte) (int, []byte, error) { panic("a bug") }}
+	}, zerolog.New(log))
+	t.Cleanup(b.Close)
+	b.Model(t.Context(), &chat.Request{Model: "m"})
+	if line, _ := bufio.NewReader(lines).ReadString('\n'); !strings.Contains(line, "failed on a bug") {
+		t.Errorf("the log has %q", line)
 	}
 }

@@ -1,13 +1,13 @@
 package backend
 
 import (
-	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/prompt"
+	"github.com/toolhoist/toolhoist/reasoning"
 )
 
-// Quirks are the ways in which one kind of server has to be asked. The stages read these and never the kind itself.
+// Quirks are the ways in which one kind of server has to be asked. The proxy reads these and never the kind itself.
 type Quirks struct {
-	ThinkingOff chat.ThinkingSwitch
+	ThinkingOff reasoning.Switch
 	// Fixes are needed although the server refuses nothing.
 	Fixes prompt.Fixes
 	// Swallows says that the server's call parser may drop what it cannot read, and finish as if all were well.
@@ -23,24 +23,21 @@ type Quirks struct {
 
 // Quirks returns those of the kind.
 func (k Kind) Quirks() Quirks {
-	inTemplate := func(names ...string) chat.ThinkingSwitch {
-		return chat.ThinkingSwitch{Field: chat.TemplateArguments, Members: names, Value: "false"}
-	}
 	switch k {
 	case LlamaCpp:
-		return Quirks{ThinkingOff: inTemplate("enable_thinking"), NoneStopsParser: true,
+		return Quirks{ThinkingOff: reasoning.OffInTemplate("enable_thinking"), NoneStopsParser: true,
 			ParserWithholdsLogprobs: true, TakesGrammar: true}
 	case Ollama:
 		return Quirks{
-			ThinkingOff: chat.ThinkingSwitch{Field: "reasoning_effort", Value: `"none"`},
+			ThinkingOff: reasoning.Effort("none"),
 			// It ignores the role developer, reasoning_content and max_completion_tokens, without a word.
 			Fixes:    prompt.DeveloperRole | prompt.ReasoningField | prompt.MaxTokens,
 			Swallows: true,
 		}
 	case VLLM:
-		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking"), Swallows: true}
+		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking"), Swallows: true}
 	case SGLang:
-		return Quirks{ThinkingOff: inTemplate("thinking", "enable_thinking")}
+		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking")}
 	}
-	return Quirks{ThinkingOff: inTemplate("enable_thinking")}
+	return Quirks{ThinkingOff: reasoning.OffInTemplate("enable_thinking")}
 }

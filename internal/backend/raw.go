@@ -1,11 +1,11 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -13,7 +13,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-var errUnfinished = errors.New("the server's reply is not a finished one")
+// ErrGeneration means that a route for raw text ran the model, and gave no whole reply.
+var ErrGeneration = errors.New("the server's reply is not a finished one")
 
 // Generated is a model's text as no parser has seen it.
 type Generated struct {
@@ -67,12 +68,22 @@ func (s Server) generate(ctx context.Context, path string, request object) (Gene
 	if err != nil {
 		return Generated{}, err
 	}
-	reply, err := s.ask(ctx, path, body)
-	generated, ok := ReadGenerated(reply)
-	if !ok {
-		return Generated{}, cmp.Or(err, errUnfinished)
+	return generatedOf(s.ask(ctx, path, body))
+}
+
+// generatedOf reads the answer of a route for raw text.
+func generatedOf(reply gjson.Result, err error) (Generated, error) {
+	generated, whole := ReadGenerated(reply)
+	failed, _ := errors.AsType[*StatusError](err)
+	switch {
+	case whole:
+		return generated, nil
+	case err == nil:
+		return Generated{}, ErrGeneration
+	case failed != nil && failed.Status == http.StatusInternalServerError:
+		return Generated{}, fmt.Errorf("%w: %w", ErrGeneration, err)
 	}
-	return generated, nil
+	return Generated{}, err
 }
 
 // MaySwallow reports whether a reply comes from a server whose parser drops what it cannot read, without a word. The

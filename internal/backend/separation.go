@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/toolhoist/toolhoist/reasoning"
 )
 
 // separation is whether the server itself moves reasoning out of the content. Then a reply that has only content is an
@@ -43,20 +41,6 @@ func (m *Model) forgetSeparations() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	clear(m.separations)
-}
-
-// warmSeparation asks while the server is idle. Later, on a server with one slot, it would wait behind the very request
-// that needs the answer.
-func (m *Model) warmSeparation(kind Kind, name string) {
-	if kind == Ollama { // rendering would load the model
-		return
-	}
-	m.backend.background(loadTimeout, func(ctx context.Context) {
-		server, sample := m.backend.server(nil), Sample(name, "")
-		if rendered, err := server.Render(ctx, kind, sample); err == nil && reasoning.OpenAtEnd(rendered) {
-			_, _ = m.separates(ctx, server, settingKey(""), sample) // if it fails, the first request asks again
-		}
-	})
 }
 
 // separatesReasoning sees in which field one token arrives. That is forced to be a word, since the model might close the

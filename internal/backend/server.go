@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -59,6 +60,34 @@ func (s Server) Ready(ctx context.Context, kind Kind) (names []string, all bool)
 		return idsOf(listing.Get(`data.#(status.value=="loaded")#.id`)), false
 	}
 	return idsOf(listing.Get("data.#.id")), true
+}
+
+// probeable returns the models to probe before any request has named one: the configured one if there is one, and never one
+// that the server might have to load.
+func (s Server) probeable(ctx context.Context, kind Kind, configured string) []string {
+	names, anyName := s.Ready(ctx, kind)
+	switch {
+	case kind == LlamaSwap:
+		return nil
+	case configured != "" && (anyName || slices.Contains(names, configured)):
+		return []string{configured}
+	case configured != "", kind == Unknown && len(names) > 1: // as LM Studio, which lists what it could load
+		return nil
+	}
+	return names[:min(len(names), maxAtStart)]
+}
+
+// Responds reports whether the server answers a short request of the proxy's own for the request's model. A refusal is an
+// answer. Nothing else is taken from the request, which may be what made the server fail.
+func (s Server) Responds(ctx context.Context, r *chat.Request) bool {
+	var err error
+	if r.Native != nil { // without that client's options, Ollama would load the model anew
+		_, err = s.Models(ctx)
+	} else {
+		err = s.tryRunning(ctx, Sample(r.Model, ""))
+	}
+	failed, answered := errors.AsType[*StatusError](err)
+	return err == nil || answered && failed.Status < http.StatusInternalServerError
 }
 
 func idsOf(list gjson.Result) (names []string) {

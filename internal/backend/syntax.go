@@ -45,15 +45,15 @@ type SyntaxProbe struct {
 	again   atomic.Bool // the server could not be asked for this caller, or just then
 }
 
-// Syntax starts to derive the syntax of the request's model unless that is known, and returns at once. Only a request
-// starts it, so it loads no model that was not asked for, and nothing but the model's name is taken from the request.
+// Syntax starts to derive the syntax of the request's model unless that is known, and returns at once. Nothing but the
+// model's name is taken from the request.
 func (m *Model) Syntax(r *chat.Request) *SyntaxProbe {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.syntax != nil && !m.syntax.again.Load() {
 		return m.syntax
 	}
-	p := &SyntaxProbe{probed: newWait()}
+	p := &SyntaxProbe{probed: newWait(patience)}
 	if m.earlierSyntax != nil {
 		p.found.Store(m.earlierSyntax.found.Load())
 		p.renewal = p.found.Load() != nil
@@ -100,12 +100,4 @@ func (m *Model) derivedSyntax(ctx context.Context) *parsers.Syntax {
 		p.probed.awaitEnd(ctx)
 	}
 	return p.Result(ctx)
-}
-
-// awaitEnd is await for another probe, which has no caller to keep waiting.
-func (w *wait) awaitEnd(ctx context.Context) {
-	select {
-	case <-w.done:
-	case <-ctx.Done():
-	}
 }

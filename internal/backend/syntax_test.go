@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
@@ -55,7 +56,7 @@ func (o *renderingOllama) profiles(t *testing.T) *Profiles {
 			}
 			return http.StatusNotFound, nil, nil
 		}}
-	})
+	}, zerolog.Nop())
 	t.Cleanup(b.Close)
 	return b
 }
@@ -74,7 +75,7 @@ func (o *renderingOllama) syntax(b *Profiles) (described string, renderings []st
 func TestSyntaxIsDerivedOnceAndOnlyForAModelThatIsAskedFor(t *testing.T) {
 	var server renderingOllama
 	b := server.profiles(t)
-	b.Warm("")
+	b.ProbeAtStart("", func(_ context.Context, r *chat.Request) *chat.Request { return r })
 	<-b.Model(context.Background(), &chat.Request{Model: "other"}).probed.done
 	described, renderings := server.syntax(b)
 	if described != inventedSyntax || strings.Join(renderings, " ") != "asked asked asked asked asked" {

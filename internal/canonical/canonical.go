@@ -1,4 +1,4 @@
-// Package canonical says when two calls are the same call. The parser, the stages and the judges all ask here.
+// Package canonical says when two calls are the same call. The parser, the proxy and the judges all ask here.
 package canonical
 
 import (

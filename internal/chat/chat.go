@@ -1,26 +1,19 @@
-// Package chat defines what the proxy's stages exchange: a request, and the events of its reply.
+// Package chat defines what the parts of the proxy exchange: a request, and the events of its reply.
 package chat
 
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-// Completer answers chat requests. It is a backend, or a chain of stages in front of one.
+// Completer is a backend, as something that answers chat requests.
 type Completer interface {
 	// Complete returns once the status of the reply is known. Cancelling ctx ends the reply at any point.
 	Complete(ctx context.Context, r *Request) (Stream, error)
 }
-
-// CompleterFunc is a function as a Completer.
-type CompleterFunc func(ctx context.Context, r *Request) (Stream, error)
-
-// Complete calls f.
-func (f CompleterFunc) Complete(ctx context.Context, r *Request) (Stream, error) { return f(ctx, r) }
 
 // Stream is a reply that has begun.
 type Stream interface {
@@ -46,12 +39,12 @@ type Kind uint8
 // Text that was taken for reasoning in an open think block comes again as Text if the block never closes.
 const (
 	Start    Kind = iota // Head
-	Text                 // Text, Heard
+	Text                 // Text, Since
 	Thought              // Text, Field
-	Fragment             // Fragment: a piece of a call that the backend structured; hoisting turns these into calls
-	Call                 // Call, Heard
+	Fragment             // Fragment: a piece of a call that the backend structured; only in a raw reply
+	Call                 // Call, Since
 	Unknown              // Extra: fields that the proxy does not read, for the next thing written
-	Finish               // Reason, Outcome, Heard, Extra, and Usage if it came along
+	Finish               // Reason, Swallowed, LostCall, Since, Extra, and Usage if it came along
 	Trailer              // Extra, Usage: a chunk without choices
 	Flush                // the backend is about to be waited for
 )
@@ -60,7 +53,8 @@ const (
 type Event struct {
 	Kind      Kind
 	Field     ReasoningField
-	Swallowed bool // of a Finish: the backend's own parser kept part of the reply
+	Swallowed bool // the backend's own parser kept part of the reply
+	LostCall  bool // a call that the model made was not delivered, and the client has not been told in words
 	Choice    int
 	Text      []byte
 	Head      *Head
@@ -69,27 +63,7 @@ type Event struct {
 	Reason    string
 	Usage     string // a JSON object
 	Extra     Extra
-	Outcome   *Outcome  // set by hoisting, so never nil above it
-	Heard     time.Time // when the backend began its answer, which shows how long the proxy has held it; may be zero
-}
-
-// Outcome is what hoisting found out about a choice, for the stages above it to act on.
-type Outcome struct {
-	Dropped    []parsers.Reason // each once
-	CutOff     bool             // calls were delivered, and then the reply was cut off
-	Declined   bool             // the model said that no call is needed, as with an empty list of calls
-	LostCall   bool             // the model made or tried a call, and none was delivered
-	BrokenCall bool             // it tried one that could not be read, or that missed a schema that it had to fit
-	Attempted  []string         // the tools that those calls named
-
-	// FirstID and FirstExtra are those of the first structured call, which a retried call takes over: the reply's other
-	// fields may name that id, and Gemini wants its signature back.
-	FirstID, FirstExtra string
-}
-
-// DroppedFor reports whether anything was dropped for one of the reasons.
-func (o *Outcome) DroppedFor(reasons ...parsers.Reason) bool {
-	return slices.ContainsFunc(o.Dropped, func(reason parsers.Reason) bool { return slices.Contains(reasons, reason) })
+	Since     time.Time // when the backend began its answer, which shows how long the proxy has held it; may be zero
 }
 
 // Finish reasons that the proxy reads or writes.
@@ -154,9 +128,6 @@ type ToolCall struct {
 	Type   string // as in CallFragment
 	Extra  string
 	Misfit bool // the arguments do not fit the tool's schema
-
-	Confidence *float64 // nil if it was not measured
-	FollowUp   bool     // the proxy forced it, after a reply that was only prose
 }
 
 // Events is a reply that is already complete.
@@ -176,4 +147,29 @@ func (events Events) Play(emit Emit) error {
 		}
 	}
 	return nil
+}
+
+// Tap returns a stream that shows each event to a function, which may change it, before passing it on.
+func Tap(stream Stream, see func(*Event)) Stream { return tapped{stream, see} }
+
+type tapped struct {
+	Stream
+	see func(*Event)
+}
+
+func (t tapped) Play(emit Emit) error {
+	return t.Stream.Play(func(e *Event) error {
+		t.see(e)
+		return emit(e)
+	})
+}
+
+// Visible counts the bytes of a text that are not white space.
+func Visible(text []byte) (n int) {
+	for _, b := range text {
+		if b > ' ' {
+			n++
+		}
+	}
+	return n
 }

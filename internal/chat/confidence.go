@@ -28,10 +28,10 @@ type Confidence struct {
 	FollowUp    bool    `json:"follow_up,omitempty"`
 }
 
-// Measured notes a call's confidence, if it has one. It is rounded down, so that a withheld call never shows the minimum.
-func (r *Report) Measured(choice int, call *ToolCall, delivered bool) {
-	if call.Confidence != nil && len(r.Confidence) < maxDropped {
-		rounded := math.Floor(*call.Confidence*1e4) / 1e4
-		r.Confidence = append(r.Confidence, Confidence{choice, call.Name, rounded, delivered, call.FollowUp})
+// Measured notes a call's confidence. It is rounded down, so that a withheld call never shows the minimum.
+func (r *Report) Measured(c Confidence) {
+	if len(r.Confidence) < maxDropped {
+		c.Probability = math.Floor(c.Probability*1e4) / 1e4
+		r.Confidence = append(r.Confidence, c)
 	}
 }

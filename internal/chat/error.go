@@ -21,7 +21,7 @@ type Error struct {
 	Reply *Head
 }
 
-// The codes of errors that stages act on.
+// The codes of errors that the proxy acts on.
 const (
 	CodeBackend     = "backend_error"
 	CodeUnreachable = "backend_unreachable"

@@ -12,6 +12,14 @@ type Memory interface {
 	Keep(body []byte) error
 	// Buffer counts the longest line of a reply that is being read.
 	Buffer(size int) error
-	// Receive counts text of the model's that has not gone on to the client.
-	Receive(size int) error
+	// Retain counts a copy of the model's text that stays until the reply ends, whether or not the text has gone on.
+	Retain(size int) error
+}
+
+// Retain counts a copy of a reply's text against the request's share of memory, if it has one.
+func (r *Request) Retain(size int) error {
+	if r.Memory == nil {
+		return nil
+	}
+	return r.Memory.Retain(size)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // Report says what the proxy did to a reply. Its JSON is the response's toolhoist field, and holds no message text.
-// Stages write to it and never read it: what they need to know of each other travels on the events.
+// The proxy writes to it, and decides nothing by it.
 type Report struct {
 	Recovered []Recovered       `json:"recovered,omitempty"`
 	Dropped   []Dropped         `json:"dropped,omitempty"`
@@ -47,15 +47,17 @@ type Dropped struct {
 
 // The reasons for dropping that the proxy adds to the parser's.
 const (
-	NotWanted     parsers.Reason = "not_wanted"     // tool_choice is none, or no tools were offered
-	NotChosen     parsers.Reason = "not_chosen"     // tool_choice names or allows only other tools
-	NotFirst      parsers.Reason = "not_first"      // parallel_tool_calls is false
-	NotMarked     parsers.Reason = "not_marked"     // strict: unmarked, or in reasoning
-	NotOffered    parsers.Reason = "not_offered"    // strict: no such tool
-	Misfit        parsers.Reason = "misfit"         // the arguments do not fit the schema
-	Loop          parsers.Reason = "loop"           // a repeat of an earlier call, in a reply that ran away
-	Swallowed     parsers.Reason = "swallowed"      // by the backend's own parser, as the count of tokens shows
-	InventedTurns parsers.Reason = "invented_turns" // the model wrote a tool's result or the user's turn
+	NotWanted     parsers.Reason = "not_wanted"      // tool_choice is none, or no tools were offered
+	NotChosen     parsers.Reason = "not_chosen"      // tool_choice names or allows only other tools
+	NotFirst      parsers.Reason = "not_first"       // parallel_tool_calls is false
+	NotMarked     parsers.Reason = "not_marked"      // strict: unmarked, or in reasoning
+	NotOffered    parsers.Reason = "not_offered"     // strict: no such tool
+	Misfit        parsers.Reason = "misfit"          // the arguments do not fit the schema
+	Loop          parsers.Reason = "loop"            // a repeat of an earlier call, in a reply that ran away
+	AfterLost     parsers.Reason = "after_lost_call" // an earlier call of the reply was lost, and this one may depend on it
+	Repeated      parsers.Reason = "repeated"        // a retry made a call that already has its result
+	Swallowed     parsers.Reason = "swallowed"       // by the backend's own parser, as the count of tokens shows
+	InventedTurns parsers.Reason = "invented_turns"  // the model wrote a tool's result or the user's turn
 )
 
 // Decision says how a quorum's reply came about.
@@ -87,6 +89,9 @@ func (r *Report) Merge(branch *Report) {
 	for _, d := range branch.Dropped {
 		r.Drop(d.Choice, d.Reason, d.Dialect)
 	}
+	r.Recovered = append(r.Recovered, branch.Recovered...)
+	r.Misfits = append(r.Misfits, branch.Misfits...)
+	r.CutOff = r.CutOff || branch.CutOff
 	r.Adapt(branch.Adapted...)
 	r.Retries += branch.Retries
 	r.FollowUps += branch.FollowUps

@@ -10,9 +10,10 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/parsers"
+	"github.com/toolhoist/toolhoist/reasoning"
 )
 
-// Request is the client's bytes and the few fields that the proxy reads. A stage that changes it works on a copy.
+// Request is the client's bytes and the few fields that the proxy reads. Whatever changes it works on a copy.
 type Request struct {
 	Body   []byte // valid JSON; never changed in place
 	Header Header
@@ -26,33 +27,25 @@ type Request struct {
 	StrictTools    []string       // those with "strict": true
 	Toolset        *parsers.Toolset
 	ToolChoice     ToolChoice
-	SingleCall     bool   // parallel_tool_calls is false
-	JSONFormat     bool   // response_format asks for JSON
-	TokenLimit     bool   // the client set one
-	ThinkingFields string // the members that bear on thinking, as written
+	SingleCall     bool // parallel_tool_calls is false
+	JSONFormat     bool // response_format asks for JSON
+	TokenLimit     bool // the client set one
+	ThinkingFields reasoning.Fields
 	Messages       string // the JSON array
 
-	// Thinking is what a client of another protocol asked for. A stage puts it into Body, in the backend's own words.
+	// Thinking is what a client of another protocol asked for. Package send puts it into Body, in the backend's own words.
 	Thinking Thinking
 	// LimitIsCeiling says that the protocol made the client set max_tokens, which may be far more than it expects.
 	LimitIsCeiling bool
 	// Native is set for a client of Ollama's own API.
 	Native *Native
-	// Raw asks for the model's text with the backend's own call parser out of the way.
-	Raw bool
-	// Lost says why: that parser has lost a first reply.
-	Lost bool
-	// Constrained says that the proxy has put the reply under a schema of calls, which makes bare JSON a marked call.
-	Constrained bool
-	// Reading is how Hoist reads the reply, for the stages below it. It is final once the reply has started.
-	Reading *parsers.Options
 
 	// Memory is the request's share of the budget; nil if nothing is counted.
 	Memory Memory
-	// Report is where the stages note what they did. Copies of a request share it.
+	// Report is where the proxy notes what it did. Copies of a request share it.
 	Report *Report
 
-	clientMessages string // Messages before any stage changed them, once one has
+	clientMessages string // Messages as the client sent them, once they have been changed
 }
 
 // Tool returns the offered tool of that name.

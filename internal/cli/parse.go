@@ -12,7 +12,8 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/stage"
+	"github.com/toolhoist/toolhoist/internal/reply"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
@@ -22,6 +23,8 @@ type parseCommand struct {
 	CutOff    bool   `help:"A token limit ended the reply, not the model."`
 	ThinkOpen bool   `help:"As in serve: the chat template opened a think block."`
 	Strict    bool   `help:"As in serve: deliver only marked calls that fit an offered tool's schema."`
+	Safe      string `placeholder:"TOOL,..." help:"As in serve: deliver a doubtful call of these tools."`
+	Guarded   string `placeholder:"TOOL,..." help:"As in serve: treat these tools as under --strict."`
 	JSON      bool   `help:"Print a line of JSON for each reply."`
 }
 
@@ -43,10 +46,10 @@ func (c *parseCommand) Run(ctx context.Context, streams *Streams) error {
 	}
 	encoder := json.NewEncoder(streams.Out)
 	encoder.SetEscapeHTML(false)
-	for _, reply := range replies {
-		result, err := c.hoist(ctx, reply)
+	for _, input := range replies {
+		result, err := c.hoist(ctx, input)
 		if err != nil {
-			return fmt.Errorf("%s: %w", cmp.Or(reply.ID, c.Tools), err)
+			return fmt.Errorf("%s: %w", cmp.Or(input.ID, c.Tools), err)
 		}
 		if c.JSON {
 			err = encoder.Encode(result)
@@ -78,23 +81,19 @@ type parsedCall struct {
 	notes     []string
 }
 
-// hoist puts a reply through the proxy's own stage. Of several choices it keeps the first.
-func (c *parseCommand) hoist(ctx context.Context, reply inputReply) (parsed, error) {
-	request, err := reply.ChatRequest()
+// hoist reads a reply as the proxy does. Of several choices it keeps the first.
+func (c *parseCommand) hoist(ctx context.Context, input inputReply) (parsed, error) {
+	request, err := input.ChatRequest()
 	if err != nil {
 		return parsed{}, err
 	}
-	hoist := stage.Hoist{
-		Strict:    c.Strict || slices.Contains(reply.Flags, "--strict"),
-		ThinkOpen: c.ThinkOpen || slices.Contains(reply.Flags, "--think-open"),
+	policy := reply.Policy{
+		Strict: c.Strict, ThinkOpen: c.ThinkOpen, Safe: settings.Names(c.Safe), Guarded: settings.Names(c.Guarded),
 	}
-	stream, err := stage.Chain(reply.backend(), stage.Account{}, &hoist).Complete(ctx, request)
-	if err != nil {
-		return parsed{}, err
-	}
+	stream := reply.ReadRecorded(ctx, input.raw(), request, policy, &input.Exchange)
 	defer stream.Close()
 	folded := completions.Folded{Choices: make([]completions.FoldedChoice, 1)}
-	result := parsed{Version: 1, ID: reply.ID, Calls: []parsedCall{}}
+	result := parsed{Version: 1, ID: input.ID, Calls: []parsedCall{}}
 	if err := stream.Play(folded.Add); err != nil {
 		result.Error = err.Error()
 	}
@@ -106,7 +105,7 @@ func (c *parseCommand) hoist(ctx context.Context, reply inputReply) (parsed, err
 		if found, ok := call.Recovery(0); ok {
 			notes = append(strings.Fields(found.Dialect+" "+found.Origin), found.Repairs...)
 		}
-		if !call.Offered && !reply.toolsUnknown {
+		if !call.Offered && !input.toolsUnknown {
 			notes = append(notes, "not offered")
 		}
 		result.Calls = append(result.Calls, parsedCall{call.Name, json.RawMessage(call.Arguments), notes})

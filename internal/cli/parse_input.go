@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -113,14 +112,14 @@ func has(object []byte, path string) bool {
 	return completions.IsJSON(object) && gjson.GetBytes(object, path).Exists()
 }
 
-func (p inputReply) backend() chat.Completer {
+func (p inputReply) raw() chat.Stream {
 	switch {
 	case p.response != nil:
-		return chat.CompleterFunc(func(context.Context, *chat.Request) (chat.Stream, error) { return p.response, nil })
+		return p.response
 	case p.Stream != nil && *p.Stream:
-		return p.Backend(func(text string) []string { return []string{text} })
+		return p.Play(func(text string) []string { return []string{text} })
 	}
-	return p.Backend(nil)
+	return p.Play(nil)
 }
 
 // response is the stream of a backend that has already answered.

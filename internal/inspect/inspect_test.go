@@ -79,7 +79,7 @@ func TestMarkAgreesWithTheParser(t *testing.T) {
 func finished(in *Inspector, body []byte, limit int, reply string) *request {
 	trace := record.NewTrace(record.History{Began: time.Now(), Body: body}, limit)
 	entry := in.Add(trace)
-	attempt := trace.Begin("m", &chat.Request{Body: body}, false, "")
+	attempt := trace.Begin(record.Attempt{Route: "m"}, &chat.Request{Body: body})
 	said := &chat.Event{Kind: chat.Text, Text: []byte(reply)}
 	trace.Hear(attempt, said)
 	trace.Deliver(said)

@@ -2,11 +2,8 @@ package prompt
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/parsers"
@@ -15,15 +12,14 @@ import (
 // DeclineArgument holds the words of a model that declines to call.
 const DeclineArgument = "reply"
 
-const declineParameters = `{"type":"object","properties":{"` + DeclineArgument + `":{"type":"string"}},` +
-	`"required":["` + DeclineArgument + `"],"additionalProperties":false}`
-
-// localReference finds the start of a reference into the schema that it stands in.
-var localReference = regexp.MustCompile(`("\$ref"\s*:\s*"#)`)
+const declineParameters = `{"type":"object","properties":{"` + DeclineArgument + `":{"type":"string"}}}`
 
 // Constrain asks again under a JSON schema of {"name", "arguments"}, so that the backend's grammar makes the call
-// valid. Unless tool_choice demands a call, the model may name the returned pseudo-tool to say that none is needed.
+// readable. The schema says nothing of the arguments: under an enum, a bound or even a type, the server would choose a value
+// for the model, such as 50 for a payment of 500. Unless tool_choice demands a call, the model may name the returned
+// pseudo-tool to say that none is needed.
 func Constrain(r *chat.Request) (constrained *chat.Request, decline string) {
+	r = withAllowedTools(r)
 	tools := slices.Clone(r.Tools)
 	reminder := `Reply with one JSON object only: {"name": the tool to call, "arguments": its arguments}.`
 	switch choice := r.ToolChoice; {
@@ -41,7 +37,11 @@ func Constrain(r *chat.Request) (constrained *chat.Request, decline string) {
 		reminder += fmt.Sprintf(` If no tool is needed, reply {"name": %q, "arguments": {%q: your answer}}.`,
 			decline, DeclineArgument)
 	}
-	constrained = Force(Remind(r, reminder), tools)
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	constrained = underSchema(Remind(r, reminder), callSchema(`{"type":"object","additionalProperties":true}`, names...))
 	constrained.JSONFormat, constrained.Toolset = false, parsers.NewToolset(tools)
 	return constrained, decline
 }
@@ -57,28 +57,20 @@ func withOnly(r *chat.Request, chosen parsers.Tool) *chat.Request {
 	return r
 }
 
-func callSchema(tools []parsers.Tool) string {
-	var options, definitions []string
-	for i, tool := range tools {
-		arguments := forGrammars(gjson.ParseBytes(tool.Parameters))
-		if arguments == "" {
-			arguments = `{"type":"object","properties":{},"additionalProperties":false}`
-		}
-		// References count from the root, which is now the whole schema's.
-		if localReference.MatchString(arguments) {
-			home := fmt.Sprintf("tool%d", i)
-			definitions = append(definitions, `"`+home+`":`+localReference.ReplaceAllString(arguments, "${1}/$$defs/"+home))
-			arguments = `{"$ref":"#/$defs/` + home + `"}`
-		}
-		options = append(options, `{"type":"object","properties":{"name":{"type":"string","enum":[`+chat.Quote(tool.Name)+
-			`]},"arguments":`+arguments+`},"required":["name","arguments"],"additionalProperties":false}`)
+// underSchema returns a request whose reply must fit a schema. That takes the place of tool_choice.
+func underSchema(r *chat.Request, schema string) *chat.Request {
+	r = r.Delete("tool_choice", "grammar").
+		Set("response_format", `{"type":"json_schema","json_schema":{"name":"tool_call","schema":`+schema+`}}`)
+	r.ToolChoice = chat.ToolChoice{}
+	return r
+}
+
+// callSchema admits a call of one of the named tools, with arguments that fit a schema.
+func callSchema(arguments string, names ...string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = chat.Quote(name)
 	}
-	schema := options[0]
-	if len(options) > 1 {
-		schema = `{"type":"object","anyOf":[` + strings.Join(options, ",") + `]}` // OpenAI wants a type at the root
-	}
-	if len(definitions) > 0 {
-		schema = strings.TrimSuffix(schema, "}") + `,"$defs":{` + strings.Join(definitions, ",") + `}}`
-	}
-	return schema
+	return `{"type":"object","properties":{"name":{"type":"string","enum":[` + strings.Join(quoted, ",") +
+		`]},"arguments":` + arguments + `},"required":["name","arguments"],"additionalProperties":false}`
 }

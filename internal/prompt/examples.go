@@ -22,6 +22,6 @@ func WithExamples(r *chat.Request, instruction string, examples []Example) *chat
 		h = append(h, newMessage("user", example.User), newMessage("assistant", reply))
 	}
 	r = WithChoice(withoutTools(append(h, conversation...).into(r)))
-	r.Tools = nil // nothing is left for Adapt to place
+	r.Tools = nil // nothing is left to give the backend
 	return r
 }

@@ -13,11 +13,15 @@ var beyondGrammars = []string{
 	"not", "if", "then", "else", "dependencies", "dependentRequired", "dependentSchemas",
 }
 
-// commonFormats are those that every server's grammar knows. vLLM refuses others, such as "path" and "binary".
-var commonFormats = []string{"date", "time", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"}
+// limits are keywords under which a grammar cuts a value short, as 500 to 50 under a maximum of 50. The call's confidence
+// would not show it, since each token that was written is still the model's own choice.
+var limits = []string{
+	"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+	"minLength", "maxLength", "pattern", "format", "minItems", "maxItems",
+}
 
-// forGrammars returns a schema without what a grammar would refuse. It admits more, so a call that is made under it
-// still has to be checked against the tool's own.
+// forGrammars returns a schema without its limits and what a grammar would refuse. It admits more, so a call that is made
+// under it still has to be checked against the tool's own.
 func forGrammars(schema gjson.Result) string {
 	if schema.IsArray() {
 		return mapJSON(schema, func(_ string, item gjson.Result) string { return forGrammars(item) })
@@ -29,8 +33,11 @@ func forGrammars(schema gjson.Result) string {
 		case "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf":
 			return forGrammars(value)
 		}
-		if slices.Contains(beyondGrammars, keyword) || keyword == "format" && !slices.Contains(commonFormats, value.Str) {
+		if slices.Contains(beyondGrammars, keyword) || slices.Contains(limits, keyword) {
 			return ""
+		}
+		if keyword == "type" { // or 2.5 would end after the 2
+			return strings.ReplaceAll(value.Raw, `"integer"`, `"number"`)
 		}
 		return value.Raw
 	})

@@ -11,7 +11,7 @@ func TestForGrammars(t *testing.T) {
 		``:     ``,
 		`true`: `true`,
 		`{"type":"array","uniqueItems":true,"items":{"type":"string","format":"path"}}`: `{"type":"array","items":{"type":"string"}}`,
-		`{"anyOf":[{"format":"binary"},{"format":"date"}]}`:                             `{"anyOf":[{},{"format":"date"}]}`,
+		`{"anyOf":[{"type":"integer","maximum":50},{"format":"date"}]}`:                 `{"anyOf":[{"type":"number"},{}]}`,
 		`{"properties":{"not":{"not":{}},"format":{"const":{"format":"x"}}}}`:           `{"properties":{"not":{},"format":{"const":{"format":"x"}}}}`,
 	} {
 		if got := forGrammars(gjson.Parse(schema)); got != want {

@@ -43,8 +43,6 @@ func WithTools(r *chat.Request) *chat.Request {
 // WithChoice says the request's tool_choice in words, for a backend that is not given the field.
 func WithChoice(r *chat.Request) *chat.Request {
 	switch choice := r.ToolChoice; {
-	case r.Constrained: // has been told what to write
-		return r
 	case choice.None:
 		return Remind(r, inPlainWords)
 	case choice.Name != "":
@@ -57,9 +55,9 @@ func WithChoice(r *chat.Request) *chat.Request {
 	return r
 }
 
-// WithAllowedTools returns the request as if only its allowed tools were offered, and says so at its end. The list in
+// withAllowedTools returns the request as if only its allowed tools were offered, and says so at its end. The list in
 // the body stays whole, so that the backend's prefix cache still hits.
-func WithAllowedTools(r *chat.Request) *chat.Request {
+func withAllowedTools(r *chat.Request) *chat.Request {
 	choice := r.ToolChoice
 	if choice.Allowed == nil {
 		return r

@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -85,13 +86,10 @@ func (a *Attempt) exchange() *Exchange {
 		ID: "recorded-" + chat.NewID(), Route: a.Route, Timings: a.Timings(),
 		Tools: []json.RawMessage{}, Request: map[string]json.RawMessage{},
 		Reply: chat.View(a.Content), Reasoning: chat.View(a.Reasoning), Finish: a.Finish,
-		Broken: a.Failure != nil, Error: a.Failure, AskedDialect: a.Reading.AskedDialect,
+		Broken: a.Failure != nil, Error: a.Failure, AskedDialect: a.Reading.AskedDialect, Flags: slices.Clip(a.Flags),
 	}
 	if a.Whole != nil {
 		x.Stream = new(!*a.Whole)
-	}
-	if a.Strict {
-		x.Flags = append(x.Flags, "--strict")
 	}
 	if a.Reading.ThinkOpen {
 		x.Flags = append(x.Flags, "--think-open")

@@ -4,7 +4,6 @@ package record
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -110,21 +109,14 @@ func (x *Exchange) ChatRequest() (*chat.Request, error) {
 	return completions.ParseRequest(body)
 }
 
-// Backend gives the recorded reply again. cut divides a text into streamed pieces; nil sends the reply unstreamed.
-func (x *Exchange) Backend(cut func(text string) []string) chat.Completer {
+// Play gives the recorded reply again. cut divides a text into streamed pieces; nil sends the reply unstreamed.
+func (x *Exchange) Play(cut func(text string) []string) chat.Stream {
 	return playback{x, cut}
 }
 
 type playback struct {
 	*Exchange
 	cut func(string) []string
-}
-
-func (p playback) Complete(_ context.Context, r *chat.Request) (chat.Stream, error) {
-	if r.Reading != nil && p.AskedDialect != "" {
-		r.Reading.AskedDialect = p.AskedDialect
-	}
-	return p, nil
 }
 
 func (p playback) Header() chat.Header { return nil }

@@ -48,12 +48,13 @@ type History struct {
 // Attempt is one request to a backend, with the reply as it was before any parsing. Times count from History.Began.
 type Attempt struct {
 	Reply
-	Route               string
-	Body                []byte
-	Strict, Constrained bool
-	Reading             parsers.Options
-	Whole               *bool // nil until the reply starts
-	Failure             *Failure
+	Route       string
+	Body        []byte
+	Flags       []string // of serve, that bear on how the reply is read
+	Constrained bool     // the proxy had put the reply under a schema of calls
+	Reading     parsers.Options
+	Whole       *bool // nil until the reply starts
+	Failure     *Failure
 
 	Start, FirstToken, End time.Duration
 }
@@ -71,19 +72,6 @@ type Reply struct {
 
 // NewTrace starts a trace that keeps up to limit bytes of each text, or all if that is zero.
 func NewTrace(start History, limit int) *Trace { return &Trace{history: start, limit: limit} }
-
-type traceKey struct{}
-
-// Into returns a context from which TraceOf gives the trace.
-func (t *Trace) Into(ctx context.Context) context.Context {
-	return context.WithValue(ctx, traceKey{}, t)
-}
-
-// TraceOf returns the trace of the request that runs under ctx, or nil.
-func TraceOf(ctx context.Context) *Trace {
-	t, _ := ctx.Value(traceKey{}).(*Trace)
-	return t
-}
 
 // History returns what has happened so far. It copies no text, so it does not hold up the request.
 func (t *Trace) History() *History {
@@ -103,19 +91,19 @@ func (t *Trace) update(change func(h *History, now time.Duration)) {
 	}
 }
 
-// Decoded notes the request as the chain gets it.
+// Decoded notes the request in the form of Chat Completions.
 func (t *Trace) Decoded(r *chat.Request) {
 	t.update(func(h *History, _ time.Duration) {
 		h.Model, h.Stream, h.Messages = r.ShortModel(), r.Stream, r.Messages
 	})
 }
 
-// Begin notes a request to a backend that is sent with a key, and returns the attempt's index.
-func (t *Trace) Begin(route string, r *chat.Request, strict bool, key string) (attempt int) {
+// Begin notes a request to a backend, and returns the attempt's index.
+func (t *Trace) Begin(begun Attempt, r *chat.Request) (attempt int) {
 	_, clientsKey, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	t.update(func(h *History, now time.Duration) {
-		attempt, t.keys = len(h.Attempts), append(t.keys, key, clientsKey)
-		begun := Attempt{Route: route, Body: r.Body, Strict: strict, Constrained: r.Constrained, Start: now}
+		attempt, t.keys = len(h.Attempts), append(t.keys, clientsKey)
+		begun.Body, begun.Start = r.Body, now
 		h.Attempts = append(h.Attempts, begun)
 	})
 	return attempt

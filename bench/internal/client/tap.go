@@ -161,7 +161,8 @@ func (t *Tap) Take(ctx context.Context, asked Request) (Captured, error) {
 		if err != nil {
 			return captured, err
 		}
-		if rec.rawText && reply.Error != "" {
+		ranTheModel := rec.status == http.StatusOK || rec.status == http.StatusInternalServerError
+		if rec.rawText && !ranTheModel {
 			continue // the same retry then asks on the chat route, and a replay takes one reply for each retry
 		}
 		captured.Replies = append(captured.Replies, reply)

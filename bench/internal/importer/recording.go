@@ -17,7 +17,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/record"
-	"github.com/toolhoist/toolhoist/internal/stage"
+	"github.com/toolhoist/toolhoist/internal/reply"
 	"github.com/toolhoist/toolhoist/internal/toollist"
 )
 
@@ -149,11 +149,7 @@ func outcome(ctx context.Context, x *record.Exchange) (said string, calls []task
 	if err != nil {
 		return "", nil, err
 	}
-	hoist := stage.Hoist{ThinkOpen: slices.Contains(x.Flags, "--think-open")}
-	stream, err := stage.Chain(x.Backend(nil), &hoist).Complete(ctx, request)
-	if err != nil {
-		return "", nil, err
-	}
+	stream := reply.ReadRecorded(ctx, x.Play(nil), request, reply.Policy{}, x)
 	defer stream.Close()
 	folded := completions.Folded{Choices: make([]completions.FoldedChoice, 1)}
 	_ = stream.Play(folded.Add) // a reply that broke counts as far as it got

@@ -6,7 +6,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
-	"github.com/toolhoist/toolhoist/internal/stage/vote"
+	"github.com/toolhoist/toolhoist/internal/route/vote"
 )
 
 // The values of a quorum's match.

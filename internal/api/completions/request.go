@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/reasoning"
 )
 
 // Limits on what is read.
@@ -100,8 +101,8 @@ func readField(r *chat.Request, key, value string) error {
 	case "max_tokens", "max_completion_tokens", "n_predict":
 		r.TokenLimit = r.TokenLimit || integer(value) > 0
 	default:
-		if chat.BearsOnThinking(key) {
-			r.ThinkingFields += `,"` + key + `":` + value
+		if reasoning.IsSwitchField(key) {
+			r.ThinkingFields += reasoning.Fields(`,"` + key + `":` + value)
 		}
 	}
 	return nil

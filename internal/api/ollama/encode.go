@@ -57,7 +57,7 @@ func (o *encoder) Append(out []byte, e *chat.Event) []byte {
 	return o.AppendHeartbeat(out)
 }
 
-// noteExtra keeps what Ollama's API has a place for, of the fields that the chain does not read.
+// noteExtra keeps what Ollama's API has a place for, of the fields that the proxy does not read.
 func (o *encoder) noteExtra(e *chat.Event) {
 	o.usage = cmp.Or(e.Usage, o.usage)
 	if e.Kind == chat.Finish || e.Kind == chat.Trailer {

@@ -46,7 +46,7 @@ func (r *Request) Set(field, value string) {
 	}
 }
 
-// Build returns the request for the chain. It takes the client's headers, without those of its protocol, and no query.
+// Build returns the chat request. It takes the client's headers, without those of its protocol, and no query.
 func (r *Request) Build(header chat.Header) (*chat.Request, error) {
 	size := r.size() + len(r.more) + len(r.Format.Schema) + 256
 	for _, tool := range r.Tools {

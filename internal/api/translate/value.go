@@ -1,5 +1,5 @@
 // Package translate holds what the codecs of protocols other than Chat Completions share: reading a client's JSON,
-// building the chain's request from its turns, and the parts of a reply that every protocol has.
+// building the chat request from its turns, and the parts of a reply that every protocol has.
 package translate
 
 import (

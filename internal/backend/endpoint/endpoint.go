@@ -3,9 +3,9 @@ package endpoint
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -17,29 +17,36 @@ type URL struct {
 	API    string // where the OpenAI routes are; usually /v1
 }
 
-// Parse accepts host:port, a server's address, a base URL or the full URL of its chat route.
+// userInfo also finds what url.Parse would take for a port or a path, as in http://me:12/34@host or http:/me:pw@host.
+// Only a part of a path that begins with @, such as /@cf, is left alone.
+var userInfo = regexp.MustCompile(`[^/]@`)
+
+var errUserInfo = errors.New("the URL holds a user name or password: give the key with its own flag")
+
+// Parse accepts host:port, a server's address, a base URL or the full URL of its chat route. No error repeats what was typed.
 func Parse(typed string) (URL, error) {
 	raw := strings.TrimSpace(typed)
 	if raw == "" {
 		return URL{}, errors.New("the URL is empty: give one such as http://127.0.0.1:8080")
 	}
+	if userInfo.MatchString(raw) {
+		return URL{}, errUserInfo
+	}
 	if !strings.Contains(raw, "://") {
 		raw = "http://" + raw
 	}
 	u, err := url.Parse(raw)
-	if err != nil {
-		// Unwrapped, because the whole error repeats the URL with any password in it.
-		return URL{}, fmt.Errorf("the URL cannot be read: %w", errors.Unwrap(err))
-	}
 	switch {
+	case err != nil: // which is not repeated, since it quotes the URL
+		return URL{}, errors.New("the URL cannot be read: give one such as http://127.0.0.1:8080")
 	case u.User != nil:
-		return URL{}, errors.New("the URL holds a user name or password: give the key with its own flag")
+		return URL{}, errUserInfo
 	case u.RawQuery != "" || u.Fragment != "":
 		return URL{}, errors.New("the URL has a query or fragment: give only the part before ? or #")
 	case u.Scheme != "http" && u.Scheme != "https":
-		return URL{}, fmt.Errorf("the URL %q must begin with http:// or https://", typed)
+		return URL{}, errors.New("the URL must begin with http:// or https://")
 	case u.Host == "":
-		return URL{}, fmt.Errorf("the URL %q has no host", typed)
+		return URL{}, errors.New("the URL has no host")
 	case u.Hostname() == "":
 		u.Host = "127.0.0.1" + u.Host
 	}

@@ -16,11 +16,11 @@ func TestParse(t *testing.T) {
 		"http://[::1]:1/openai/v1":         "http://[::1]:1/openai/v1 [::1]:1 /openai",
 		"http://host/a%2Fb/v1beta/openai/": "http://host/a%2Fb/v1beta/openai host:80 /a%2Fb/v1beta/openai",
 		"":                                 "the URL is empty",
-		"ftp://host":                       `the URL "ftp://host" must begin with http`,
+		"ftp://host":                       `the URL must begin with http`,
 		"http://me:secret@host":            "the URL holds a user name",
-		"http://me:secret@host:port":       "the URL cannot be read",
+		"http://me:secret@host:port":       "the URL holds a user name or password",
 		"http://host/v1?key=secret":        "the URL has a query",
-		"http:///v1":                       `the URL "http:///v1" has no host`,
+		"http:///v1":                       `the URL has no host`,
 	} {
 		u, err := Parse(typed)
 		if got := u.String() + " " + u.Address() + " " + u.Root; err == nil && got != want {
@@ -28,6 +28,17 @@ func TestParse(t *testing.T) {
 		}
 		if err != nil && (!strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "secret")) {
 			t.Errorf("%q gives the error %q, want %q", typed, err, want)
+		}
+	}
+}
+
+func TestNoErrorShowsAPassword(t *testing.T) {
+	for _, typed := range []string{
+		"http://me:sword/fish@host", "http://me:12/sword@host", "http:/me:sword@host", "http//me:sword@host", "me:sword#1@host",
+		"http://me:sword/@host", "host:sword", "sword://host", "http://host/%sword",
+	} {
+		if _, err := Parse(typed); err == nil || strings.Contains(strings.ReplaceAll(err.Error(), "password", ""), "sw") {
+			t.Errorf("%s gives %v", typed, err)
 		}
 	}
 }
