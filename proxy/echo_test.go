@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -67,4 +68,13 @@ func TestAQuorumDoesNotVoteForACopy(t *testing.T) {
 	bothWays(t, with(afterResult(leakedCall), "model", `"both"`), func(t *testing.T, body string) {
 		p.ask(body).is(t, says(leakedCall))
 	})
+}
+
+func TestAResultWhoseCallWasTrimmedIsNoUsersMessage(t *testing.T) {
+	input := `[{"role":"user","content":"Read my mail."},{"type":"function_call_output","call_id":"gone","output":` +
+		chat.Quote(callAsJSON) + `}]`
+	backend := replying(fake.Reply{Content: callAsJSON})
+	got := proxyFor(t, backend, Backend{}).do(http.MethodPost, "/v1/responses", with(responsesQuestion, "input", input))
+	contains(t, got.raw, `"reason":"echoed"`)
+	lacks(t, got.raw, `"type":"function_call"`)
 }

@@ -12,27 +12,23 @@ import (
 // GivenTexts yields the role and the text of each message of a user or a tool, as the client sent them. What the proxy
 // has made of them since does not count: a result in a user's turn is still a result, and a retry's advice is no user's.
 func (r *Request) GivenTexts(yield func(role, text string) bool) {
-	gjson.Parse(cmp.Or(r.clientMessages, r.Messages)).ForEach(func(_, message gjson.Result) bool {
-		role := message.Get("role").Str
-		switch {
-		case role == "user":
-			return yield("user", contentText(message.Get("content")))
-		case IsResultRole(role):
-			return yield("tool", contentText(message.Get("content")))
+	for _, message := range gjson.Parse(cmp.Or(r.clientMessages, r.Messages)).ForEach {
+		role := Speaker(message)
+		if (role == "user" || role == "tool") && !yield(role, contentText(message.Get("content"))) {
+			return
 		}
-		return true
-	})
+	}
 }
 
 // AnsweredCalls returns, as keys of canonical.Call, the calls that have had a result since the user last spoke.
 func (r *Request) AnsweredCalls() map[string]bool {
 	answered, open := map[string]bool{}, []gjson.Result{}
 	for _, message := range gjson.Parse(cmp.Or(r.clientMessages, r.Messages)).ForEach {
-		switch role := message.Get("role").Str; {
-		case role == "user":
+		switch Speaker(message) {
+		case "user":
 			clear(answered)
 			open = nil
-		case IsResultRole(role): // ids are not compared, since some clients send none
+		case "tool": // ids are not compared, since some clients send none
 			for _, call := range open {
 				answered[canonical.Call(call.Get("name").Str, cmp.Or(call.Get("arguments").String(), "{}"))] = true
 			}
@@ -44,8 +40,27 @@ func (r *Request) AnsweredCalls() map[string]bool {
 	return answered
 }
 
-// IsResultRole reports whether a message of that role is a tool's result.
-func IsResultRole(role string) bool { return role == "tool" || role == "function" || role == "ipython" }
+// ResultLabel begins a user's message that a translation has made of a tool's result: of its images, or of a result whose call
+// the client has trimmed away.
+const ResultLabel = "From a tool's result:\n"
+
+// Speaker returns the role of a message, which is "tool" for a result in any form.
+func Speaker(message gjson.Result) string {
+	role := message.Get("role").Str
+	switch role {
+	case "function", "ipython":
+		return "tool"
+	case "user":
+		content := message.Get("content")
+		if content.IsArray() {
+			content = content.Get("0.text")
+		}
+		if strings.HasPrefix(content.Str, ResultLabel) {
+			return "tool"
+		}
+	}
+	return role
+}
 
 // contentText returns all that a model may read of a content: a string, a list of parts, or any JSON.
 func contentText(content gjson.Result) string {

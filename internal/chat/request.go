@@ -66,11 +66,11 @@ func (r *Request) WantsCalls() bool { return len(r.Tools) > 0 && !r.ToolChoice.N
 // Get reads a field of the body.
 func (r *Request) Get(path string) gjson.Result { return gjson.Get(View(r.Body), path) }
 
-// LastRole is the role of the last message.
+// LastRole is the Speaker of the last message.
 func (r *Request) LastRole() string {
 	var last gjson.Result
 	gjson.Parse(r.Messages).ForEach(func(_, message gjson.Result) bool { last = message; return true })
-	return last.Get("role").Str
+	return Speaker(last)
 }
 
 // CalledTools names the tool of each call in the history.

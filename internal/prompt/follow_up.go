@@ -53,7 +53,7 @@ func anyCallSchema(tools []parsers.Tool) string {
 // result in any later turn, so a conversation that holds one is cut down to its system messages and its last message.
 func WithoutResults(r *chat.Request) *chat.Request {
 	h := readHistory(r)
-	if !slices.ContainsFunc(h, func(m message) bool { return chat.IsResultRole(m.role()) }) {
+	if !slices.ContainsFunc(h, func(m message) bool { return chat.Speaker(gjson.Parse(string(m))) == "tool" }) {
 		return r
 	}
 	last := h[len(h)-1]

@@ -106,7 +106,7 @@ func (c *choice) countsWhenForced(call *chat.ToolCall, offered bool) bool {
 		c.speakProseOf(gjson.Get(call.Arguments, prompt.DeclineArgument).Str)
 		return false
 	}
-	return offered && !(asked.FollowUp && call.Misfit)
+	return offered && (!asked.FollowUp || !call.Misfit)
 }
 
 // speakProseOf sends what is prose in a text that has not been through the scanner.

@@ -13,19 +13,19 @@ import (
 func TestNext(t *testing.T) {
 	type change = func(*state)
 	var (
-		spoke      change = func(s *state) { s.begun, s.spoke = true, true }
-		thought    change = func(s *state) { s.begun = true }
-		called     change = func(s *state) { s.begun, s.called = true, true }
-		spent      change = func(s *state) { s.spent, s.last = 1, rawText }
-		late       change = func(s *state) { s.retries, s.spent, s.late = 5, 1, true }
-		noRetries  change = func(s *state) { s.retries = 0 }
-		twoRetries change = func(s *state) { s.retries = 2 }
-		fallback   change = func(s *state) { s.hasFallback = true }
-		following  change = func(s *state) { s.mayFollowUp = true }
-		demanded   change = func(s *state) { s.demandsCall = true }
-		limited    change = func(s *state) { s.tokenLimit = true }
-		forbidden  change = func(s *state) { s.wantsCalls = false }
-		several    change = func(s *state) { s.severalChoices = true }
+		spoke      = func(s *state) { s.begun, s.spoke = true, true }
+		thought    = func(s *state) { s.begun = true }
+		called     = func(s *state) { s.begun, s.called = true, true }
+		spent      = func(s *state) { s.spent, s.last = 1, rawText }
+		late       = func(s *state) { s.retries, s.spent, s.late = 5, 1, true }
+		noRetries  = func(s *state) { s.retries = 0 }
+		twoRetries = func(s *state) { s.retries = 2 }
+		fallback   = func(s *state) { s.hasFallback = true }
+		following  = func(s *state) { s.mayFollowUp = true }
+		demanded   = func(s *state) { s.demandsCall = true }
+		limited    = func(s *state) { s.tokenLimit = true }
+		forbidden  = func(s *state) { s.wantsCalls = false }
+		several    = func(s *state) { s.severalChoices = true }
 	)
 	finished := func(reason string, read reply.Outcome) outcome {
 		return outcome{from: first, finish: reason, Outcome: read}

@@ -99,8 +99,11 @@ func (c *Conversation) Result(id, name string, parts ...Part) {
 		found.answered, found.result = true, parts
 		return
 	}
-	c.User(parts...)
+	c.User(labelledAsResult(parts)...)
 }
+
+// labelledAsResult keeps a result that has to go into a user's message from passing for the user's own words.
+func labelledAsResult(parts []Part) []Part { return append([]Part{{Text: chat.ResultLabel}}, parts...) }
 
 func (c *Conversation) openCall(id, name string) *call {
 	if open := unanswered(c.byID[id]); len(open) > 0 {
@@ -199,7 +202,7 @@ func appendResults(b []byte, calls []*call) []byte {
 	if len(images) == 0 {
 		return b
 	}
-	return append(appendContent(append(b, `{"role":"user"`...), images), "},"...)
+	return append(appendContent(append(b, `{"role":"user"`...), labelledAsResult(images)), "},"...)
 }
 
 func appendContent(b []byte, parts []Part) []byte {

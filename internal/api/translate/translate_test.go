@@ -72,18 +72,18 @@ func TestConversations(t *testing.T) {
 		}, []string{
 			"assistant  +a", "tool No result was given. for a", "user Stop.", "assistant  +b +c", "tool B for b", "tool C for c",
 		}},
-		"another call's result is the user's text": {func(r *translate.Request) {
+		"another call's result is labelled text": {func(r *translate.Request) {
 			r.Call("1", "a", "")
 			r.Result("trimmed", "", text("Old"))
 			r.Result("1", "", text("A"))
-		}, []string{"assistant  +a", "tool A for a", "user Old"}},
+		}, []string{"assistant  +a", "tool A for a", "user " + chat.ResultLabel + "Old"}},
 		"a result's image follows the results": {func(r *translate.Request) {
 			r.Call("1", "a", "")
 			r.Call("2", "b", "")
 			r.Result("1", "", text("A"), translate.Part{Image: "u"})
 			r.Result("2", "")
 		}, []string{
-			"assistant  +a +b", "tool A for a", "tool  for b", `user [{"type":"image_url","image_url":{"url":"u"}}]`,
+			"assistant  +a +b", "tool A for a", "tool  for b", `user [{"type":"text","text":"From a tool's result:\n"},{"type":"image_url","image_url":{"url":"u"}}]`,
 		}},
 		"only neighbouring instructions merge": {func(r *translate.Request) {
 			r.System("One.")
