@@ -35,3 +35,17 @@ func TestFaultNamesTheTool(t *testing.T) {
 		}
 	}
 }
+
+func TestFaultSaysThatTheOpenerWasEmpty(t *testing.T) {
+	for reply, want := range map[string]bool{
+		"It ends so.\n<tool_call>":               true,
+		"Hm.\n<tool_call>\n</tool_call>":         true,
+		"Hm.\n<tool_call>\n<|im_end|>":           true,
+		"Hm.\n<tool_call>{??}</tool_call>":       false,
+		"Hm.\n<tool_call>?? stop !!</tool_call>": false,
+	} {
+		if got := scan(offered(), reply, parsers.Stopped, 1).Faults; len(got) != 1 || got[0].Empty != want {
+			t.Errorf("%q gives the faults %v", reply, got)
+		}
+	}
+}

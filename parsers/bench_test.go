@@ -100,6 +100,11 @@ var hostile = map[string][2]string{
 	"quotes":          {`<tool_call>{"name": "set_timer", "arguments": {"label": "`, `a "b" `},
 	"words":           {`<tool_call>{"name": "set_timer", "arguments": {"label": `, "a "},
 	"drafts":          {"<think>", `<tool_call>stop</tool_call>`},
+	"opening calls":   {"", "stop()\n"},
+	"examples":        {"", "See:\n\n<tool_call>stop</tool_call>\n\n"},
+	"broken examples": {"", "Or [TOOL_CALLS]{? "},
+	"tokens as words": {"", "a <eos> "},
+	"list items":      {"<function=create_event>", "<parameter=guests>a</parameter>"},
 	"headers":         {"", "<|channel|>"},
 }
 

@@ -1,6 +1,7 @@
 package parsers
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/echo"
@@ -51,15 +52,19 @@ func (b *openBlock) close() {
 	}
 }
 
-// drafts is the calls that end the reasoning so far. They count only if the reply has no other:
+// drafts is the calls that end the reasoning so far. They count only if the answer is empty:
 //
 //	<think><tool_call>…</tool_call></think>            delivered when the turn ends
+//	<think><tool_call>…</tool_call></think>I won't.    overruled
 //	<think><tool_call>…</tool_call> No, wait.</think>  text of the thought
 type drafts struct {
 	calls     []echo.Result
-	field     Field // where they stand
-	inContent bool  // the content has had one, even if the model wrote on
+	field     Field           // where they stand
+	inContent bool            // the content has had one, even if the model wrote on
+	answered  map[string]bool // the calls of safe tools that the answer has made since
 }
+
+var errOverruled = errors.New("the answer did not make the call")
 
 func (d *drafts) add(res echo.Result, in Field) {
 	d.calls, d.field = append(d.calls, res), in
@@ -71,38 +76,61 @@ func (d *drafts) any() bool { return len(d.calls) > 0 }
 // clear notes that the thought has gone on.
 func (d *drafts) clear() { d.calls = nil }
 
-// distinct returns each of the calls once.
+// noteAnswered notes a call of the answer, so that the same one is not delivered again from the reasoning.
+func (d *drafts) noteAnswered(res echo.Result) {
+	if !d.any() {
+		return
+	}
+	if d.answered == nil {
+		d.answered = map[string]bool{}
+	}
+	d.answered[res.Key()] = true
+}
+
+// distinct returns each of the calls once, and none that the answer has made.
 func (d *drafts) distinct() []echo.Result {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(d.calls, func(res echo.Result) bool {
 		key := res.Key()
-		repeated := seen[key]
+		repeated := seen[key] || d.answered[key]
 		seen[key] = true
 		return repeated
 	})
 }
 
-// settleReasoning emits what the reasoning holds for a reply whose answer has had no call.
+// settleReasoning emits what the reasoning holds, now that the answer is known.
 func (r *reply) settleReasoning(end End) {
 	d, out := &r.drafts, &r.content.out
 	mayHaveProse := out.AnswerBegun() || r.block.isOpen() && out.Begun()
-	if mayHaveProse && echo.Any(d.calls, echo.EarlierCopy) {
+	if (mayHaveProse || r.attempted) && echo.Any(d.calls, echo.MaybeCopy) {
 		out.ReportCopies(d.calls)
 		d.clear()
 	}
 	switch {
-	case d.any() && end == Cut:
-		r.drop(d.field, d.calls[0].Break(literal.ErrOpen))
 	case d.any():
-		origin := InReasoning
-		if r.block.isOpen() {
-			origin = Marked
-		}
-		for _, res := range d.distinct() {
-			r.emit(Event{Kind: Called, Field: d.field, Call: newCall(res.Result, origin), Offset: res.From})
-		}
-	case r.block.isOpen() && end == Stopped:
+		r.settleDrafts(end)
+	case r.block.isOpen() && end == Stopped && !r.attempted:
 		r.rescanAsAnswer()
+	}
+}
+
+// settleDrafts emits the calls that ended the reasoning. An answer is the model's decision, and overrules all but the safe.
+func (r *reply) settleDrafts(end End) {
+	d, origin := &r.drafts, InReasoning
+	if r.block.isOpen() {
+		origin = Marked // the calls have closed the block
+	}
+	declined := r.content.out.AnswerBegun() || r.summary.EmptyList
+	for _, res := range d.distinct() {
+		stands := !declined && !r.attempted || r.options.isSafe(res)
+		switch {
+		case stands && end == Cut:
+			r.drop(d.field, res.Break(literal.ErrOpen))
+		case stands:
+			r.emit(Event{Kind: Called, Field: d.field, Call: newCall(res.Result, origin), Offset: res.From})
+		case !r.attempted: // beside the answer's own calls, a draft is not worth a report
+			r.drop(d.field, res.Break(errOverruled))
+		}
 	}
 }
 

@@ -1,6 +1,9 @@
 package parsers
 
 import (
+	"slices"
+
+	"github.com/toolhoist/toolhoist/parsers/internal/body"
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/dialect"
 	"github.com/toolhoist/toolhoist/parsers/internal/echo"
@@ -22,7 +25,8 @@ type field struct {
 
 	region    region
 	previous  previous
-	turnEnded bool // nothing has come since an end-of-turn token
+	turnEnded bool         // nothing has come since an end-of-turn token
+	doubt     output.Doubt // on the marked calls since the last text
 	section   section
 	framing   framing
 	wrapper   string // the tag that will close the answer
@@ -53,6 +57,7 @@ type section struct {
 	brokenDraftEnd int              // in reasoning, calls before this position are quoted in a broken one
 	inResidue      bool             // this message will end at a header that has lost its tokens
 	toUser         bool             // this message is addressed to the user, so call syntax in it is prose
+	meantTo        int              // the unmarked calls that open the answer are known to be no example up to this position
 }
 
 func (f *field) begin(r *reply, id Field, thinking bool) {
@@ -66,7 +71,7 @@ func (f *field) thinking() bool { return f.region == inThought || f.id == Reason
 
 // beginSection begins a block of reasoning, or the answer after one.
 func (f *field) beginSection(thinking bool) {
-	f.region, f.section = inAnswer, section{}
+	f.region, f.section, f.doubt = inAnswer, section{}, 0
 	if thinking {
 		f.region = inThought
 	}
@@ -89,7 +94,7 @@ func (f *field) spot() prose.Spot {
 		Position: &f.at, Cursor: &f.c, Markers: dialect.Markers, Tools: f.reply.tools, Start: f.out.Start(),
 		Context: prose.Context{
 			AtStart: f.previous == nothingYet, AfterCall: f.previous == someCall, Begun: f.out.Begun(),
-			AmidCalls: f.out.HasParked() || f.region == inKeptCall, InMessages: f.framing == byTokens, ToUser: f.section.toUser,
+			AmidCalls: f.out.Parked() > 0 || f.region == inKeptCall, InMessages: f.framing == byTokens, ToUser: f.section.toUser,
 		},
 	}
 }
@@ -100,7 +105,7 @@ func (f *field) take(n int) []byte {
 		f.reply.drafts.clear()
 	}
 	f.out.Take()
-	f.previous, f.turnEnded = someText, false
+	f.previous, f.turnEnded, f.doubt = someText, false, 0
 	start := f.c.Pos()
 	f.c.MoveTo(start + n)
 	return f.c.Bytes(start, start+n)
@@ -127,10 +132,10 @@ func (f *field) hold() {
 	f.previous, f.turnEnded = max(f.previous, someText), false
 }
 
-// park sets what has been read aside, with the results that it gives if no prose follows.
-func (f *field) park(results []echo.Result) {
+// park sets what has been read aside, with the results that it gives unless the doubt holds.
+func (f *field) park(doubt output.Doubt, results []echo.Result) {
 	f.hold()
-	f.out.Park(results)
+	f.out.Park(doubt, results)
 }
 
 // dropMarkup removes what has been read, with anything that waited before it.
@@ -163,6 +168,14 @@ func (e *events) CallAsText(text []byte, at int, call echo.Result) {
 	e.reply.emit(Event{Kind: Prose, Field: e.id, Text: text, Call: newCall(call.Result, Unmarked), Offset: at})
 }
 
-func (e *events) Result(res echo.Result) { e.reply.report(e.id, res.Result) }
+func (e *events) Result(res echo.Result) { e.reply.report(e.id, res) }
 
 func (e *events) Quoted(res echo.Result) { e.reply.drop(e.id, res.Refused().Result) }
+
+func (e *events) Overruled(results []echo.Result) bool {
+	o := &e.reply.options
+	return o.Overruled != nil && slices.ContainsFunc(results, func(res echo.Result) bool {
+		isUnmarkedCall := res.Kind == body.Whole && res.Unmarked
+		return isUnmarkedCall && !o.isSafe(res) && o.Overruled(newCall(res.Result, Unmarked))
+	})
+}

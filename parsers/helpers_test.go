@@ -16,21 +16,26 @@ var offered = sync.OnceValue(func() parsers.Options {
 	if err != nil {
 		panic(err)
 	}
+	return parsers.Options{Tools: toolsOf(string(text))}
+})
+
+// toolsOf reads a list of tools as a request has it.
+func toolsOf(text string) *parsers.Toolset {
 	var list []struct {
 		Function struct {
 			Name       string
 			Parameters json.RawMessage
 		}
 	}
-	if err := json.Unmarshal(text, &list); err != nil {
+	if err := json.Unmarshal([]byte(text), &list); err != nil {
 		panic(err)
 	}
 	var tools []parsers.Tool
 	for _, t := range list {
 		tools = append(tools, parsers.Tool{Name: t.Function.Name, Parameters: t.Function.Parameters})
 	}
-	return parsers.Options{Tools: parsers.NewToolset(tools)}
-})
+	return parsers.NewToolset(tools)
+}
 
 // outcome is all that came of a reply.
 type outcome struct {

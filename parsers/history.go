@@ -26,6 +26,12 @@ func (o *Options) Planted(call *Call, alone bool) bool {
 
 func (o *Options) judge(markers *marker.Table) echo.Judge {
 	return echo.Judge{
-		History: (*echo.History)(o.History), Tools: o.Tools.set(), Markers: markers, Syntax: o.Syntax.own(), Asked: o.AskedDialect,
+		History: (*echo.History)(
+			o.History,
+		),
+		Tools:   o.Tools.set(),
+		Markers: markers,
+		Syntax:  o.Syntax.own(),
+		Asked:   o.AskedDialect,
 	}
 }

@@ -227,13 +227,22 @@ func (l *loop) readMarker(m *marker.Marker, end int) bool {
 	c := &l.c
 	isMarkup := c.WithEscapes(c.Peek() == '&', func() bool {
 		c.MoveTo(end)
-		return c.WithLimit(cursor.NoLimit, func() bool { return !l.spot().Quoted(m) && l.handle(m) })
+		return c.WithLimit(cursor.NoLimit, func() bool {
+			return !l.spot().Quoted(m) && !l.isReadOut(m) && l.handle(m)
+		})
 	})
 	if !isMarkup {
 		c.MoveTo(l.out.Start())
 		l.spot().NoteMention(m)
 	}
 	return isMarkup
+}
+
+// isReadOut reports whether a marker that would hide the rest of the answer is a part of a text that the model was given.
+func (l *loop) isReadOut(m *marker.Marker) bool {
+	amidAnswer := !l.thinking() && l.out.AnswerBegun() && l.previous == someText
+	hides := m.IsAny(marker.ThinkOpener, marker.ThoughtMessage, marker.ForeignTurn, marker.RoleHeader)
+	return amidAnswer && hides && calls{&l.field}.judge().ReadsOut(&l.c, l.out.Start())
 }
 
 // handle acts on the marker that has just been read, and reports whether it was one.

@@ -4,10 +4,12 @@ import (
 	"errors"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/body"
+	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/dialect"
 	"github.com/toolhoist/toolhoist/parsers/internal/echo"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 	"github.com/toolhoist/toolhoist/parsers/internal/marker"
+	"github.com/toolhoist/toolhoist/parsers/internal/output"
 	"github.com/toolhoist/toolhoist/parsers/internal/prose"
 )
 
@@ -15,7 +17,7 @@ import (
 type markedCalls struct{ *field }
 
 // attempt is one reading of marked calls. In the answer it delivers each of the model's own at once. Copies wait, as markup
-// that holds nothing else is prose, and so does all that stands in reasoning.
+// that holds nothing else is prose. So does all that stands in reasoning, or where it may be an example.
 type attempt struct {
 	calls
 	*body.Reader
@@ -53,6 +55,7 @@ func (s markedCalls) open(m *marker.Marker) bool {
 	if spot.AfterWord() && spot.IsEmptyPair(m) {
 		return false
 	}
+	s.raiseDoubt(m.Openings[0].Close)
 	a := s.begin(around.LikeAWord())
 	err := a.ReadAfter(m)
 	switch {
@@ -62,6 +65,30 @@ func (s markedCalls) open(m *marker.Marker) bool {
 		return a.endUnmatched(around)
 	}
 	return a.end(err)
+}
+
+// raiseDoubt notes whether the calls that end at this closer stand as an example would: in a sentence, after a colon or
+// under a heading. Then only the text after them tells.
+// Calls that follow one another share the doubt of the first.
+func (s markedCalls) raiseDoubt(closer string) {
+	at := &s.at
+	switch {
+	case s.doubt != 0 && s.out.Parked() > mostInDoubt:
+		s.out.Settle(false)
+		s.doubt = 0
+	case s.doubt != 0:
+		s.out.Expedite(calls(s).isSafe)
+	case s.thinking(), closer == body.CodeFence:
+	case at.WithinSentence():
+		s.doubt = output.RestOfSentence | output.NextParagraph
+		if at.InIntroducedParagraph() {
+			s.doubt |= output.MoreProse
+		}
+	case at.InIntroducedParagraph(), at.UnderHeading():
+		s.doubt = output.MoreProse
+	case at.BeginsLine() && at.LeadIn().Introduces():
+		s.doubt = output.NextParagraph
+	}
 }
 
 // dropArguments drops the arguments of a call whose head is missing: <parameter=location>Oslo</parameter>.
@@ -118,15 +145,25 @@ func (a *attempt) receive(res body.Result) {
 	a.last = a.judge().Next(&a.c, previous, res)
 	a.count++
 	a.hasOwn = a.hasOwn || a.last.Verdict == echo.Own
-	if a.thinking() || !a.hasOwn {
+	if a.thinking() || !a.hasOwn || a.isInDoubt(a.last) {
 		a.waiting = append(a.waiting, a.last)
 		return
 	}
-	for _, res := range a.waiting {
-		a.pass(res)
+	if overtakes := a.doubt != 0 && a.isSafe(a.last) && a.count <= mostInDoubt; !overtakes {
+		for _, res := range a.waiting {
+			a.pass(res)
+		}
+		a.waiting = nil
 	}
-	a.waiting = nil
 	a.pass(a.last)
+}
+
+// isInDoubt reports whether a result has to wait for the text after it. A sentence quotes a safe call like any other.
+func (a *attempt) isInDoubt(res echo.Result) bool {
+	if a.doubt == 0 || a.count > mostInDoubt || errors.Is(res.Err, body.ErrTooLong) {
+		return false
+	}
+	return a.doubt&output.RestOfSentence != 0 || !a.isSafe(res)
 }
 
 // pass passes on one result of markup that holds a call of the model's own.
@@ -134,7 +171,7 @@ func (a *attempt) pass(res echo.Result) {
 	switch res.Verdict {
 	case echo.Own:
 		a.deliver(res)
-	case echo.EarlierCopy:
+	case echo.MaybeCopy:
 		a.out.ParkResult(res)
 	case echo.Copy:
 		a.deliver(res.Refused())
@@ -146,6 +183,8 @@ func (a *attempt) endUnmatched(around prose.Surroundings) bool {
 	cutOff, provesMarkup := a.CutOff(), a.ProvesMarkup()
 	switch {
 	case !a.thinking() && a.c.Try(a.SkipWordsInSection):
+	case a.doubt&output.RestOfSentence != 0 && !cutOff && a.spot().EndsItem(a.Closer()):
+		return false
 	case !provesMarkup, around.OnlyMention(cutOff), a.spot().IsTalkedAbout(a.Closer(), around):
 		return false
 	case a.OpensSection():
@@ -172,6 +211,9 @@ func (a *attempt) end(err error) bool {
 		a.Fail(err)
 		if len(a.waiting) > 0 {
 			a.SkipBroken(err)
+			if a.doubt != 0 && a.swallowedProse(err) {
+				return false
+			}
 		} else {
 			a.dropMarkup()
 			a.out.Discard(func() { a.SkipBroken(err) })
@@ -181,10 +223,34 @@ func (a *attempt) end(err error) bool {
 	switch {
 	case a.thinking() && echo.Any(a.waiting, echo.Copy):
 		a.quoteCopies(a.waiting)
-	case a.thinking() || !a.keepCopies(a.waiting):
+	case a.thinking(), len(a.waiting) == 0:
 		a.removeMarkup()
+	case !a.keepCopies(a.waiting):
+		a.parkInDoubt()
 	}
 	return true
+}
+
+// swallowedProse reports whether the search for the end of a broken call has found none, and run on to that of a sentence.
+// A string that was left open in a call of an offered tool may end so too, and is no prose.
+func (a *attempt) swallowedProse(err error) bool {
+	c := &a.c
+	someDelivered, leftOpen := a.count > len(a.waiting), a.last.Offered && errors.Is(err, literal.ErrOpen)
+	if someDelivered || leftOpen || !c.MayRewind() {
+		return false
+	}
+	ranToEnd := c.Peek() == cursor.EOF && c.Stopped() || dialect.Markers.Peek(c).SurelyEndsTurn()
+	return ranToEnd && prose.EndingOf(c.Bytes(a.out.Start(), c.Pos())) == prose.Stop
+}
+
+// parkInDoubt sets the calls aside until the text after them shows whether they are an example.
+func (a *attempt) parkInDoubt() {
+	doubt := a.doubt
+	if echo.Any(a.waiting, echo.MaybeCopy) {
+		doubt = output.AnyProse
+	}
+	a.park(doubt, a.waiting)
+	a.endCalls()
 }
 
 // removeMarkup removes what has been read. In reasoning it waits, with its calls, for what follows.
@@ -200,6 +266,11 @@ func (a *attempt) removeMarkup() {
 	} else {
 		a.dropMarkup()
 	}
+	a.endCalls()
+}
+
+// endCalls notes that calls have ended at the cursor, and ends the reply if an invented result follows.
+func (a *attempt) endCalls() {
 	a.previous = someCall
 	a.out.Advance()
 	if a.TakeResultOpener() {

@@ -45,6 +45,11 @@ func (s messages) read(m *marker.Marker) bool {
 		if namedOnly && s.thinking() && spot.AfterWord() && spot.WordEnds() {
 			return false // "It goes under <|channel|>final and no other."
 		}
+		inAnswersSentence := s.framing == noMessages && !s.thinking() && spot.AfterWord() && spot.WithinSentence()
+		if inAnswersSentence && !cutOff && !h.AddressesTool() {
+			spot.OpenLineSample()
+			return false
+		}
 		s.framing = byTokens
 	}
 	switch {
@@ -151,6 +156,7 @@ func (s messages) readAddressed(name string, isCall bool) bool {
 		s.leave()
 		c.MoveTo(end)
 	}
+	markedCalls(s).raiseDoubt(dialect.Harmony.Close)
 	if c.Ahead(func() bool { c.SkipSpace(); return dialect.Markers.Peek(c).Is(marker.CallOpener) }) {
 		calls(s).keepLeadIn()
 		s.dropMarker() // the call is in a dialect of its own, which names the tool again

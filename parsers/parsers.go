@@ -4,6 +4,11 @@
 // pieces. Neither does I/O, and neither has to be told the dialect.
 package parsers
 
+import (
+	"github.com/toolhoist/toolhoist/parsers/internal/body"
+	"github.com/toolhoist/toolhoist/parsers/internal/echo"
+)
+
 // Options describes the request that a reply answers.
 type Options struct {
 	// Tools are the offered tools; nil means none.
@@ -34,6 +39,14 @@ type Options struct {
 	// shown and stays prose, as when the backend has structured other calls in the same reply.
 	Overruled func(call *Call) bool
 }
+
+// isSafe reports whether a result is a call to which every doubt goes.
+func (o *Options) isSafe(res echo.Result) bool {
+	isCall := res.Kind == body.Whole && res.Offered
+	return isCall && o.Safe != nil && o.Safe(res.Name) && !o.isGuarded(res.Name)
+}
+
+func (o *Options) isGuarded(tool string) bool { return o.Guarded != nil && o.Guarded(tool) }
 
 // Field says in which field of its message the backend sent some text.
 type Field uint8
@@ -84,7 +97,7 @@ type Origin uint8
 const (
 	Marked      Origin = iota // in a dialect's markers, or in their residue
 	Unmarked                  // as bare JSON, name(args) or a bare name
-	InReasoning               // marked, at the end of the reasoning of a reply whose text has no other call
+	InReasoning               // marked, at the end of the reasoning of a reply whose answer is empty
 	Structured                // by the backend, in tool_calls
 )
 
@@ -108,6 +121,7 @@ const (
 	Declaration Reason = "declaration" // a tool's declaration, echoed
 	TooLarge    Reason = "too_large"   // past the limit of length or of nesting
 	Draft       Reason = "draft"       // the model wrote on after it, in text that may have been reasoning
+	Overruled   Reason = "overruled"   // it ended the reasoning, and the answer after it did not make it
 	Echoed      Reason = "echoed"      // it copies text that the model was given; unlike the others, it stays in the text
 )
 
@@ -116,6 +130,7 @@ type Fault struct {
 	Reason  Reason
 	Dialect string
 	Tool    string // the offered tool that the markup named, by the tool's own name; empty if it named none
+	Empty   bool   // the model stopped with nothing but white space and markers after the opener
 }
 
 // Summary is what is known of a reply once it has ended.

@@ -40,28 +40,32 @@ const (
 )
 
 // report emits a result, unless it is a call that has already come in the other way, marked or unmarked.
-func (r *reply) report(in Field, res body.Result) {
+func (r *reply) report(in Field, res echo.Result) {
 	switch res.Kind {
 	case body.EmptyList:
 		r.summary.EmptyList = true
 	case body.Broken:
 		r.attempted = true
-		r.drop(in, res)
+		r.drop(in, res.Result)
 	case body.Whole:
 		// A call that has only a closer may be an echo of one that had its opener too, as LFM writes.
 		hasOpener := !res.Unmarked && res.Repairs&literal.MissingOpener == 0
 		repeated := r.repeats.Repeats(res.Name, res.Arguments, !hasOpener)
-		firstIsIgnored := r.options.MarkedOnly && hasOpener
-		if !repeated || firstIsIgnored {
+		safe := r.options.isSafe(res)
+		needsMarkers := r.options.MarkedOnly && !safe || r.options.isGuarded(res.Name)
+		if safe {
+			r.drafts.noteAnswered(res)
+		}
+		if firstIsIgnored := needsMarkers && hasOpener; !repeated || firstIsIgnored {
 			r.attempted = true
-			r.emit(Event{Kind: Called, Field: in, Call: newCall(res, originOf(res)), Offset: res.From})
+			r.emit(Event{Kind: Called, Field: in, Call: newCall(res.Result, originOf(res.Result)), Offset: res.From})
 		}
 	}
 }
 
 // drop emits the fault of a broken result.
 func (r *reply) drop(in Field, res body.Result) {
-	fault := &Fault{Reason: reasonFor(res.Err), Dialect: res.Dialect, Tool: res.Name}
+	fault := &Fault{Reason: reasonFor(res.Err), Dialect: res.Dialect, Tool: res.Name, Empty: res.Empty}
 	r.emit(Event{Kind: Dropped, Field: in, Fault: fault, Offset: res.From})
 }
 
@@ -72,9 +76,7 @@ func (r *reply) conclude(end End) {
 	}
 	r.turn = turnOver
 	r.content.out.Settle(end == Cut)
-	if !r.attempted {
-		r.settleReasoning(end)
-	}
+	r.settleReasoning(end)
 	r.drafts.clear()
 	r.block.text = nil
 }
@@ -111,6 +113,8 @@ func reasonFor(err error) Reason {
 		return Declaration
 	case errors.Is(err, echo.ErrCopy):
 		return Echoed
+	case errors.Is(err, errOverruled):
+		return Overruled
 	}
 	return Unreadable
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/dialect"
 	"github.com/toolhoist/toolhoist/parsers/internal/marker"
+	"github.com/toolhoist/toolhoist/parsers/internal/output"
 	"github.com/toolhoist/toolhoist/parsers/internal/toolset"
 )
 
@@ -18,7 +19,7 @@ func (s turns) end(m *marker.Marker) bool {
 	spot := s.spot()
 	mustBeLast := m.AlsoHTML && !spot.AfterCall || s.region == inKeptCall
 	switch {
-	case mustBeLast && !spot.OnlyEndFollows():
+	case m.AlsoHTML && spot.WasMentioned(m) && !spot.AfterCall, mustBeLast && !spot.OnlyEndFollows():
 		return false
 	case s.framing != noMessages:
 		return s.endMessage(m)
@@ -79,6 +80,8 @@ func (s turns) beginForeign(m *marker.Marker) bool {
 	switch {
 	case spot.InSentence(), m.AfterName != "" && !s.takeNameAnd(m.AfterName):
 		return false
+	case s.doubt&output.MoreProse != 0 && isASCIILetter(m.Text[0]):
+		return false // an example goes on: "Observation:"
 	case m.OpensResult && s.thinking() && !s.reply.drafts.any():
 		return false // the model is thinking about a result that it was given
 	case m.OpensResult && s.reply.options.KeepCallMarkup && !spot.OnlyEndFollows():

@@ -2,7 +2,9 @@ package parsers
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/body"
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
@@ -10,6 +12,8 @@ import (
 	"github.com/toolhoist/toolhoist/parsers/internal/echo"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 	"github.com/toolhoist/toolhoist/parsers/internal/marker"
+	"github.com/toolhoist/toolhoist/parsers/internal/output"
+	"github.com/toolhoist/toolhoist/parsers/internal/prose"
 	"github.com/toolhoist/toolhoist/parsers/internal/toolset"
 )
 
@@ -101,32 +105,123 @@ func (s unmarkedCalls) readLine(at body.LinePlace) (body.Line, []echo.Result) {
 	return line, results
 }
 
-// takeLine reads a line of calls. Those that open the answer are delivered at once. Others are parked, as in
-// "Sure.\nstop()", where only what follows tells a call from an example.
+// isPlainWord reports whether a result is a name alone that may as well be an answer, as "stop" is.
+func (s unmarkedCalls) isPlainWord(res echo.Result) bool {
+	return res.Dialect == dialect.Unmarked.Name.Name && toolset.IsPlainWord(res.Name) && !s.reply.options.isSafe(res)
+}
+
+// takeLine reads a line of calls, and reports whether it has dealt with it.
 func (s unmarkedCalls) takeLine() bool {
 	afterProse := s.out.AnswerBegun()
 	line, results := s.readLine(body.LinePlace{First: !afterProse})
 	closed := line.ClosedBy != ""
-	opensAnswer := s.at.BeginsLine() && !afterProse && !s.out.HasParked()
 	midSentence := !s.at.BeginsLine() && !marker.IsStop(s.at.Prev())
 	switch {
-	case len(results) == 0, line.ProseAdjacent && !opensAnswer:
+	case len(results) == 0, line.ProseAdjacent && !s.opensAnswer():
 		return false
+	case s.isPlainWord(results[0]):
+		return s.takeAnnouncement(results[0])
 	case midSentence && !closed:
 		return s.takeTrailing(results)
 	case afterProse && !closed && slices.ContainsFunc(results, mayBeCode):
+		s.out.NoteExample()
 		return false
 	case calls(s).keepCopies(results):
 		return true
 	}
 	mustStandAlone := line.NameOnly || results[0].Kind == body.EmptyList
-	undecided := mustStandAlone || !opensAnswer || line.MayGoOn
-	if undecided && !closed || echo.Any(results, echo.EarlierCopy) {
-		s.park(results)
-	} else {
+	switch {
+	case mustStandAlone && !closed, echo.Any(results, echo.MaybeCopy):
+		s.park(output.AnyProse, results)
+	case closed:
 		s.deliverLine(results)
+	default:
+		s.weigh(line, results)
 	}
 	return true
+}
+
+func (s unmarkedCalls) opensAnswer() bool {
+	return s.at.BeginsLine() && !s.out.AnswerBegun() && s.out.Parked() == 0
+}
+
+// weigh tells calls from an example by the prose beside them. Those that open the answer are judged by the line after them,
+// and others by the line before, and are then parked, as they count only if they end the answer. Safe ones always count.
+func (s unmarkedCalls) weigh(line body.Line, results []echo.Result) {
+	for len(results) > 0 && calls(s).isSafe(results[0]) {
+		calls(s).deliver(results[0])
+		results = results[1:]
+	}
+	opensAnswer := s.opensAnswer()
+	switch {
+	case len(results) == 0:
+		s.deliverLine(nil)
+	case opensAnswer && s.provesExample(line, results), !opensAnswer && s.isIntroduced():
+		s.out.NoteExample()
+		calls(s).deliverSafe(results)
+		s.quote()
+	case opensAnswer && !line.MayGoOn:
+		s.deliverLine(results)
+	default:
+		s.park(output.AnyProse, calls(s).deliverSafe(results))
+	}
+}
+
+// isIntroduced reports whether the text before a line of calls shows it to be an example: "I will not run this:".
+func (s unmarkedCalls) isIntroduced() bool {
+	return s.at.LeadIn().Introduces() || s.at.UnderHeading() || s.at.UnderCode()
+}
+
+// provesExample reports whether what follows the calls that open the answer shows them to be an example.
+func (s unmarkedCalls) provesExample(line body.Line, results []echo.Result) bool {
+	c := &s.c
+	mustDecide := line.ProseAdjacent || c.OverLimit()
+	if !mustDecide && c.Pos() > s.section.meantTo && c.WithLimit(body.MaxCall, s.commentFollows) {
+		return true
+	}
+	return (*events)(s.field).Overruled(results)
+}
+
+// commentFollows looks past any more lines of calls, and reports whether the first line of prose comments on them.
+func (s unmarkedCalls) commentFollows() bool {
+	c := &s.c
+	defer c.MoveTo(c.Pos())
+	for range mostInDoubt {
+		s.section.meantTo = c.Pos()
+		if c.SkipSpace() == cursor.EOF || s.markupFollows() {
+			return false
+		}
+		start := c.Pos()
+		line := calls(s).source().ReadLine(dialect.Unmarked, body.LinePlace{First: true})
+		if len(line.Results) == 0 {
+			c.MoveTo(start)
+			return s.takeComment()
+		}
+		if line.ProseAdjacent {
+			break
+		}
+	}
+	s.section.meantTo = c.Pos()
+	return false
+}
+
+func (s unmarkedCalls) markupFollows() bool {
+	c := &s.c
+	return c.Ahead(func() bool {
+		m := s.reply.markers.Take(c, marker.OwnLine|marker.AfterCall)
+		return m != nil && !m.IsAny(marker.PlainTag, marker.QuoteMark, marker.QuotingTag)
+	})
+}
+
+var lineOrTag = cursor.NewSet("\n<")
+
+// takeComment reads a line of prose, up to any token that ends the turn, and reports whether it comments on a call.
+func (s unmarkedCalls) takeComment() bool {
+	c, start := &s.c, s.c.Pos()
+	for c.Until(lineOrTag) == '<' && !dialect.Markers.Peek(c).EndsTurn() {
+		c.Next()
+	}
+	return prose.CommentsOnCall(c.Bytes(start, c.Pos()))
 }
 
 func (s unmarkedCalls) deliverLine(results []echo.Result) {
@@ -155,6 +250,17 @@ func (s unmarkedCalls) takeTrailing(results []echo.Result) bool {
 	return true
 }
 
+// takeAnnouncement sets aside a plain word that a marked call follows, so that it is not spoken if that is the same call.
+func (s unmarkedCalls) takeAnnouncement(word echo.Result) bool {
+	c := &s.c
+	if !c.Ahead(func() bool { c.SkipSpace(); return dialect.Markers.Peek(c).OpensCall() }) {
+		return false
+	}
+	s.hold()
+	s.out.ParkProse(word)
+	return true
+}
+
 func isPythonCall(res echo.Result) bool {
 	return res.Kind == body.Whole && res.Dialect == dialect.Unmarked.Python.Name
 }
@@ -167,10 +273,9 @@ func (s unmarkedCalls) takeFence() bool {
 	c := &s.c
 	sign := cursor.NewSet(c.Text(c.Pos(), c.Pos()+1))
 	fence := c.Span(sign, toolset.LongestName)
-	c.Try(func() bool {
-		c.Skip(cursor.Blanks)
-		return c.Skip(toolset.NameBytes) && c.At("\n", "\r", " ", "[", `{"`)
-	})
+	if !callLanguages.MatchString(s.takeLanguage()) {
+		return false
+	}
 	var results []echo.Result
 	for c.SkipSpace() != cursor.EOF && !c.Take(fence) && !dialect.Markers.Peek(c).EndsTurn() {
 		if c.Try(func() bool { return c.Skip(sign) && c.Peek() == cursor.EOF }) {
@@ -190,10 +295,29 @@ func (s unmarkedCalls) takeFence() bool {
 		return false
 	}
 	if !calls(s).keepCopies(results) {
-		s.park(results)
+		s.park(output.AnyProse, results)
 	}
 	return true
 }
+
+var languageBytes = cursor.LettersAnd("0123456789_-./+#")
+
+// takeLanguage reads the language that a fence names, if it names one.
+func (s unmarkedCalls) takeLanguage() (language string) {
+	c := &s.c
+	named := c.Try(func() bool {
+		c.Skip(cursor.Blanks)
+		language = c.Span(languageBytes, toolset.LongestName)
+		return language != "" && c.At("\n", "\r", " ", "[", `{"`)
+	})
+	if !named {
+		return ""
+	}
+	return strings.ToLower(language)
+}
+
+// callLanguages matches what a fence around calls may name: nothing, JSON, Python, XML, or that it holds calls.
+var callLanguages = regexp.MustCompile(`^(json[l5c]?|py(thon3?)?|xml|)$|tool|function|call`)
 
 // readInFence reads marked or unmarked calls, if there are any.
 func (s unmarkedCalls) readInFence() []echo.Result {
@@ -204,7 +328,7 @@ func (s unmarkedCalls) readInFence() []echo.Result {
 		}
 	}
 	line, results := s.readLine(body.LinePlace{First: true, Fenced: true})
-	if line.ProseAdjacent {
+	if line.ProseAdjacent || slices.ContainsFunc(results, s.isPlainWord) {
 		return nil
 	}
 	return results

@@ -41,6 +41,7 @@ func TestRetries(t *testing.T) {
 		"unreadable, then declined": {question, say(junk), say(declined), constrained, says("Hello there.")},
 		"misfit among several":      {question, say(misfit + leakedCall), say(""), none, calls("", `set_timer{"minutes":"five"}`, weatherCall)},
 		"junk after a greeting":     {question, say("Hi!" + junk), say(declined), constrained, says("Hi!")},
+		"a bare opener after prose": {question, say("Hi!\n<tool_call>"), say(callAsJSON), none, says("Hi!\n")},
 		"junk after a call":         {question, say(leakedCall + junk), say(""), none, calls("", weatherCall)},
 		"retry names no tool":       {question, say("Hi!" + junk), say(`{"name":"fly","arguments":{}}`), constrained, says("Hi!")},
 		"retry is cut off":          {question, say("Hi!" + junk), fake.Reply{Content: callAsJSON[:50], Finish: "length"}, constrained, says("Hi!")},

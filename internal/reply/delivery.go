@@ -256,6 +256,13 @@ func (c *choice) deliver(call *chat.ToolCall) {
 func (c *choice) fault(f *parsers.Fault) {
 	c.drop(f.Reason, f.Dialect)
 	c.cutOff = c.cutOff || f.Reason == parsers.CutOff
+	if f.Reason == parsers.Overruled { // the answer is the model's decision, so nothing was lost
+		return
+	}
+	if f.Empty && c.spoke { // nothing shows which call was meant, or that any was
+		c.refused = true
+		return
+	}
 	if f.Tool != "" && !c.reply.request.ToolChoice.Allows(f.Tool) { // mending it would be of no use
 		c.refused = true
 		c.outcome.Dropped = appendOnce(c.outcome.Dropped, chat.NotChosen)

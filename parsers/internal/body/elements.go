@@ -2,6 +2,7 @@ package body
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
@@ -14,40 +15,52 @@ func (t *taggedCall) takePrefixed(text string) bool {
 }
 
 // elementFollows reads an opening tag whose name is an argument's key, as in <location>Paris</location>.
-func (t *taggedCall) elementFollows() (key string, ok bool) {
+func (t *taggedCall) elementFollows() (tag elementTag, ok bool) {
 	c := t.c
 	ok = c.Try(func() bool {
 		t.prefixed = t.markers.TakeTagPrefix(c)
 		known := t.peekMarker() != nil
-		key = t.openingTag()
+		tag = t.openingTag()
 		head, _ := t.BareHead()
-		if key == "" || head == "" {
+		if tag.name == "" || head == "" {
 			return false
 		}
-		return t.prefixed || t.tool.Schema().Declares(key) || !known && t.provenCall()
+		return t.prefixed || t.tool.Schema().Declares(tag.name) || !known && t.provenCall()
 	})
-	return key, ok
+	return tag, ok
 }
 
-func (t *taggedCall) openingTag() (name string) {
+// elementTag is the opening tag of an element.
+type elementTag struct {
+	name  string
+	empty bool // it closes itself
+}
+
+// openingTag reads a tag without attributes. It has no name if none comes next.
+func (t *taggedCall) openingTag() (tag elementTag) {
 	c := t.c
-	if c.Try(func() bool {
+	found := c.Try(func() bool {
 		c.SkipSpace()
 		t.markers.TakeTagPrefix(c)
 		if !c.Take("<") {
 			return false
 		}
-		name = c.Span(tagBytes, longestName)
-		return name != "" && c.Take(">")
-	}) {
-		return name
+		tag.name = c.Span(tagBytes, longestName)
+		tag.empty = tag.name != "" && c.TakeAny("/>", " />") != ""
+		return tag.empty || tag.name != "" && c.Take(">")
+	})
+	if !found {
+		return elementTag{}
 	}
-	return ""
+	return tag
 }
 
 // element reads the rest of an element: text, or more elements, which make a list if all are called item.
-func (t *taggedCall) element(name string, schema literal.Schema, depth int) (literal.Value, error) {
-	c := t.c
+func (t *taggedCall) element(tag elementTag, schema literal.Schema, depth int) (literal.Value, error) {
+	c, name := t.c, tag.name
+	if tag.empty {
+		return literal.Value{Kind: schema.EmptyKind(), Key: name}, nil
+	}
 	closer := "</" + name + ">"
 	v := literal.Value{Kind: literal.Object, Key: name}
 	if depth > literal.MaxDepth {
@@ -55,11 +68,11 @@ func (t *taggedCall) element(name string, schema literal.Schema, depth int) (lit
 	}
 	for !schema.OnlyString() || c.Ahead(func() bool { return t.takePrefixed("<") }) {
 		child := t.openingTag()
-		if child == "" {
+		if child.name == "" {
 			break
 		}
-		childSchema := schema.Member(child)
-		if child == "item" && childSchema == nil {
+		childSchema := schema.Member(child.name)
+		if child.name == "item" && childSchema == nil {
 			childSchema = schema.Item(len(v.Items))
 		}
 		item, err := t.element(child, childSchema, depth+1)
@@ -93,6 +106,9 @@ func (t *taggedCall) elementText(name, closer string, schema literal.Schema) (li
 		// Where every tag has the token before it, a tag without it is text.
 		if t.takePrefixed(closer) || !t.prefixed && c.Take(closer) {
 			v := literal.Value{Kind: literal.Raw, Key: name, Text: c.Text(start, end)}
+			if !t.prefixed {
+				v.Text = withoutLayout(v.Text)
+			}
 			if v.Text == "" {
 				v.Kind = schema.EmptyKind()
 			}
@@ -100,4 +116,15 @@ func (t *taggedCall) elementText(name, closer string, schema literal.Schema) (li
 		}
 	}
 	return literal.Value{}, literal.ErrOpen
+}
+
+// withoutLayout removes the line break at each end of a value that stands on lines of its own.
+func withoutLayout(text string) string {
+	for _, newline := range []string{"\r\n", "\n"} {
+		inner, begins := strings.CutPrefix(text, newline)
+		if inner, ends := strings.CutSuffix(inner, newline); begins && ends {
+			return inner
+		}
+	}
+	return text
 }

@@ -23,6 +23,8 @@ var (
 	wrapperKeys  = []string{"function", "tool_call", "function_call", "functionCall", "tool", "tool_calls", "tool_uses"}
 	metadataKeys = []string{"id", "tool_call_id", "call_id", "index", "strict", "required", "description"}
 	callKeys     = slices.Concat(nameKeys, weakNameKeys, toolset.ArgumentKeys, wrapperKeys, metadataKeys)
+	// outcomeKeys are those of a record of a call that has been made.
+	outcomeKeys = []string{"result", "output", "response", "status", "error", "timestamp"}
 	// callTypes are what a "type" says of a call.
 	callTypes = []string{"function", "function_call", "tool_use", "tool_call", "tool"}
 )
@@ -116,10 +118,22 @@ func (e Envelope) call(r *Reader, values *literal.Reader) error {
 	if err := e.complete(r, &o, values.Unclosed); err != nil {
 		return err
 	}
-	if err := o.takeOthers(r.tools.Find(o.Name).Schema()); err != nil {
+	schema := r.tools.Find(o.Name).Schema()
+	if r.unmarked && r.count == 0 && o.hasOutcome(schema) {
+		return ErrNoMatch
+	}
+	if err := o.takeOthers(schema); err != nil {
 		return err
 	}
 	return r.finish(o.RawCall, '}')
+}
+
+// hasOutcome reports whether the object is an entry of a log: {"name": "stop", "arguments": {}, "result": "ok"}.
+func (o *callObject) hasOutcome(schema literal.Schema) bool {
+	return slices.ContainsFunc(
+		o.others,
+		func(v literal.Value) bool { return slices.Contains(outcomeKeys, v.Key) && !schema.Declares(v.Key) },
+	)
 }
 
 // takeOthers moves into the arguments those of the tool that stand beside them, so that none is lost:

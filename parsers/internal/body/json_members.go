@@ -1,6 +1,7 @@
 package body
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -55,8 +56,12 @@ func (r *Reader) callKeyFollows() bool {
 // objectGoesOn reports whether another member or the object's end comes next.
 func (r *Reader) objectGoesOn(values *literal.Reader) bool {
 	c := r.c
-	comma := c.TakeAfterSpace(",")
-	b := c.SkipSpace()
+	err := values.SkipComments()
+	comma := c.Take(",")
+	if cmp.Or(err, values.SkipComments()) != nil {
+		return false
+	}
+	b := c.Peek()
 	objectEnds := b == cursor.EOF || b == '}' || b == ']'
 	if objectEnds || !comma && r.Boundary() == literal.Closer {
 		return true

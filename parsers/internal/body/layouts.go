@@ -1,6 +1,7 @@
 package body
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -111,6 +112,7 @@ func (a Attributes) key(c *cursor.Cursor) (argumentTag, bool) {
 			tag.key = a.attributeValue(c)
 		}
 		more, ok := a.rest(c)
+		tag.empty = ok && bytes.HasSuffix(c.Bytes(c.Pos()-len("/>"), c.Pos()), []byte("/>"))
 		tag.key = cmp.Or(tag.key, more["name"], more["key"])
 		if more["string"] == "true" || more["type"] == "string" {
 			tag.kind = literal.String
@@ -149,6 +151,10 @@ var attributeEscapes = strings.NewReplacer("&amp;", "&", "&quot;", `"`, "&lt;", 
 func (a Attributes) attributeValue(c *cursor.Cursor) string {
 	c.TakeAny(`"`, "'")
 	value := shortText(c)
+	if bare, ok := strings.CutSuffix(value, "/"); ok && c.At(">") && c.Bytes(c.Pos()-1, c.Pos())[0] == '/' {
+		value = bare // the tag closes itself
+		c.MoveTo(c.Pos() - 1)
+	}
 	c.TakeAny(`"`, "'")
 	if a.Escaped {
 		return attributeEscapes.Replace(value)

@@ -12,7 +12,13 @@ import (
 func readRow(t *testing.T, b Body, text string) string {
 	t.Helper()
 	var results []Result
-	r := Source{Cursor: cursor.Over(text), Markers: &marker.Table{}}.reader(0, func(res Result) { results = append(results, res) })
+	r := Source{
+		Cursor:  cursor.Over(text),
+		Markers: &marker.Table{},
+	}.reader(
+		0,
+		func(res Result) { results = append(results, res) },
+	)
 	r.format = &Format{Name: "new", Body: b}
 	if err := b.read(r); err != nil || len(results) != 1 || results[0].Kind != Whole {
 		t.Fatalf("%q gives %+v and the error %v", text, results, err)

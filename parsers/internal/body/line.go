@@ -69,7 +69,7 @@ func (u *lineReader) read(first bool) bool {
 		start, list := c.Pos(), c.At("[")
 		u.from, u.attempt, u.inArguments, u.named = start, c.WatchEnd(), false, false
 		if err := u.statement(first && u.count == 0); err != nil {
-			return u.dropFailed(err, start)
+			return u.dropFailed(err, start, first)
 		}
 		u.ReadTo = c.Pos()
 		mustStandAlone := u.nameOnly || u.Results[0].Kind == EmptyList
@@ -164,7 +164,7 @@ func (u *lineReader) ends() bool {
 }
 
 // dropFailed decides whether text that failed to be a call is dropped as one, and moves past it if so.
-func (u *lineReader) dropFailed(err error, start int) bool {
+func (u *lineReader) dropFailed(err error, start int, first bool) bool {
 	u.endsText = u.attempt.Hit()
 	var drop bool
 	switch {
@@ -173,8 +173,10 @@ func (u *lineReader) dropFailed(err error, start int) bool {
 		drop = u.isMarkupDespite(tooLong)
 	case errors.Is(err, literal.ErrOpen):
 		drop = u.isMarkupDespite(unclosed) && u.skipUnclosed(start)
+	case u.format == u.formats.Python:
+		drop = first && !u.fenced && u.skipWholeAnswer(start)
 	default:
-		closedTooSoon := u.restSkipped && u.format != u.formats.Python && u.ends()
+		closedTooSoon := u.restSkipped && u.ends()
 		drop = closedTooSoon || u.isMarkupDespite(malformed) && u.skipMalformed(start)
 	}
 	if drop {
@@ -194,6 +196,16 @@ func (u *lineReader) skipUnclosed(start int) bool {
 		c.MoveTo(c.Pos() + len(c.Rest()))
 	}
 	return true
+}
+
+// skipWholeAnswer moves past a Python call with a value that cannot be read, and reports whether it is all that the reply
+// holds. With anything after it, or with an ellipsis for a value, it is a line of code.
+func (u *lineReader) skipWholeAnswer(start int) bool {
+	c := u.c
+	if !u.inArguments || !u.skipMalformed(start) || bytes.Contains(c.Bytes(start, c.Pos()), []byte("...")) {
+		return false
+	}
+	return c.Ahead(func() bool { return c.SkipSpace() == cursor.EOF || u.peekMarker().EndsTurn() })
 }
 
 // skipMalformed moves past the brackets that open at start, and reports whether their line ends with them.

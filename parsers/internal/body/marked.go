@@ -77,7 +77,30 @@ func (r *Reader) ReadAfter(m *marker.Marker) error {
 			}
 		}
 	}
+	if r.trust == marker.Ambiguous && c.Try(r.takeNamesAsText) {
+		r.trust, r.close = marker.Certain, ""
+		return literal.ErrSyntax
+	}
 	return ErrNoMatch
+}
+
+// takeNamesAsText reads an offered tool's name and then one of its keys, each between tags. That is an attempt at a call,
+// though nothing shows where its values end: <function>get_weather</function> <parameter>location</parameter> Oslo.
+func (r *Reader) takeNamesAsText() bool {
+	c, start := r.c, r.c.Pos()
+	if !r.tools.SkipName(c) {
+		return false
+	}
+	name := c.Text(start, c.Pos())
+	if !c.Take(r.close) || !c.TakeAfterSpace("<") {
+		return false
+	}
+	tag := c.Span(tagBytes, longestName)
+	isKey := c.Take(">") && r.tools.Find(name).Schema().Declares(c.Span(tagBytes, longestName)) && c.Take("</"+tag+">")
+	if isKey {
+		r.lastName = name
+	}
+	return isKey
 }
 
 // ReadOpenerless reads a call that has lost its opener. The watch is on the reads since its name began.
@@ -155,7 +178,8 @@ func (r *Reader) ProvesMarkup() bool {
 func (r *Reader) OpensSection() bool {
 	return r.provenCall() && r.c.Ahead(func() bool {
 		r.c.SkipSpace()
-		return r.peekMarker().IsAny(marker.CallOpener, marker.Stray, marker.ThinkOpener, marker.ThoughtMessage, marker.AnswerOpener)
+		return r.peekMarker().
+			IsAny(marker.CallOpener, marker.Stray, marker.ThinkOpener, marker.ThoughtMessage, marker.AnswerOpener)
 	})
 }
 

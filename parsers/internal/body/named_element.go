@@ -1,6 +1,8 @@
 package body
 
 import (
+	"strings"
+
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 	"github.com/toolhoist/toolhoist/parsers/internal/toolset"
@@ -63,6 +65,9 @@ func (t *taggedCall) readAttributes() bool {
 func (t *taggedCall) readChildren() error {
 	c, schema := t.c, t.tool.Schema()
 	c.Take(">")
+	if c.Try(t.takeSoleArgument) {
+		return nil
+	}
 	if c.SkipSpace() == '{' && len(t.Arguments.Items) == 0 {
 		values := t.values()
 		arguments, err := values.Value(schema)
@@ -71,32 +76,42 @@ func (t *taggedCall) readChildren() error {
 		}
 		t.Arguments, t.Repairs = arguments, values.Repairs
 	}
-	for !c.TakeAfterSpace("</" + t.RawCall.Name + ">") {
+	for !c.TakeAfterSpace("</" + t.Name + ">") {
 		watch := c.WatchEnd()
-		key := t.openingTag()
+		tag := t.openingTag()
 		switch {
 		case watch.Hit() && t.inArguments:
 			return literal.ErrOpen
-		case !schema.Declares(key):
+		case !schema.Declares(tag.name):
 			return ErrNoMatch
 		}
 		t.inArguments = true
-		v, err := t.element(key, schema.Member(key), 1)
+		v, err := t.element(tag, schema.Member(tag.name), 1)
 		if err != nil {
 			return err
 		}
-		if v.Kind == literal.Raw {
-			v = withoutLayout(v)
-		}
-		t.Arguments.Items = append(t.Arguments.Items, v)
+		t.addArgument(v)
 	}
 	return nil
 }
 
-// withoutLayout removes the newline at each end of a value that stands on lines of its own.
-func withoutLayout(v literal.Value) literal.Value {
-	if n := len(v.Text); n >= 2 && v.Text[0] == '\n' && v.Text[n-1] == '\n' {
-		v.Text = v.Text[1 : n-1]
+var textStops = cursor.NewSet("<\n")
+
+// takeSoleArgument reads a line of text that is all there is in the element, as the only argument that the tool requires.
+// An element whose name is a plain word, such as <search>, may be HTML.
+func (t *taggedCall) takeSoleArgument() bool {
+	c, required := t.c, t.tool.Schema().Required()
+	if len(required) != 1 || len(t.Arguments.Items) > 0 || toolset.IsPlainWord(t.tool.Name) {
+		return false
 	}
-	return v
+	c.SkipSpace()
+	start := c.Pos()
+	c.Until(textStops)
+	text := strings.TrimSpace(c.Text(start, c.Pos()))
+	if text == "" || text[0] == '{' || !c.TakeAfterSpace("</"+t.Name+">") {
+		return false
+	}
+	t.addArgument(literal.Value{Kind: literal.Raw, Key: required[0], Text: text})
+	t.Repairs |= literal.Positional
+	return true
 }

@@ -149,7 +149,17 @@ func (r *Reader) fail(err error) {
 		err = literal.ErrOpen
 	}
 	name := r.attemptedTool()
-	r.add(Result{Kind: Broken, Err: err, Call: toolset.Call{Name: name, Offered: name != ""}})
+	r.add(Result{Kind: Broken, Err: err, Empty: name == "" && r.isEmpty(), Call: toolset.Call{Name: name, Offered: name != ""}})
+}
+
+// isEmpty reports whether the model has written no body at all after the opener.
+func (r *Reader) isEmpty() bool {
+	c := r.c
+	if r.unmarked || r.count > 0 || c.Pos() != r.bodyStart {
+		return false
+	}
+	defer c.MoveTo(c.Pos())
+	return c.SkipSpace() == cursor.EOF && c.Stopped() || r.Boundary() != literal.NoMarker
 }
 
 func (r *Reader) add(res Result) {

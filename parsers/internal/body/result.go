@@ -31,6 +31,7 @@ type Result struct {
 	// Call is the call. A Broken result has only a name, and that only if it is an offered tool's.
 	toolset.Call
 	Err      error // why it is Broken
+	Empty    bool  // it is Broken, and nothing but white space and markers came after its opener
 	Dialect  string
 	Unmarked bool
 	// From and To are where its text stands. That of the first call after an opener begins with the opener.

@@ -1,6 +1,8 @@
 package body
 
 import (
+	"strings"
+
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 	"github.com/toolhoist/toolhoist/parsers/internal/marker"
@@ -31,6 +33,7 @@ type argumentTag struct {
 	ArgumentTags
 	key          string
 	kind         literal.Kind
+	empty        bool // the tag closes itself
 	mostlyInline bool // a newline at the end is layout only if there is one at the start
 }
 
@@ -69,9 +72,10 @@ type taggedCall struct {
 	toolset.RawCall
 	tool         *toolset.Tool
 	seen         map[string]bool
-	endGuessed   bool // a value was ended at a guess, so a later key may be a part of it
-	proseFollows bool // prose follows the value that has been read
-	prefixed     bool // the element that is being read has a token before each tag
+	firstItems   map[string]int // for each list whose first item has come under its key, where that is among the arguments
+	endGuessed   bool           // a value was ended at a guess, so a later key may be a part of it
+	proseFollows bool           // prose follows the value that has been read
+	prefixed     bool           // the element that is being read has a token before each tag
 }
 
 func (t *taggedCall) readArguments() error {
@@ -88,9 +92,9 @@ func (t *taggedCall) readArguments() error {
 			}
 			t.inArguments, t.valueTags, t.seen[tag.key] = true, tag.Pair, true
 			v, err = t.value(tag)
-		} else if key, ok := t.elementFollows(); ok {
+		} else if tag, ok := t.elementFollows(); ok {
 			t.inArguments = true
-			v, err = t.element(key, t.tool.Schema().Member(key), 1)
+			v, err = t.element(tag, t.tool.Schema().Member(tag.name), 1)
 		} else if c.Take(t.valueTags.Close) {
 			t.Repairs |= literal.SurplusCloser
 			continue
@@ -101,11 +105,51 @@ func (t *taggedCall) readArguments() error {
 		if err != nil {
 			return err
 		}
-		t.Arguments.Items = append(t.Arguments.Items, v)
+		t.addArgument(v)
 		if t.proseFollows {
 			return nil
 		}
 	}
+}
+
+// addArgument adds a value to the call. A key that comes again adds an item, where the schema has a list.
+func (t *taggedCall) addArgument(v literal.Value) {
+	schema := t.tool.Schema().Member(v.Key)
+	if inner, ok := inValueTags(v); ok && !schema.AllowsString() {
+		v.Text = inner
+		t.Repairs |= literal.Wrapper
+	}
+	if schema.OnlyArray() && !isList(v) {
+		if i, repeated := t.firstItems[v.Key]; repeated {
+			addItem(&t.Arguments.Items[i], v)
+			t.Repairs |= literal.RepeatedKey
+			return
+		}
+		if t.firstItems == nil {
+			t.firstItems = map[string]int{}
+		}
+		t.firstItems[v.Key] = len(t.Arguments.Items)
+	}
+	t.Arguments.Items = append(t.Arguments.Items, v)
+}
+
+// addItem adds an item to a list, or makes one of it and the first.
+func addItem(list *literal.Value, item literal.Value) {
+	if list.Kind != literal.Array {
+		*list = literal.Value{Kind: literal.Array, Key: list.Key, Items: []literal.Value{*list}}
+	}
+	list.Items = append(list.Items, item)
+}
+
+func isList(v literal.Value) bool {
+	return v.Kind == literal.Array || strings.HasPrefix(strings.TrimSpace(v.Text), "[")
+}
+
+// inValueTags returns the text of a value that is one element: <value>4</value>.
+func inValueTags(v literal.Value) (string, bool) {
+	inner, opened := strings.CutPrefix(strings.TrimSpace(v.Text), "<value>")
+	inner, closed := strings.CutSuffix(inner, "</value>")
+	return inner, opened && closed && !strings.Contains(inner, "<value>")
 }
 
 func tryKey(l Layout, c *cursor.Cursor) (argumentTag, bool) {
@@ -124,7 +168,7 @@ func (t *taggedCall) end() error {
 	unproven := head == "" || !t.provenCall() && t.tool == nil
 	if len(t.Arguments.Items) == 0 && unproven {
 		// A name alone says little, so it must stand between the markers just so: <tool_call>stop</tool_call>.
-		if head == "" && t.endsWithoutArguments(t.RawCall.Name) {
+		if head == "" && t.endsWithoutArguments(t.Name) {
 			return nil
 		}
 		if head != "" && t.closerFollows() && t.count > 0 {
@@ -150,7 +194,7 @@ func (t *taggedCall) endWithoutCloser() error {
 	if m.Is(marker.CallCloser) || c.Ahead(t.closingTag) && !watch.Hit() && !m.Is(marker.CallPart) {
 		return nil
 	}
-	c.Ahead(func() bool { _, isKey := tryKey(t.Layout, c); return isKey || t.openingTag() != "" })
+	c.Ahead(func() bool { _, isKey := tryKey(t.Layout, c); return isKey || t.openingTag().name != "" })
 	textEnds := watch.Hit()
 	textFollows := !textEnds && !m.EndsTurn() && !m.Is(marker.CallOpener)
 	inOpeningTag := textEnds && c.Peek() != cursor.EOF && !c.At("</")

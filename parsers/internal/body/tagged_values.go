@@ -15,6 +15,9 @@ import (
 func (t *taggedCall) value(tag argumentTag) (literal.Value, error) {
 	c := t.c
 	start := c.Pos()
+	if tag.empty {
+		return literal.Value{Kind: t.tool.Schema().Member(tag.key).EmptyKind(), Key: tag.key}, nil
+	}
 	if text, ok := t.characterData(tag); ok {
 		return literal.Value{Kind: literal.String, Key: tag.key, Text: text, Guessed: strings.Contains(text, "<![CDATA[")}, nil
 	}

@@ -3,6 +3,7 @@ package echo
 import (
 	"iter"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/body"
 	"github.com/toolhoist/toolhoist/parsers/internal/corpus"
@@ -27,7 +28,10 @@ func NewHistory(messages iter.Seq2[string, string]) *History { return &History{m
 // givenTexts is what the model was given by others than its operator, before and from the last message of the user.
 type givenTexts struct{ earlier, recent period }
 
-type period struct{ results, users source }
+type period struct {
+	results, users source
+	hintless       *source // the results without the names of tools that stand in a sentence, once they are needed
+}
 
 // Work returns how many bytes have been passed in the search for copies.
 func (h *History) Work() int {
@@ -46,7 +50,8 @@ func (h *History) given() *givenTexts {
 	answered := 0 // the results that a user's message has followed
 	for role, text := range h.messages {
 		switch {
-		case role == "tool", role == "user" && dialect.BeginsWithResult(strings.TrimSpace(text)): // the client has wrapped it itself
+		case role == "tool",
+			role == "user" && dialect.BeginsWithResult(strings.TrimSpace(text)): // the client has wrapped it itself
 			results = append(results, text)
 		case role == "user":
 			users, answered = append(users, text), len(results)
@@ -73,10 +78,45 @@ func (p *period) holds(j Judge, res body.Result, text string) bool {
 		return p.results.Holds(text) || p.users.Holds(text) || eitherMarks(res.Dialect)
 	case eitherMarks(""):
 		return true // the server may have stripped the markers of the copy
-	case res.Dialect == dialect.Unmarked.Name.Name:
-		return p.results.holdsWord(res.Name)
 	}
-	return p.results.Holds(text)
+	return p.results.holdsUnmarked(res, text)
+}
+
+// onlyHints reports whether a call that this period holds is unmarked, and named only within the sentences of results:
+// "Call get_time() to see whether it is late."
+func (p *period) onlyHints(j Judge, res body.Result, text string) bool {
+	isUnmarkedCall := res.Kind == body.Whole && res.Unmarked
+	if !isUnmarkedCall || p.results.holdsCall(j, res.Call, "") || p.users.holdsCall(j, res.Call, "") {
+		return false
+	}
+	if p.hintless == nil {
+		p.hintless = &source{}
+		for _, result := range p.results.Texts {
+			p.hintless.Texts = append(p.hintless.Texts, withoutHints(result, j.Tools))
+		}
+	}
+	return !p.hintless.holdsUnmarked(res, text)
+}
+
+var aroundName = cursor.NewSet("`*")
+
+// withoutHints returns a text in which each name of a tool is struck out that follows a word, unless braces follow it.
+func withoutHints(text string, tools *toolset.Set) string {
+	struck, c := []byte(text), cursor.Over(text)
+	for at := 1; at < len(text); at++ {
+		spaced := text[at] == ' ' && cursor.Letters[text[at-1]]
+		unspacedScript := text[at] < utf8.RuneSelf && text[at-1] >= utf8.RuneSelf
+		if !spaced && !unspacedScript {
+			continue
+		}
+		c.MoveTo(at)
+		c.Take(" ")
+		c.Span(aroundName, len("**"))
+		if start := c.Pos(); tools.SkipName(c) && !c.At("{") {
+			struck[start] = '#'
+		}
+	}
+	return string(struck)
 }
 
 // source is the texts of one kind.
@@ -107,6 +147,13 @@ func (s *source) note(res body.Result) {
 		key := res.Key()
 		s.calls[writtenCall{key, ""}], s.calls[writtenCall{key, res.Dialect}] = true, true
 	}
+}
+
+func (s *source) holdsUnmarked(res body.Result, text string) bool {
+	if res.Dialect == dialect.Unmarked.Name.Name {
+		return s.holdsWord(res.Name)
+	}
+	return s.Holds(text)
 }
 
 // holdsWord reports whether a name is a word of one of the texts, as stop is not in "nonstop".

@@ -22,8 +22,8 @@ type Verdict uint8
 
 // The verdicts.
 const (
-	Own         Verdict = iota
-	EarlierCopy         // a user's message has come since the text, so it counts if the answer holds nothing but calls
+	Own       Verdict = iota
+	MaybeCopy         // it counts if the answer holds nothing but calls, as the user has spoken since or it was only a hint
 	Copy
 )
 
@@ -100,18 +100,39 @@ func (j Judge) Markup(c *cursor.Cursor, from, to int) Verdict {
 	return j.verdict(body.Result{Kind: body.Broken}, c.Text(from, to))
 }
 
+// ReadsOut reports whether the marker that has been read from a position on stands in a given text, with what follows it.
+func (j Judge) ReadsOut(c *cursor.Cursor, from int) bool {
+	const following = 12
+	if j.History == nil {
+		return false
+	}
+	given, markup := j.History.given(), c.Text(from, c.Pos())
+	holds := func(text string) bool {
+		res := body.Result{Kind: body.Broken}
+		return given.recent.holds(j, res, text) || given.earlier.holds(j, res, text)
+	}
+	if !holds(markup) {
+		return false
+	}
+	defer c.MoveTo(c.Pos())
+	c.SkipSpace()
+	next := c.Span(cursor.Alnums, following)
+	return next != "" && holds(markup+strings.ToValidUTF8(next, ""))
+}
+
 func (j Judge) verdict(res body.Result, text string) Verdict {
 	given := j.History.given()
+	inRecent := given.recent.holds(j, res, text)
 	isMarkedCall := res.Kind == body.Whole && !res.Unmarked
 	switch {
-	case given.recent.holds(j, res, text):
+	case inRecent && !given.recent.onlyHints(j, res, text):
 		return Copy
-	case !given.earlier.holds(j, res, text):
+	case !inRecent && !given.earlier.holds(j, res, text):
 		return Own
 	case j.AfterProse, isMarkedCall && res.Dialect != j.Asked && j.Syntax.IsForeign(res.Dialect):
 		return Copy
 	}
-	return EarlierCopy
+	return MaybeCopy
 }
 
 var notSpace = cursor.LettersAnd("0123456789!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~")

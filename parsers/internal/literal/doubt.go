@@ -1,6 +1,7 @@
 package literal
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -134,7 +135,10 @@ func holdsMisspelt(text, before, word, after string) bool {
 
 var operators = []string{" + ", " - ", " * ", " / ", " // ", " % ", " ** ", " if ", " or ", " and ", " for ", " == "}
 
-// isExpression reports whether bare text is something to compute and no value: 60 * 2, or in Python base + name.
+// attribute matches a member of a variable.
+var attribute = regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+$`)
+
+// isExpression reports whether bare text is something to compute and no value: 60 * 2, user.city, or in Python base + name.
 func isExpression(text string, s Schema, python bool) bool {
 	if isNumber(tidyNumber(text)) || constants[text] != "" || constants[strings.ToLower(text)] != "" {
 		return false
@@ -142,5 +146,6 @@ func isExpression(text string, s Schema, python bool) bool {
 	spaced := slices.ContainsFunc(operators, func(operator string) bool { return strings.Contains(text, operator) })
 	arithmetic := strings.Trim(text, "0123456789. +-*/%") == "" && (spaced || strings.ContainsAny(text, "*+"))
 	noString := s.Typed() && s.types()&stringType == 0
-	return noString || python && spaced || arithmetic && !s.OnlyString()
+	isCode := python && spaced || attribute.MatchString(text)
+	return noString || isCode || arithmetic && !s.OnlyString()
 }

@@ -229,9 +229,9 @@ func (r *Reader) Leave() { r.open = r.open[:len(r.open)-1] }
 func (r *Reader) More(first bool) (bool, error) {
 	c := r.Cursor
 	end := c.Pos()
-	err := r.skipComments()
+	err := r.SkipComments()
 	comma := !first && c.Take(",")
-	if err := cmp.Or(err, r.skipComments()); err != nil {
+	if err := cmp.Or(err, r.SkipComments()); err != nil {
 		return false, err
 	}
 	b := c.Peek()
@@ -288,9 +288,9 @@ func (r *Reader) boundary() Boundary {
 	return r.Markers.Boundary()
 }
 
-// skipComments moves past white space and comments. It fails at one that may be a division, as in 90 // 2, or the
+// SkipComments moves past white space and comments. It fails at one that may be a division, as in 90 // 2, or the
 // rest of a string.
-func (r *Reader) skipComments() error {
+func (r *Reader) SkipComments() error {
 	c := r.Cursor
 	for {
 		b := c.SkipSpace()

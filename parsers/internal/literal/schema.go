@@ -41,6 +41,8 @@ type node struct {
 	others, items  *node
 	tuple          []*node
 	branches       []*node // what it refers to or combines
+	anyType        bool    // one of its alternatives allows any value
+	takesOthers    bool    // it says that an object may have members which it does not name
 	all            Schema  // itself and all that its branches lead to
 }
 
@@ -86,7 +88,19 @@ func (c *compiler) node(v Value) *node {
 			n.types |= typeOf(allowed)
 		}
 	}
+	alternatives := slices.Concat(v.Get("anyOf").Items, v.Get("oneOf").Items)
+	n.anyType = n.types == 0 && !v.Has("allOf") && slices.ContainsFunc(alternatives, allowsAnyType)
 	return n
+}
+
+// allowsAnyType reports whether a schema is true, or has at most annotations, as that of Python's Any has.
+func allowsAnyType(schema Value) bool {
+	if schema.Kind != Object {
+		return schema.Text == "true"
+	}
+	return !slices.ContainsFunc(schema.Items, func(keyword Value) bool {
+		return !slices.Contains([]string{"title", "description", "default", "examples"}, keyword.Key)
+	})
 }
 
 func (c *compiler) apply(n *node, keyword Value) {
@@ -107,7 +121,7 @@ func (c *compiler) apply(n *node, keyword Value) {
 			n.required = append(n.required, key.Text)
 		}
 	case "additionalProperties":
-		n.others = c.node(keyword)
+		n.others, n.takesOthers = c.node(keyword), keyword.Text != "false"
 	case "items", "prefixItems":
 		if keyword.Kind == Object {
 			n.items = c.node(keyword)
@@ -237,6 +251,9 @@ func (s Schema) Required() []string {
 func (s Schema) types() types {
 	var all types
 	for _, n := range s {
+		if n.anyType {
+			return 0
+		}
 		all |= n.types
 	}
 	return all
@@ -247,6 +264,17 @@ func (s Schema) Typed() bool { return s.types() != 0 }
 
 // OnlyString reports whether the value must be a string, if it is not null.
 func (s Schema) OnlyString() bool { return s.types()&^nullType == stringType }
+
+// AllowsString reports whether the value may be a string.
+func (s Schema) AllowsString() bool { return s.types() == 0 || s.types()&stringType != 0 }
+
+// OnlyArray reports whether the value must be an array, if it is not null.
+func (s Schema) OnlyArray() bool { return s.types()&^nullType == arrayType }
+
+// TakesOthers reports whether the schema says that an object may have members which it does not name.
+func (s Schema) TakesOthers() bool {
+	return slices.ContainsFunc(s, func(n *node) bool { return n.takesOthers })
+}
 
 // AllowsObject reports whether the value may be an object.
 func (s Schema) AllowsObject() bool { return s.types() == 0 || s.types()&objectType != 0 }

@@ -123,13 +123,15 @@ type affix struct{ prefix, suffix string }
 func splitAffix(tag string) (a affix, name string, ok bool) {
 	for _, name := range affixedNames {
 		prefix, suffix, found := strings.Cut(tag, name)
+		if !found || prefix+suffix == "" {
+			continue
+		}
 		isSuffix := len(suffix) > 1 && suffix[0] == ':' && !strings.ContainsAny(suffix[1:], ":|")
 		// These are ordinary names of elements: <api_tool_response>, <remote_invoke>.
 		joined := strings.HasSuffix(prefix, "_") || strings.HasSuffix(prefix, "-")
 		ordinary := joined && (name == "invoke" || name == "tool_response" || name == "thinking")
 		wellFormed := (prefix == "" || isVendorPrefix(prefix)) && (suffix == "" || isSuffix)
-		hasAffix := found && prefix+suffix != ""
-		if !hasAffix || !wellFormed || ordinary {
+		if !wellFormed || ordinary {
 			continue
 		}
 		if effort, ok := strings.CutPrefix(name, "think_"); ok {

@@ -17,6 +17,8 @@ type Sink interface {
 	Result(res echo.Result)
 	// Quoted receives a copy, whose text stays in the reply.
 	Quoted(res echo.Result)
+	// Overruled reports whether calls that would count are only being shown after all.
+	Overruled(results []echo.Result) bool
 }
 
 // Queue is a field's text on its way out. Between two readers, each byte is in exactly one place:
@@ -39,6 +41,7 @@ type Queue struct {
 	current         *sent // one of the two
 
 	parked   []parked
+	examples examples
 	leadIn   []byte // dropped markup that leads up to a call
 	leadInAt int    // where it began
 }
@@ -157,7 +160,7 @@ func (q *Queue) wholeRunes(to int) int {
 // Take ends any hold, because the byte at the cursor is text and no white space.
 func (q *Queue) Take() {
 	if len(q.parked) > 0 && q.current == &q.answer {
-		q.release()
+		q.release(q.c.Bytes(q.pending, q.c.Pos()+1))
 	}
 	if q.flow == heldAfterMarkup {
 		q.pending += q.join(q.c.Bytes(q.pending, q.c.Pos()+1), q.pending)
@@ -233,7 +236,7 @@ func (q *Queue) SendLeadIn() {
 		return
 	}
 	if q.current == &q.answer {
-		q.release()
+		q.release(nil)
 	}
 	q.send(q.leadIn, q.leadInAt)
 	q.flow = held

@@ -37,6 +37,9 @@ type Position struct {
 	inString, escaped bool
 
 	quotations
+	lines    lines
+	sample   sample
+	talked   bool            // a marker has gone out as a word of the text
 	mentions map[string]bool // the tags that went out as prose, whose closers are prose too
 }
 
@@ -47,6 +50,7 @@ func (p *Position) Reset(inThought bool) { *p = Position{prev: '\n', inThought: 
 func (p *Position) Restart() {
 	p.prev, p.lastNonBlank, p.indent, p.bullet = '\n', 0, 0, noBullet
 	p.ticks, p.wordAfterTicks = 0, false
+	p.lines = lines{}
 	p.setMark("")
 }
 
@@ -144,15 +148,17 @@ func (p *Position) PlainPrefix(text []byte, markers *marker.Table, block marker.
 
 // ObservePlain takes note of text that begins nothing.
 func (p *Position) ObservePlain(text []byte) {
-	for i := len(text) - 1; i >= 0; i-- {
-		if !cursor.Blanks[text[i]] {
-			p.lastNonBlank = max(text[i], 1)
-			break
+	if len(text) == 0 {
+		return
+	}
+	tail, last := p.lines.this.tail, p.lastNonBlank
+	for _, b := range text {
+		if !cursor.Blanks[b] {
+			last = max(b, 1)
+			tail = tail<<8 | uint64(last)
 		}
 	}
-	if len(text) > 0 {
-		p.prev = text[len(text)-1]
-	}
+	p.lines.this.tail, p.lastNonBlank, p.prev = tail, last, text[len(text)-1]
 }
 
 // ObserveText takes note of text that begins with no white space.
@@ -173,12 +179,18 @@ func (p *Position) Observe(b byte) {
 	if p.apostrophe != "" {
 		p.observeAfterApostrophe(b)
 	}
-	if p.lastNonBlank == 0 && !cursor.Spaces[b] {
-		p.beginLine(b)
+	if !cursor.Spaces[b] {
+		if p.BeginsLine() {
+			p.beginLine(b)
+		}
+		p.lines.this.tail = p.lines.this.tail<<8 | uint64(max(b, 1))
 	}
 	beginsItem := p.bullet == itemStart && !p.Verbatim()
 	beginsBlock := p.lastNonBlank == 0 || beginsItem
 	p.bullet = p.bullet.next(b, p.lastNonBlank == 0)
+	if p.bullet == itemStart && p.lastNonBlank == '.' {
+		p.lastNonBlank, p.lines.this.tail = '-', '-' // the stop of "1. " ends no sentence
+	}
 	p.quotedLine = p.quotedLine || beginsItem && b == '>'
 	if p.jsonDepth > 0 {
 		p.observeJSON(b)
@@ -261,5 +273,11 @@ func (p *Position) endLine() {
 		p.fence, p.fenceLength, p.fenceInMidLine = '~', p.tildes, false
 	}
 	p.endQuotedLine()
+	if p.BeginsLine() && p.sample == inSample {
+		p.sample = afterSample
+	} else if p.sample == inLineSample {
+		p.sample = noSample
+	}
+	p.lines.next(p.indented)
 	p.lastNonBlank, p.indent, p.ticks, p.tildes, p.wordAfterTicks = 0, 0, 0, 0, false
 }

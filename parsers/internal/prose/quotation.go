@@ -72,7 +72,7 @@ func (q *quotations) observeAfterApostrophe(b byte) {
 // beginLine takes note of the first byte of a line that is no blank.
 func (p *Position) beginLine(b byte) {
 	p.quotedLine = p.quotedLine || b == '>' || b == '|'
-	p.indented = p.indent >= codeIndent
+	p.indented, p.lines.this.first = p.indent >= codeIndent, b
 }
 
 // endQuotedLine ends the quotations that reach no further than their line.

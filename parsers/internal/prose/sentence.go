@@ -26,7 +26,7 @@ func (s Spot) InSentence() bool {
 		return s.prev == ' ' && s.SentenceFollows()
 	}
 	setOffBefore := !s.BeginsLine() && beforeMention[s.prev]
-	return setOffBefore && s.WordEnds()
+	return setOffBefore && (s.WordEnds() || hangulStarts.Has(s.Cursor.Peek()))
 }
 
 // SentenceFollows reports whether the marker just read is the first word of a sentence: "Yes. <think> opens it."
@@ -59,7 +59,11 @@ func (s Spot) EndsSentence() bool {
 func (s Spot) NoteMention(m *marker.Marker) {
 	closes := m.IsAny(marker.CallCloser, marker.CallPart, marker.ThinkCloser)
 	inCode := s.Verbatim() || s.ticks > 0 || s.Start < s.quotedEnd
-	if m.Tag == "" || closes || inCode {
+	if m.Tag == "" || inCode {
+		return
+	}
+	s.talked = s.talked || !m.Is(marker.PlainTag) && s.setOff()
+	if closes {
 		return
 	}
 	if s.mentions == nil {
@@ -76,6 +80,7 @@ func (s Spot) WordEnds() bool { return s.Cursor.At(" ") || punctuation.Has(s.Cur
 
 var (
 	punctuation   = cursor.NewSet(`.,;:!?)"'*`)
+	hangulStarts  = cursor.NewSet("\xea\xeb\xec\xed") // in Korean a particle touches its word
 	asterisk      = cursor.NewSet("*")
 	beforeMention = cursor.NewSet(" \t(\"'*")
 )
@@ -157,6 +162,26 @@ func (s Spot) IsTalkedAbout(closer string, around Surroundings) bool {
 	return ordinary && !s.closerEndsPassage(closer)
 }
 
+// EndsItem reports whether the opener just read, which stands in mid-line and after which no call begins, ends its line as
+// an item of a list of markers does: "- Hermes: <tool_call>".
+func (s Spot) EndsItem(closer string) bool {
+	c := s.Cursor
+	defer c.MoveTo(c.Pos())
+	c.Skip(cursor.Blanks)
+	if c.Peek() != '\n' && c.Peek() != cursor.EOF {
+		return false
+	}
+	c.SkipSpace()
+	nextItem := c.At("- ", "* ", "+ ") || c.Ahead(func() bool { return c.Skip(cursor.Digits) && c.At(". ", ") ") })
+	return nextItem || s.talked && s.Markers.Peek(c) == nil && !s.closerEndsPassage(closer)
+}
+
+// saidOfTag is how a sentence goes on whose subject is a tag, and no thought begins.
+var saidOfTag = []string{
+	" is the ", " is a ", " is an ", " tag ", " tags ", " token ", " opens ", " marks ", " and <",
+	"标签", " 标签", "標籤", "タグ", " タグ", "태그", " 태그",
+}
+
 // isSubject reports whether a marker other than a call's opener begins a line as the subject of a sentence:
 // "</tool_call> closes a call." Reasoning may begin with any words, so few show this of its opener.
 func (s Spot) isSubject(m *marker.Marker) bool {
@@ -166,9 +191,10 @@ func (s Spot) isSubject(m *marker.Marker) bool {
 		return false
 	}
 	if m.Kind == marker.ThinkOpener {
-		return c.At(" is the ", " is a ", " tag ", " tags ", " and </")
+		return c.At(saidOfTag...)
 	}
-	return m.IsAny(marker.CallCloser, marker.CallPart, marker.ArgumentOpener, marker.ForeignTurn) && c.Ahead(func() bool {
+	ofCall := m.IsAny(marker.CallCloser, marker.CallPart, marker.ArgumentOpener)
+	return (ofCall || isOfTurn(m)) && c.Ahead(func() bool {
 		s.skipRestOfTag()
 		isSentence := s.SentenceFollows() && c.Take(" ") && s.sentenceBegins()
 		return isSentence && !s.closerEndsPassage("</"+m.Tag+">")

@@ -27,7 +27,8 @@ type Context struct {
 	ToUser     bool // this message is addressed to the user, so call syntax in it is prose
 }
 
-// Quoted reports whether the marker just read stands in code or in a quotation. In inline code, the marker is known to
+// Quoted reports whether the marker just read stands in code or in a quotation, or is talked about.
+// In inline code, the marker is known to
 // be quoted only once the code closes on its line: "Use `<think>` here" quotes it, and "It`s <think>" does not.
 func (s Spot) Quoted(m *marker.Marker) bool {
 	opensFence := s.ticks >= fenceLength && s.ticksBeginLine && !s.inThought
@@ -40,11 +41,13 @@ func (s Spot) Quoted(m *marker.Marker) bool {
 		return true
 	}
 	s.ticks = 0
-	return s.inQuotation(m) && !s.endsReply(m) || s.isSubject(m)
+	return s.inQuotation(m) && !s.endsReply(m) || s.isSubject(m) || s.isShown(m)
 }
 
 // CallIsQuoted reports whether an unmarked call at the cursor would stand in code or in a quotation.
-func (s Spot) CallIsQuoted() bool { return s.Start < s.quotedEnd || s.inQuotation(nil) }
+func (s Spot) CallIsQuoted() bool {
+	return s.Start < s.quotedEnd || s.sample == inSample || s.inQuotation(nil)
+}
 
 var backtickOrNewline = cursor.NewSet("`\n")
 

@@ -92,6 +92,8 @@ func (w *RawCall) unwrap(tools *Set, tool *Tool) error {
 			w.Repairs |= repairs | literal.EncodedTwice
 		case v.Kind == literal.Array:
 			err = w.Bind(tool)
+		case !w.Described && tool.Schema().TakesOthers() && HasRequired(tool.Schema(), v):
+			return nil // whatever its keys are, they may be the arguments
 		case w.isSchemaFrame(tool):
 			w.Arguments = v.Get("properties")
 			if w.Arguments.IsScalar() && !strings.HasPrefix(w.Arguments.Text, "{") {

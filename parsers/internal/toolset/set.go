@@ -8,6 +8,8 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
@@ -96,6 +98,13 @@ func (t *Tool) Schema() literal.Schema {
 
 // NeedsArguments reports whether any argument is required.
 func (t *Tool) NeedsArguments() bool { return len(t.Schema().Required()) > 0 }
+
+// IsPlainWord reports whether a name is also a word, as stop is and get_time and getTime are not.
+func IsPlainWord(name string) bool {
+	_, size := utf8.DecodeRuneInString(name)
+	hasHump := strings.ContainsFunc(name[size:], unicode.IsUpper) && strings.ContainsFunc(name, unicode.IsLower)
+	return !hasHump && !strings.ContainsAny(name, "0123456789_-./")
+}
 
 // fold removes the differences of letter case and of - for _.
 func fold(name string) string {
