@@ -39,10 +39,12 @@ func (l *loop) write(p []byte) {
 	// Most pieces are plain words, and go out without entering the cursor.
 	idle := !l.out.Holding() && !l.c.Holds() && l.resume == nil
 	wholeWords := idle && l.at.InWords() && (p[len(p)-1] < utf8.RuneSelf || endsWhole(p))
-	if wholeWords && l.at.PlainPrefix(p, l.reply.markers, l.sectionPlaces()) == len(p) {
-		l.at.ObservePlain(p)
-		(*events)(&l.field).Text(p, l.out.Pass(p))
-		return
+	if wholeWords {
+		if plain := l.at.PlainPrefix(p, l.reply.markers, l.sectionPlaces()); plain.Length == len(p) {
+			l.at.ObservePlain(plain)
+			(*events)(&l.field).Text(p, l.out.Pass(p))
+			return
+		}
 	}
 	if l.c.Feed(p) {
 		l.advance()
@@ -101,10 +103,10 @@ func (l *loop) run() {
 	for l.region != inForeignTurn {
 		rest := c.Rest()
 		if !l.out.Holding() && l.at.InWords() {
-			n := l.at.PlainPrefix(rest, l.reply.markers, l.sectionPlaces())
-			l.at.ObservePlain(rest[:n])
-			c.MoveTo(c.Pos() + n)
-			rest = rest[n:]
+			plain := l.at.PlainPrefix(rest, l.reply.markers, l.sectionPlaces())
+			l.at.ObservePlain(plain)
+			c.MoveTo(c.Pos() + plain.Length)
+			rest = rest[plain.Length:]
 		}
 		l.out.Advance()
 		if len(rest) == 0 {

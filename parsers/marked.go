@@ -68,8 +68,7 @@ func (s markedCalls) open(m *marker.Marker) bool {
 }
 
 // raiseDoubt notes whether the calls that end at this closer stand as an example would: in a sentence, after a colon or
-// under a heading. Then only the text after them tells.
-// Calls that follow one another share the doubt of the first.
+// under a heading. Then only the text after them tells. Calls that follow one another share the doubt of the first.
 func (s markedCalls) raiseDoubt(closer string) {
 	at := &s.at
 	switch {

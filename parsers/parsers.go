@@ -36,7 +36,8 @@ type Options struct {
 	// that tool, and overrules Safe.
 	Guarded func(tool string) bool
 	// Overruled, if set, is asked of an unmarked call before it is delivered. If it reports true, the call was only being
-	// shown and stays prose, as when the backend has structured other calls in the same reply.
+	// shown and stays prose, as when the backend has structured other calls in the same reply. It is asked when the reply
+	// ends or, of a call that opens the answer, when the first line of prose after it does.
 	Overruled func(call *Call) bool
 }
 

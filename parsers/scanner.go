@@ -22,10 +22,12 @@ const (
 // NewScanner returns a scanner that passes each settled piece of a reply to emit.
 func NewScanner(o Options, emit func(Event)) *Scanner {
 	s := &Scanner{}
-	s.reply = reply{options: o, emit: emit, tools: o.Tools.set(), markers: o.markers(), content: &s.content.field}
-	s.content.begin(&s.reply, Content, o.ThinkOpen)
+	r := &s.reply
+	r.options, r.emit, r.content = o, emit, &s.content.field
+	r.tools, r.markers = o.Tools.set(), o.markers()
+	s.content.begin(r, Content, o.ThinkOpen)
 	if o.ThinkOpen {
-		s.reply.block.begin(0, nil)
+		r.block.begin(0, nil)
 	}
 	return s
 }

@@ -8,6 +8,8 @@ type Table struct {
 	trie   cursor.Trie[Marker]
 	base   *Table     // the table that this one extends, if any
 	starts [256]Place // for each byte, the places in mid-line where it needs a closer look
+	// seconds has for each byte a bit for each that follows it in a marker, by its low bits. It rules most words out.
+	seconds [256]uint32
 
 	tagPrefixes []string
 	tagStarts   cursor.Set // the first bytes of those
@@ -15,7 +17,7 @@ type Table struct {
 
 // Extend returns a table to which more markers can be added, and in which they take precedence. It leaves t as it is.
 func (t *Table) Extend() *Table {
-	return &Table{base: t, starts: t.starts, tagPrefixes: t.tagPrefixes, tagStarts: t.tagStarts}
+	return &Table{base: t, starts: t.starts, seconds: t.seconds, tagPrefixes: t.tagPrefixes, tagStarts: t.tagStarts}
 }
 
 // Add makes a text a marker of some kind in some places, and returns it to be filled in. A text that is there already
@@ -24,6 +26,11 @@ func (t *Table) Add(text string, kind Kind, at Place) *Marker {
 	m := t.trie.Add(text, uint16(at))
 	m.Text, m.Kind, m.Tag = text, kind, TagName(text)
 	t.Watch(text[0], at)
+	if len(text) > 1 {
+		t.seconds[text[0]] |= 1 << (text[1] % 32)
+	} else {
+		t.seconds[text[0]] = ^uint32(0)
+	}
 	return m
 }
 
@@ -38,7 +45,11 @@ func (t *Table) Get(text string) *Marker { return t.trie.Get(text) }
 
 // MayBegin reports whether text could be the start of a marker as it was added, or starts with one.
 func (t *Table) MayBegin(text []byte) bool {
-	return t.trie.Begins(text) || t.base != nil && t.base.MayBegin(text)
+	return (len(text) < 2 || t.seconds[text[0]]>>(text[1]%32)&1 != 0) && t.begins(text)
+}
+
+func (t *Table) begins(text []byte) bool {
+	return t.trie.Begins(text) || t.base != nil && t.base.begins(text)
 }
 
 // Peek returns the marker that comes next, if it is one that counts anywhere, or nil.

@@ -132,7 +132,7 @@ func (q *Queue) EndChunk() {
 	const lookBack = 1 << 10 // a reader that discards still looks back by the length of a marker
 	switch q.flow {
 	case flowing:
-		q.FlushTo(q.wholeRunes(q.start))
+		q.flushWholeRunes()
 	case discarding:
 		q.pending = max(q.pending, q.c.Pos()-lookBack)
 	case held, heldAfterMarkup:
@@ -140,21 +140,31 @@ func (q *Queue) EndChunk() {
 	q.c.Keep(q.pending)
 }
 
-// wholeRunes returns the last position up to the given one that does not divide a character.
-func (q *Queue) wholeRunes(to int) int {
-	if to <= q.pending {
-		return to
+// flushWholeRunes sends the text before what is being read, but no part of a character whose end has not come.
+func (q *Queue) flushWholeRunes() {
+	if q.start <= q.pending {
+		return
 	}
-	text := q.c.Bytes(max(q.pending, to-utf8.UTFMax+1), to)
-	for i := len(text) - 1; i >= 0; i-- {
+	at, text := q.pending, q.c.Bytes(q.pending, q.start)
+	if text[len(text)-1] >= utf8.RuneSelf {
+		text = withoutHalfRune(text)
+	}
+	if len(text) > 0 {
+		q.pending += len(text)
+		q.send(text, at)
+	}
+}
+
+func withoutHalfRune(text []byte) []byte {
+	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax+1); i-- {
 		if utf8.RuneStart(text[i]) {
 			if !utf8.FullRune(text[i:]) {
-				return to - len(text[i:])
+				return text[:i]
 			}
 			break
 		}
 	}
-	return to
+	return text
 }
 
 // Take ends any hold, because the byte at the cursor is text and no white space.

@@ -55,6 +55,20 @@ type line struct {
 	first byte
 }
 
+// withByte returns the tail of a line after one more byte. Where blanks fall cannot be foreseen, so it has no branch.
+func withByte(tail uint64, b byte) uint64 {
+	return tail<<(inTail[b].width&63) | uint64(inTail[b].value)
+}
+
+var inTail = func() (table [256]struct{ width, value byte }) {
+	for b := range table {
+		if !cursor.Blanks[b] {
+			table[b].width, table[b].value = 8, max(byte(b), 1)
+		}
+	}
+	return table
+}()
+
 func (l line) ending() Ending {
 	var last [8]byte
 	binary.BigEndian.PutUint64(last[:], l.tail)

@@ -131,34 +131,34 @@ func (p *Position) InCodeOrJSON() bool {
 	return p.Verbatim() || p.jsonDepth > 0 || inInlineCode
 }
 
-// PlainPrefix returns how many bytes at the start of text can begin nothing. It may be used only [Position.InWords].
-func (p *Position) PlainPrefix(text []byte, markers *marker.Table, block marker.Place) int {
+// Plain is a stretch of text that can begin nothing.
+type Plain struct {
+	Length int
+	tail   uint64 // the line's, after it
+	last   byte
+}
+
+// PlainPrefix returns as much of the start of text as can begin nothing. It may be used only [Position.InWords].
+func (p *Position) PlainPrefix(text []byte, markers *marker.Table, block marker.Place) Plain {
 	const onlyForMarkers = marker.WordStart | marker.AfterBoundary | marker.InProse | marker.InQuotes
-	prev, standing := p.prev, p.standing(block)
+	prev, tail, standing := p.prev, p.lines.this.tail, p.standing(block)
 	for n, b := range text {
 		places := markers.Watched(b) & (marker.After(prev) | standing)
 		// Most words that start like a marker soon differ from it.
 		if places != 0 && (places&^onlyForMarkers != 0 || markers.MayBegin(text[n:])) {
-			return n
+			return Plain{n, tail, prev}
 		}
-		prev = b
+		prev, tail = b, withByte(tail, b)
 	}
-	return len(text)
+	return Plain{len(text), tail, prev}
 }
 
-// ObservePlain takes note of text that begins nothing.
-func (p *Position) ObservePlain(text []byte) {
-	if len(text) == 0 {
-		return
+// ObservePlain takes note of what PlainPrefix has just returned.
+func (p *Position) ObservePlain(text Plain) {
+	if text.tail != p.lines.this.tail {
+		p.lines.this.tail, p.lastNonBlank = text.tail, byte(text.tail)
 	}
-	tail, last := p.lines.this.tail, p.lastNonBlank
-	for _, b := range text {
-		if !cursor.Blanks[b] {
-			last = max(b, 1)
-			tail = tail<<8 | uint64(last)
-		}
-	}
-	p.lines.this.tail, p.lastNonBlank, p.prev = tail, last, text[len(text)-1]
+	p.prev = text.last
 }
 
 // ObserveText takes note of text that begins with no white space.
@@ -183,7 +183,7 @@ func (p *Position) Observe(b byte) {
 		if p.BeginsLine() {
 			p.beginLine(b)
 		}
-		p.lines.this.tail = p.lines.this.tail<<8 | uint64(max(b, 1))
+		p.lines.this.tail = withByte(p.lines.this.tail, b)
 	}
 	beginsItem := p.bullet == itemStart && !p.Verbatim()
 	beginsBlock := p.lastNonBlank == 0 || beginsItem
