@@ -67,6 +67,16 @@ func TestDemoShowsALiftAndKeepsItsScores(t *testing.T) {
 	}
 }
 
+func TestAReplayOfAReplayGivesTheSameScores(t *testing.T) {
+	out := t.TempDir()
+	once := mustRun(t, Options{Demo: true, Out: out})
+	for i, run := range mustRun(t, Options{Replay: []string{out}}).Models {
+		if was := once.Models[i].Proxied.Score; run.Proxied.Score != was {
+			t.Errorf("%s scores %v, and then %v", run.Name(), was, run.Proxied.Score)
+		}
+	}
+}
+
 func TestReplayByACorrectedSuite(t *testing.T) {
 	o := serve(t, leaks, nil).options(t)
 	mustRun(t, o)

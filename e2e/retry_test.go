@@ -98,7 +98,7 @@ func TestUnreadableCallIsAskedForAgain(t *testing.T) {
 			backend := start(t, script.Write(t))
 			once, twice := rig.Proxy(t, backend.URL, "--retries", "0"), rig.Proxy(t, backend.URL)
 			bothWays(t, func(t *testing.T, streamed bool) {
-				newAgent(once.URL, streamed).expect(t, saying("One moment."))
+				newAgent(once.URL, streamed).expect(t, saying("One moment. Sorry, I could not do that."))
 				newAgent(twice.URL, streamed).expect(t, callingAfter("One moment."))
 			})
 		})

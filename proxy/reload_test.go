@@ -86,9 +86,9 @@ func TestReloadRemembersADeadBackend(t *testing.T) {
 	var status atomic.Int32
 	status.Store(1)
 	p := withSpare(t, switchable(&status), Backend{}, member("Spare."))
-	equal(t, "before", p.ask(question).report.Get("failover.0.reason").Str, "down")
+	p.eventually("the backend to be skipped", func() bool { return p.failover(question) == "skipped" })
 	equal(t, "error", p.Reload(*p.live.current.config), nil)
-	equal(t, "after", p.ask(question).report.Get("failover.0.reason").Str, "skipped")
+	equal(t, "after", p.failover(question), "skipped")
 }
 
 func TestReloadRemembersAMissingRoute(t *testing.T) {

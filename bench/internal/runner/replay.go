@@ -61,12 +61,15 @@ func rawAgain(_ context.Context, _ client.Request, turn results.Turn) (task.Repl
 }
 
 func (t trial) proxiedAgain(ctx context.Context, request client.Request, turn results.Turn) (task.Reply, error) {
-	if !slices.ContainsFunc(turn.Upstream, func(r task.Reply) bool { return r.Status == 0 }) {
+	isAnswer := func(r task.Reply) bool { return r.Status == 0 }
+	if !slices.ContainsFunc(turn.Upstream, isAnswer) {
 		return turn.Reply, nil
 	}
 	// What came before the reply and its retries were refusals. They told the proxy how to ask, as the mode does now.
 	replies := slices.DeleteFunc(slices.Clone(turn.Upstream), refusesTools)
-	replies = replies[max(len(replies)-1-turn.Reply.Proxy.Retries-turn.Reply.Proxy.FollowUps, 0):]
+	attempts := 1 + turn.Reply.Proxy.Retries + turn.Reply.Proxy.FollowUps
+	// An earlier replay may have asked less often than the recording did, and kept the replies that it left over.
+	replies = replies[max(min(len(replies)-attempts, slices.IndexFunc(replies, isAnswer)), 0):]
 	mode := client.Mode{Proxy: t.run.Conditions.Settings.Proxy, ToolsInPrompt: turn.Reply.Proxy.ToolsInPrompt()}
 	mode.FollowUps = turn.Reply.Proxy.FollowUps
 	mode.Proxy.ThinkOpen = mode.Proxy.ThinkOpen || beganInReasoning(turn)
