@@ -113,7 +113,14 @@ func (s *script) seen() []gjson.Result {
 	return append([]gjson.Result(nil), s.requests...)
 }
 
-func (s *script) last() gjson.Result { return s.seen()[len(s.seen())-1] }
+// last leaves out the one-token samples, which the proxy sends in the background.
+func (s *script) last() gjson.Result {
+	requests := s.generations()
+	if len(requests) == 0 {
+		requests = s.seen()
+	}
+	return requests[len(requests)-1]
+}
 
 func (s *script) route(path string, answer func(request gjson.Result) (int, string)) *script {
 	s.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {

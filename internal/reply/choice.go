@@ -76,7 +76,7 @@ func (c *choice) write(field parsers.Field, text []byte, whole *string) {
 
 func (c *choice) options() parsers.Options {
 	options := c.reply.options
-	options.Overruled = func(call *parsers.Call) bool { return c.structured.used() && !c.comesStructured(call) }
+	options.Overruled = c.overrules
 	return options
 }
 

@@ -48,6 +48,11 @@ func (c *choice) readStructured(s *slot, end parsers.End) (*chat.ToolCall, *pars
 	return &chat.ToolCall{Call: *call}, nil
 }
 
+// overrules reports whether the backend has structured calls, and this is none of them.
+func (c *choice) overrules(written *parsers.Call) bool {
+	return c.structured.used() && !c.comesStructured(written)
+}
+
 // comesStructured reports whether the backend has structured a call that equals one in the text.
 func (c *choice) comesStructured(written *parsers.Call) bool {
 	if c.structuredKeys == nil {
@@ -177,12 +182,18 @@ func (c *choice) enqueue(call waitingCall) {
 	}
 	mustWait := call.isRepeat || call.needsSilence
 	if !c.reply.policy.isSafe(call.Name) {
-		mustWait = mustWait || c.meter != nil || len(c.queue.waiting) > 0
+		mustWait = mustWait || c.meter != nil || len(c.queue.waiting) > 0 || c.mayBeOverruled(call.ToolCall)
 	}
 	c.queue.waiting = append(c.queue.waiting, call)
 	if !mustWait && !c.reply.asked.FollowUp {
 		c.releaseWaiting(false)
 	}
+}
+
+// mayBeOverruled reports whether a call was only shown if the backend structures another, which a stream sends last. The
+// scanner asks too, but it cannot hold the prose after a call that opens the answer.
+func (c *choice) mayBeOverruled(call *chat.ToolCall) bool {
+	return call.Origin == parsers.Unmarked && !c.reply.asked.Forced && !c.reply.policy.isSafe(call.Name)
 }
 
 // releaseWaiting settles the calls in the queue, in order. Of a loop, each distinct call is delivered once.
@@ -194,6 +205,8 @@ func (c *choice) releaseWaiting(isLoop bool) {
 		switch {
 		case call.needsSilence && (c.spoke || !c.settled):
 			c.drop(parsers.Echoed, call.Dialect)
+		case c.mayBeOverruled(call.ToolCall) && c.overrules(&call.Call):
+			c.drop(parsers.Overruled, call.Dialect)
 		case isLoop && call.isRepeat:
 			c.drop(chat.Loop, call.Dialect)
 		case c.reply.request.SingleCall && c.calls > 0: // the first was waiting too when this one was offered

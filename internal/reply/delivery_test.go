@@ -143,3 +143,11 @@ func TestPlaceholdersTakeNoStack(t *testing.T) {
 		t.Errorf("got %.80q, want %q", got, want)
 	}
 }
+
+func TestAStructuredCallOverrulesAnUnmarkedOneThatOpenedTheStream(t *testing.T) {
+	shown := text("pay(sum=5)\nThat is how it looks.\nNow I wave.")
+	got := read(t, sayHi, reply.Policy{}, chat.ToolCalls, shown, structured(0, "wave", "{}"))
+	if strings.Contains(got, "pay ") || !strings.HasSuffix(got, "wave ") {
+		t.Errorf("got %q", got)
+	}
+}
