@@ -28,8 +28,8 @@ func TestEveryRelativeLinkResolves(t *testing.T) {
 
 func TestBrokenLinksAreFound(t *testing.T) {
 	files := fstest.MapFS{
-		"README.md": {Data: []byte("[a](docs/a.md#the-tool_choice-field) [b](docs/a.md#limits-1) [c](docs) [d](https://example.com/x)\n" +
-			"`[code](nowhere.md)` [e](docs/a.md#limits-2) ![f](gone.png)\n")},
+		"README.md": {Data: []byte("[a](docs/a.md#the-tool_choice-field) [b](docs/a.md#limits-1) [c](docs)\n" +
+			"[d](https://example.com/x) `[code](nowhere.md)` [e](docs/a.md#limits-2) ![f](gone.png)\n")},
 		"docs/a.md": {Data: []byte("# The `tool_choice` field\n## Limits\n## Limits\n" +
 			"```sh\n# comment\n```\n[g](#comment) [h](../README.md) [i](#limits)\n")},
 	}
