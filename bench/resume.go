@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
+	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 )
@@ -40,7 +41,7 @@ func (o Options) startResults(folder string, s suite) (*results.Results, error) 
 		return nil, err
 	case old.Suite.Source != fresh.Suite.Source:
 		return nil, fmt.Errorf("cannot resume %s: its suite, %s, is not the same text as this one", path, old.Suite.Name)
-	case !slices.Equal(old.Suite.Tasks, fresh.Suite.Tasks):
+	case !slices.EqualFunc(old.Suite.Tasks, fresh.Suite.Tasks, func(a, b task.Info) bool { return a.ID == b.ID }):
 		return nil, fmt.Errorf("cannot resume %s: it was begun with another choice of --surface", path)
 	}
 	old.Toolhoist = o.Version

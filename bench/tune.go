@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -74,6 +75,13 @@ func Tune(ctx context.Context, o TuneOptions, out, log io.Writer) error {
 	if err != nil {
 		return errors.New(term.Safe(err.Error()))
 	}
+	choice.Command = "toolhoist serve --config " + term.Quote(filepath.Join(o.Out, "config.yaml"))
+	if o.Out == "" {
+		choice.Command = "toolhoist serve --config FILE"
+	}
+	if o.Key != "" {
+		choice.Notes = append(choice.Notes, "The config holds no key: name the variable that has it with api_key_env.")
+	}
 	var page strings.Builder
 	if err := report.TuningHTML(&page, choice); err != nil {
 		return err
@@ -113,8 +121,11 @@ func tuneRecorded(ctx context.Context, o TuneOptions, log io.Writer) (*tuning.Ch
 		return nil, err
 	}
 	choice.Model, choice.Fallback, choice.Swept = runs[0].Model, o.Fallback, true
-	for _, run := range runs {
-		choice.Add(run.Name(), run)
+	for i, run := range runs {
+		isBlind := run.Conditions.Settings.Proxy.FollowUp != "" && !choice.Search.SeesNeedlessCalls()
+		if i == 0 || !isBlind {
+			choice.Add(run.Name(), run)
+		}
 	}
 	pick := choice.Pick()
 	return choice, choice.Conclude(runs[0].Conditions.Settings.Proxy, runs[0], pick.Run, pick.Best.Threshold)

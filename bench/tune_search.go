@@ -15,7 +15,6 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/runner"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/bench/internal/tuning"
-	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
 )
@@ -38,6 +37,10 @@ func tuneLive(ctx context.Context, o TuneOptions, log io.Writer) (*tuning.Choice
 	if err != nil {
 		return nil, err
 	}
+	picking := filepath.Join(o.Out, "picking")
+	if o.Resume {
+		keepHalves(s, picking)
+	}
 	choice, err := tuning.NewChoice(s.Suite, o.WrongCost, nil)
 	if err != nil {
 		return nil, err
@@ -53,7 +56,7 @@ func tuneLive(ctx context.Context, o TuneOptions, log io.Writer) (*tuning.Choice
 	}
 	choice.Model = runs[0].Model
 	search := &liveSearch{TuneOptions: o, ctx: ctx, log: log, conn: conn, suite: s, start: runs[0], choice: choice}
-	search.folder, err = search.open(filepath.Join(o.Out, "picking"), choice.Search.Picking)
+	search.folder, err = search.open(picking, choice.Search.Picking)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +65,20 @@ func tuneLive(ctx context.Context, o TuneOptions, log io.Writer) (*tuning.Choice
 		err = search.confirm()
 	}
 	return choice, resumable(ctx, err, o.Out)
+}
+
+// keepHalves fixes the halves as an interrupted search had them, which another release may have split otherwise.
+func keepHalves(s suite, picking string) {
+	begun, err := results.Read(filepath.Join(picking, resultsFile))
+	if err != nil {
+		return // the search starts afresh, or says why it cannot when it opens the folder
+	}
+	for i, t := range s.Tasks {
+		s.Tasks[i].Half = task.HeldOut
+		if slices.ContainsFunc(begun.Suite.Tasks, func(picked task.Info) bool { return picked.ID == t.ID }) {
+			s.Tasks[i].Half = task.Picking
+		}
+	}
 }
 
 // half returns the suite with only some of its tasks.
@@ -98,14 +115,7 @@ func (s *liveSearch) run(
 
 // changes writes how settings differ from the starting point, as flags.
 func (s *liveSearch) changes(with proxy.Backend) string {
-	var flags []string
-	before := settings.OfBench(&s.start.Conditions.Settings.Proxy)
-	for i, setting := range settings.OfBench(&with) {
-		if value := setting.Value(); value != before[i].Value() && value != tuning.MeasuringMinimum {
-			flags = append(flags, fmt.Sprint(setting.Flag, " ", value))
-		}
-	}
-	return cmp.Or(strings.Join(flags, " "), "defaults")
+	return cmp.Or(tuning.Changes(s.start.Conditions.Settings.Proxy, with), "defaults")
 }
 
 func (s *liveSearch) try(with proxy.Backend, persona *results.Persona) error {
@@ -163,7 +173,7 @@ func (s *liveSearch) pick() error {
 	if err == nil && s.tries("personas") {
 		err = s.tryPersonas()
 	}
-	if err == nil && measures && s.tries("follow-up") {
+	if err == nil && measures && s.tries("follow-up") && s.choice.Search.SeesNeedlessCalls() {
 		err = s.tryFollowUp()
 	}
 	return err

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/term"
@@ -11,9 +12,13 @@ type Proposal struct {
 	title           string
 	tables          []Table
 	config, persona string
+	answer          []fact
 }
 
-// Terminal ends with the config and any persona, so that they can be copied.
+// fact is one line of what a reader wants to know first.
+type fact struct{ Label, Text string }
+
+// Terminal ends with the config and any persona, so that they can be copied, and then with the answer.
 func (p Proposal) Terminal() string {
 	parts := []string{line(p.title) + "\n"}
 	for _, t := range p.tables {
@@ -23,12 +28,22 @@ func (p Proposal) Terminal() string {
 	if p.persona != "" {
 		parts = append(parts, "The system prompt for your agent:\n"+term.Safe(p.persona)+"\n")
 	}
+	var answer strings.Builder
+	for _, f := range p.answer {
+		fmt.Fprintf(&answer, "%-6s %s\n", f.Label+":", term.Safe(f.Text))
+	}
+	if answer.Len() > 0 {
+		parts = append(parts, answer.String())
+	}
 	return strings.Join(parts, "\n")
 }
 
-// Markdown has the same as Terminal.
+// Markdown has the same as Terminal, with the answer first.
 func (p Proposal) Markdown() string {
 	parts := []string{"# " + escape(p.title) + "\n"}
+	for _, f := range p.answer {
+		parts = append(parts, "**"+f.Label+":** "+escape(f.Text)+"\n")
+	}
 	for _, t := range p.tables {
 		parts = append(parts, t.Markdown())
 	}

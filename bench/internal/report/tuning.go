@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +15,10 @@ import (
 
 // Tuning reports what tune found.
 func Tuning(c *tuning.Choice) Proposal {
-	return Proposal{"toolhoist tune: " + c.Model + " on " + c.Suite, tuningTables(c), c.Config, c.Persona}
+	return Proposal{
+		title: "toolhoist tune: " + c.Model + " on " + c.Suite, tables: tuningTables(c),
+		config: c.Config, persona: c.Persona, answer: tuningAnswer(c),
+	}
 }
 
 func tuningTables(c *tuning.Choice) []Table {
@@ -32,7 +37,7 @@ func tuningTables(c *tuning.Choice) []Table {
 		Title:  fmt.Sprintf("Tried, on the picking half (%d tasks)", c.PickingTasks),
 		Header: header("settings", "threshold"), Labels: 1,
 		Note: fmt.Sprintf("Each is at its best threshold. Merit is the score, except that a task with wrong calls gets %g "+
-			"for each. %s", -100*c.WrongCost, strings.Join(c.Notes, " ")),
+			"for each.", -100*c.WrongCost),
 	}
 	for _, candidate := range c.Candidates {
 		tried.Rows = append(tried.Rows, row(candidate.Best.Figures, candidate.Name, threshold(candidate.Best)))
@@ -51,7 +56,7 @@ func tuningTables(c *tuning.Choice) []Table {
 	}
 	heldOut := Table{
 		Title: fmt.Sprintf("On the held-out half (%d tasks)", c.HeldOutTasks), Header: header("settings"), Labels: 1,
-		Rows: [][]string{row(c.Defaults, c.Candidates[0].Name)}, Note: tuningVerdict(c),
+		Rows: [][]string{row(c.Defaults, c.Candidates[0].Name)},
 	}
 	if picksAChange(c) {
 		heldOut.Rows = append(heldOut.Rows, row(c.Tuned, pick.Name+", threshold "+threshold(pick.Best)))
@@ -68,20 +73,46 @@ func threshold(p tuning.Point) string {
 
 func picksAChange(c *tuning.Choice) bool { return c.Picked != 0 || c.Pick().Best.Threshold > 0 }
 
-func tuningVerdict(c *tuning.Choice) string {
+// tuningAnswer names the pick, its gain and the command that serves it, after any notes on what could not be tried.
+func tuningAnswer(c *tuning.Choice) (answer []fact) {
+	for _, note := range c.Notes {
+		answer = append(answer, fact{"Note", note})
+	}
+	answer = append(answer, fact{"Pick", tuningPick(c)}, fact{"Gain", tuningGain(c)})
+	return append(answer, fact{"Serve", c.Command})
+}
+
+func tuningPick(c *tuning.Choice) string {
+	if !c.Improved {
+		return "Nothing beats the defaults, so the config keeps them."
+	}
+	parts := []string{c.Flags}
+	if c.Fallback != "" && c.Pick().Best.Threshold > 0 {
+		parts = append(parts, c.Fallback+" as the fallback")
+	}
+	if c.Persona != "" {
+		parts = append(parts, "a new system prompt, which your agent must send")
+	}
+	return cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", and "), c.Pick().Name)
+}
+
+func tuningGain(c *tuning.Choice) string {
+	change := fmt.Sprintf("%s in merit on the %d held-out tasks (95%% interval %s to %s)", signed(c.Gain.Points), c.HeldOutTasks,
+		signed(c.Gain.Low), signed(c.Gain.High))
 	switch {
 	case !picksAChange(c):
-		return "Nothing beats the defaults, so the config keeps them."
+		return "None."
 	case !c.Improved:
-		return fmt.Sprintf("Nothing beats the defaults: the pick changes the merit by %s on these tasks, so the config "+
-			"keeps them.", difference(c.Gain))
+		return "None. The best of the picking half gave " + change + "."
+	case c.Gain.WithinNoise:
+		change += ". That is within noise: it takes more tasks to tell it from luck"
 	}
-	verdict := fmt.Sprintf("The pick changes the merit by %s, and a task's time by %+.2f s.", difference(c.Gain),
-		c.Tuned.Seconds-c.Defaults.Seconds)
+	change += fmt.Sprintf(". The score goes from %s to %s, wrong calls from %d to %d, and a task's time by %+.2f s.",
+		score(c.Defaults.Score), score(c.Tuned.Score), c.Defaults.Wrong, c.Tuned.Wrong, c.Tuned.Seconds-c.Defaults.Seconds)
 	if c.Swept {
-		verdict += " These figures too are swept over recorded replies."
+		change += " These figures too are swept over recorded replies."
 	}
-	return verdict
+	return change
 }
 
 // TuningHTML writes the same as Tuning on one page, with a chart of right against wrong calls.
@@ -93,7 +124,7 @@ func TuningHTML(w io.Writer, c *tuning.Choice) error {
 	}
 	p := Tuning(c)
 	return page.Execute(w, map[string]any{
-		"Title": p.title, "Choice": c, "Verdict": tuningVerdict(c), "Tables": p.tables, "Chart": newCurves(c),
+		"Title": p.title, "Choice": c, "Answer": p.answer, "Tables": p.tables, "Chart": newCurves(c),
 	})
 }
 

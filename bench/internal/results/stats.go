@@ -13,7 +13,7 @@ type Difference struct {
 	Points      float64 `json:"points"`
 	Low         float64 `json:"low"`
 	High        float64 `json:"high"`
-	WithinNoise bool    `json:"within_noise"` // the interval holds zero
+	WithinNoise bool    `json:"within_noise"` // luck could explain it, as when the interval holds zero
 }
 
 // Scores returns each task's mean score over its repeats.

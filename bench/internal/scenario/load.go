@@ -50,6 +50,7 @@ type scenarioFile struct {
 	ID       string      `yaml:"id"`
 	Group    string      `yaml:"group"`
 	MustPass bool        `yaml:"must_pass"`
+	Half     task.Half   `yaml:"half"`
 	History  []yaml.Node `yaml:"history"`
 	Steps    []yaml.Node `yaml:"steps"`
 	StepFile `yaml:",inline"`
@@ -156,6 +157,10 @@ func (s *surface) loadScenario(node *yaml.Node) (task.Task, error) {
 	if id == "" {
 		return task.Task{}, yamlfile.Errorf(node, "the scenario has no id")
 	}
+	half := task.Half(strings.NewReplacer("-", "_", " ", "_").Replace(fold(string(file.Half))))
+	if !slices.Contains([]task.Half{"", task.Picking, task.HeldOut}, half) {
+		return task.Task{}, yamlfile.KeyErrorf(node, "half", "half is picking or held_out, not %q", file.Half)
+	}
 	history, err := loadHistory(file.History)
 	if err != nil {
 		return task.Task{}, err
@@ -165,18 +170,24 @@ func (s *surface) loadScenario(node *yaml.Node) (task.Task, error) {
 		return task.Task{}, err
 	}
 	var said, wanted []string
+	var shape strings.Builder
 	for _, step := range steps {
 		if step.user != "" {
 			said = append(said, step.user)
 		}
 		wanted = append(wanted, step.String())
+		for _, call := range step.calls {
+			shape.WriteString(call.tool.Name + " ")
+		}
+		shape.WriteString(";")
 	}
 	return task.Task{
 		Info: task.Info{
 			ID: s.name + "/" + id, Group: cmp.Or(strings.TrimSpace(file.Group), s.name),
 			Prompt: strings.Join(said, " → "), Expected: strings.Join(wanted, " → "),
 			NeedsCall: slices.ContainsFunc(steps, func(st step) bool { return len(st.calls) > 0 }),
-			MustPass:  file.MustPass,
+			MustPass:  file.MustPass, Half: half, Shape: shape.String(),
+			NoCallStep: slices.ContainsFunc(steps, func(st step) bool { return st.user != "" && len(st.calls) == 0 }),
 		},
 		OneReply: len(steps) == 1,
 		Run:      conversation{s, history, steps}.run,
@@ -190,7 +201,7 @@ func (s *surface) loadSteps(node *yaml.Node, file scenarioFile, followsCall bool
 	}
 	for pair := range slices.Chunk(yamlfile.Resolve(node).Content, 2) {
 		key := pair[0]
-		if !slices.Contains([]string{"id", "group", "must_pass", "history", "steps"}, key.Value) {
+		if !slices.Contains([]string{"id", "group", "must_pass", "half", "history", "steps"}, key.Value) {
 			return nil, yamlfile.Errorf(key, "in a scenario with steps, %s belongs to a step", key.Value)
 		}
 	}

@@ -28,7 +28,26 @@ type Info struct {
 	Expected  string `json:"expected"`   // in words, or as a call
 	NeedsCall bool   `json:"needs_call"` // counts towards the call rate
 	MustPass  bool   `json:"must_pass,omitempty"`
+
+	// Half is where tune and the choice of a quorum must put the task. If it is empty, they choose.
+	Half Half `json:"-"`
+	// Shape is the same for tasks that expect the same tools in the same turns.
+	Shape string `json:"-"`
+	// NoCallStep says that one of a conversation's turns needs no call, although another may.
+	NoCallStep bool `json:"-"`
 }
+
+// HasNoCallTurn reports whether the user says something in the task that needs no call.
+func (i Info) HasNoCallTurn() bool { return !i.NeedsCall || i.NoCallStep }
+
+// Half is one of the two parts of a suite on which settings are compared.
+type Half string
+
+// Settings are chosen on one half, and reported on the other.
+const (
+	Picking Half = "picking"
+	HeldOut Half = "held_out"
+)
 
 // Task is one graded conversation.
 type Task struct {

@@ -1,8 +1,12 @@
 package tuning
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
+	"github.com/toolhoist/toolhoist/internal/settings"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -28,6 +32,9 @@ type Choice struct {
 	// Improved says that the pick also beat the starting point on the held-out half. Only then is it written.
 	Improved bool `json:"improved"`
 
+	// Flags are the settings in which the config differs from the starting point, and Command serves it.
+	Flags   string `json:"flags,omitempty"`
+	Command string `json:"command"`
 	Config  string `json:"config"`
 	Persona string `json:"persona,omitempty"`
 
@@ -37,10 +44,15 @@ type Choice struct {
 // NewChoice returns a choice with no candidate yet. fallback may be nil.
 func NewChoice(suite *task.Suite, wrongCost float64, fallback *results.Run) (*Choice, error) {
 	s, err := NewSearch(suite.Tasks, fallback)
-	return &Choice{
+	c := &Choice{
 		Version: Version, Suite: suite.Name, WrongCost: wrongCost,
 		PickingTasks: len(s.Picking), HeldOutTasks: len(s.HeldOut), Search: s,
-	}, err
+	}
+	if !s.SeesNeedlessCalls() {
+		c.Notes = []string{"A half has no turn that needs no call, so --follow-up was left out, and nothing speaks against " +
+			"a setting that calls too eagerly. Add negations and look-alikes with tool: none."}
+	}
+	return c, err
 }
 
 // Candidate is one set of settings on the picking half, at its best threshold.
@@ -84,8 +96,22 @@ func (c *Choice) Conclude(start proxy.Backend, defaults, tuned *results.Run, thr
 			c.Persona = run.Persona.Text
 		}
 	}
+	c.Flags = Changes(start, withoutMeasuring(chosen))
 	c.Config, err = config(run, chosen, c.Search.fallback)
 	return err
+}
+
+// Changes writes as flags the settings in which with differs from start, leaving out a minimum that only measures.
+func Changes(start, with proxy.Backend) string {
+	var flags []string
+	start = withoutMeasuring(start)
+	before := settings.OfBench(&start)
+	for i, setting := range settings.OfBench(&with) {
+		if value := setting.Value(); value != before[i].Value() && value != MeasuringMinimum {
+			flags = append(flags, fmt.Sprint(setting.Flag, " ", value))
+		}
+	}
+	return strings.Join(flags, " ")
 }
 
 // config is a file for serve, in which clients find the model under the name that they ask the backend for.

@@ -5,7 +5,6 @@
 package tuning
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -26,26 +25,14 @@ type Search struct {
 	fallbackTrials map[string][]results.Trial
 }
 
-// NewSearch gives the tasks of each group to the two halves in turn, so that both have the same mix: the first, third and
-// fifth to Picking. The repeats of a task stay together. fallback may be nil.
-func NewSearch(tasks []task.Task, fallback *results.Run) (Search, error) {
-	s := Search{fallback: fallback}
+// NewSearch splits the tasks into halves with the same mix. The repeats of a task stay together. fallback may be nil.
+func NewSearch(tasks []task.Task, fallback *results.Run) (s Search, err error) {
+	s.fallback = fallback
 	if fallback != nil {
 		s.fallbackTrials = fallback.ByTask()
 	}
-	assigned := map[string]int{}
-	for _, t := range tasks {
-		if assigned[t.Group]%2 == 0 {
-			s.Picking = append(s.Picking, t)
-		} else {
-			s.HeldOut = append(s.HeldOut, t)
-		}
-		assigned[t.Group]++
-	}
-	if len(s.HeldOut) == 0 {
-		return s, errors.New("there are too few tasks to hold half of them out: a group needs two or more")
-	}
-	return s, nil
+	s.Picking, s.HeldOut, err = split(tasks)
+	return s, err
 }
 
 // TakeFallback returns the run of this name, and the others. An empty name gives no fallback.
@@ -107,11 +94,18 @@ func byTask(answers []answer, value func(answer) float64) map[string]float64 {
 	return means
 }
 
+// fewestChanges is how many tasks must change before a gain can be told from luck. Five that all go the same way do so by
+// chance once in 16, however narrow their interval is.
+const fewestChanges = 6
+
 // gain compares two setups task by task. Values that lie further apart than scores can are scaled down for it, since an
 // interval of scores ends at 100.
 func gain(before, after map[string]float64) results.Difference {
-	widest := 1.0
+	widest, changes := 1.0, 0
 	for id, value := range before {
+		if after[id] != value {
+			changes++
+		}
 		widest = max(widest, math.Abs(after[id]-value)/task.FullScore)
 	}
 	scaled := func(values map[string]float64) map[string]float64 {
@@ -123,5 +117,6 @@ func gain(before, after map[string]float64) results.Difference {
 	}
 	d := results.Compare(scaled(before), scaled(after))
 	d.Points, d.Low, d.High = d.Points*widest, d.Low*widest, d.High*widest
+	d.WithinNoise = d.WithinNoise || changes < fewestChanges
 	return d
 }
