@@ -18,6 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
+	"github.com/toolhoist/toolhoist/e2e/internal/chromium"
 	"github.com/toolhoist/toolhoist/e2e/internal/rig"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/chat"
@@ -36,46 +37,46 @@ func question(model, text string) string {
 
 func TestReadingFilteringAndSaving(t *testing.T) {
 	origin := serveTour(t, "")
-	b := open(t, origin+"/inspect")
-	b.showsOnly("#count", "5 requests")
-	b.shows("#wrote .reasoning", "softer light")
-	b.shows("#wrote pre .call", "{'name': 'set_light'")
-	b.shows("#wrote pre .markup", "</think>")
-	b.shows("#got .call", `"kitchen"`)
-	b.shows("#did", "single quotes")
-	b.shows("#timeline", "first token")
+	b := chromium.Open(t, origin+"/inspect")
+	b.ShowsOnly("#count", "5 requests")
+	b.Shows("#wrote .reasoning", "softer light")
+	b.Shows("#wrote pre .call", "{'name': 'set_light'")
+	b.Shows("#wrote pre .markup", "</think>")
+	b.Shows("#got .call", `"kitchen"`)
+	b.Shows("#did", "single quotes")
+	b.Shows("#timeline", "first token")
 
-	b.click("#wrong")
-	b.showsOnly(headlines, "Turn the porch light off.|Read me the whole manual.")
-	b.shows("#wrote", "Attempt 2")
-	b.shows("#wrote pre .dropped", "?? porch")
-	b.click(`#list a[href="#1"]`)
-	b.shows("#got .bad", "exceeds the context size")
+	b.Click("#wrong")
+	b.ShowsOnly(headlines, "Turn the porch light off.|Read me the whole manual.")
+	b.Shows("#wrote", "Attempt 2")
+	b.Shows("#wrote pre .dropped", "?? porch")
+	b.Click(`#list a[href="#1"]`)
+	b.Shows("#got .bad", "exceeds the context size")
 
 	folder := t.TempDir()
 	download := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder}
-	if _, err := chromedp.Call(b.ctx, browser.SetDownloadBehavior, download); err != nil {
+	if _, err := chromedp.Call(b.Ctx, browser.SetDownloadBehavior, download); err != nil {
 		t.Fatal(err)
 	}
-	id := b.text(".facts code")
+	id := b.Text(".facts code")
 	for button, file := range map[string][2]string{"#save-curl": {".sh", "curl "}, "#save-recording": {".jsonl", `{"version":1`}} {
-		b.click(button)
+		b.Click(button)
 		rig.Eventually(t, "the file of "+button, func() bool {
 			saved, _ := os.ReadFile(filepath.Join(folder, id+file[0]))
 			return strings.HasPrefix(string(saved), file[1]) && strings.Contains(string(saved), "whole manual")
 		})
 	}
 
-	b.click("#wrong")
+	b.Click("#wrong")
 	post(t, origin+"/v1/chat/completions", question("other", "Hello?"), "X-Request-Id", "call-77")
-	b.showsOnly("#count", "6 requests")
-	b.showsOnly("#detail h2", "Hello?")
-	b.do(chromedp.SendKeys(chromedp.CSS("#model"), "o"))
-	b.showsOnly(headlines, "Hello?")
-	b.do(chromedp.Navigate(origin + "/inspect?request_id=" + id))
-	b.showsOnly(headlines, "Read me the whole manual.")
-	b.do(chromedp.SendKeys(chromedp.CSS("#id"), "!"))
-	b.shows("#detail", "No request matches")
+	b.ShowsOnly("#count", "6 requests")
+	b.ShowsOnly("#detail h2", "Hello?")
+	b.Do(chromedp.SendKeys(chromedp.CSS("#model"), "o"))
+	b.ShowsOnly(headlines, "Hello?")
+	b.Do(chromedp.Navigate(origin + "/inspect?request_id=" + id))
+	b.ShowsOnly(headlines, "Read me the whole manual.")
+	b.Do(chromedp.SendKeys(chromedp.CSS("#id"), "!"))
+	b.Shows("#detail", "No request matches")
 }
 
 func TestAStreamShowsWhileItIsOpen(t *testing.T) {
@@ -91,18 +92,18 @@ func TestAStreamShowsWhileItIsOpen(t *testing.T) {
 		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":" two."},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
 	}))
 	origin := serve(t, proxy.Config{Backend: proxy.Backend{URL: pausing}})
-	b := open(t, origin+"/inspect")
-	b.shows("#detail", "No chat request has come yet")
+	b := chromium.Open(t, origin+"/inspect")
+	b.Shows("#detail", "No chat request has come yet")
 	var client sync.WaitGroup
 	defer client.Wait()
 	finish := sync.OnceFunc(func() { close(proceed) })
 	defer finish()
 	client.Go(func() { post(t, origin+"/v1/chat/completions", question("m", "Count.")) })
-	b.showsOnly("#got pre", "One")
-	b.showsOnly("#list .tag", "open")
+	b.ShowsOnly("#got pre", "One")
+	b.ShowsOnly("#list .tag", "open")
 	finish()
-	b.showsOnly("#got pre", "One two.")
-	b.showsOnly("#list .tag", "")
+	b.ShowsOnly("#got pre", "One two.")
+	b.ShowsOnly("#list .tag", "")
 }
 
 func TestTextStaysText(t *testing.T) {
@@ -113,26 +114,26 @@ func TestTextStaysText(t *testing.T) {
 		URL: backend(t, fake.Backend{Respond: func(gjson.Result) fake.Reply { return reply }}),
 	}})
 	post(t, origin+"/v1/chat/completions", question(html, html), "X-Request-Id", html)
-	b := open(t, origin+"/inspect")
+	b := chromium.Open(t, origin+"/inspect")
 	for _, selector := range []string{headlines, "#list .meta", "#detail h2", ".facts code", "#wrote", "#got .prose", "#timeline"} {
-		b.shows(selector, html)
+		b.Shows(selector, html)
 	}
-	b.shows("#wrote", `\u202e`)
-	if got := b.evaluate(`[document.title, document.querySelectorAll("img, b").length]`); got != "toolhoist inspector,0" {
+	b.Shows("#wrote", `\u202e`)
+	if got := b.Evaluate(`[document.title, document.querySelectorAll("img, b").length]`); got != "toolhoist inspector,0" {
 		t.Errorf("the title and the number of elements from the text are %s", got)
 	}
 }
 
 func TestThePageAsksForTheKey(t *testing.T) {
-	b := open(t, serveTour(t, "the-key")+"/inspect")
-	b.shows("#login", "Enter the key")
-	b.do(chromedp.SendKeys(chromedp.CSS("#key"), "another\r"))
-	b.shows("#refused", "not the key")
-	b.showsOnly(headlines, "")
-	b.do(chromedp.SendKeys(chromedp.CSS("#key"), "the-key\r"))
-	b.showsOnly("#count", "5 requests")
-	b.do(chromedp.Reload())
-	b.showsOnly("#count", "5 requests")
+	b := chromium.Open(t, serveTour(t, "the-key")+"/inspect")
+	b.Shows("#login", "Enter the key")
+	b.Do(chromedp.SendKeys(chromedp.CSS("#key"), "another\r"))
+	b.Shows("#refused", "not the key")
+	b.ShowsOnly(headlines, "")
+	b.Do(chromedp.SendKeys(chromedp.CSS("#key"), "the-key\r"))
+	b.ShowsOnly("#count", "5 requests")
+	b.Do(chromedp.Reload())
+	b.ShowsOnly("#count", "5 requests")
 }
 
 func TestAnotherOriginCannotRead(t *testing.T) {
@@ -140,42 +141,42 @@ func TestAnotherOriginCannotRead(t *testing.T) {
 	other := backend(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><a href="%s/inspect">Inspect</a>`, origin)
 	}))
-	b := open(t, other)
-	if got := b.evaluate(`fetch("` + origin + `/inspect/requests").then(r => r.text(), () => "refused")`); got != "refused" {
+	b := chromium.Open(t, other)
+	if got := b.Evaluate(`fetch("` + origin + `/inspect/requests").then(r => r.text(), () => "refused")`); got != "refused" {
 		t.Errorf("the other page read %.100s", got)
 	}
-	if _, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS("a"))); err != nil {
+	if _, err := chromedp.RunResponse(b.Ctx, chromedp.Click(chromedp.CSS("a"))); err != nil {
 		t.Fatal(err)
 	}
-	b.showsOnly("#count", "5 requests")
+	b.ShowsOnly("#count", "5 requests")
 }
 
 func TestLightAndDarkWideAndNarrow(t *testing.T) {
 	origin := serveTour(t, "")
-	b := open(t, origin+"/inspect")
+	b := chromium.Open(t, origin+"/inspect")
 	backgrounds := map[string]bool{}
 	for _, scheme := range []string{"light", "dark"} {
 		media := emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
 		}
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
+		if _, err := chromedp.Call(b.Ctx, emulation.SetEmulatedMedia, media); err != nil {
 			t.Fatal(err)
 		}
-		backgrounds[b.evaluate("getComputedStyle(document.body).backgroundColor")] = true
+		backgrounds[b.Evaluate("getComputedStyle(document.body).backgroundColor")] = true
 
-		b.do(chromedp.EmulateViewport(1280, 660, chromedp.EmulateScale(1.5)))
-		b.shows("#wrote", "softer light")
-		b.look(scheme + "-wide")
+		b.Do(chromedp.EmulateViewport(1280, 660, chromedp.EmulateScale(1.5)))
+		b.Shows("#wrote", "softer light")
+		look(t, b, scheme + "-wide")
 
-		b.do(chromedp.EmulateViewport(375, 1250))
-		b.showsOnly("#wrote", "")
-		b.look(scheme + "-narrow-list")
-		b.click(`#list a[href="#4"]`)
-		b.shows("#wrote", "Attempt 2")
-		b.showsOnly(headlines, "")
-		b.look(scheme + "-narrow")
-		b.click(".back")
-		b.shows(headlines, "Good morning")
+		b.Do(chromedp.EmulateViewport(375, 1250))
+		b.ShowsOnly("#wrote", "")
+		look(t, b, scheme + "-narrow-list")
+		b.Click(`#list a[href="#4"]`)
+		b.Shows("#wrote", "Attempt 2")
+		b.ShowsOnly(headlines, "")
+		look(t, b, scheme + "-narrow")
+		b.Click(".back")
+		b.Shows(headlines, "Good morning")
 	}
 	if len(backgrounds) != 2 {
 		t.Errorf("both schemes have the background %v", backgrounds)
@@ -193,30 +194,30 @@ func TestConfidenceAndFailoverShow(t *testing.T) {
 		"big":   {URL: replying(fake.Reply{Content: "Which light?"})},
 	}})
 	post(t, origin+"/v1/chat/completions", question("small", "Light."))
-	b := open(t, origin+"/inspect")
-	b.shows("#did", "50.0% for set_light, withheld")
-	b.shows("#did", "small was unsure, so big was asked")
-	b.showsOnly("#timeline .line", "1. small|2. big|client")
-	b.showsOnly("#got pre", "Which light?")
-	b.look("confidence")
+	b := chromium.Open(t, origin+"/inspect")
+	b.Shows("#did", "50.0% for set_light, withheld")
+	b.Shows("#did", "small was unsure, so big was asked")
+	b.ShowsOnly("#timeline .line", "1. small|2. big|client")
+	b.ShowsOnly("#got pre", "Which light?")
+	look(t, b, "confidence")
 }
 
 // look checks that nothing has to be scrolled sideways, and saves a picture if that is wanted.
-func (b *tab) look(name string) {
-	b.t.Helper()
+func look(t *testing.T, b *chromium.Tab, name string) {
+	t.Helper()
 	const tooWide = `[...document.querySelectorAll("html, nav, article, section")].filter(e => e.scrollWidth > e.clientWidth)`
-	if found := b.evaluate(tooWide + ".map(e => e.id || e.tagName)"); found != "" {
-		b.t.Errorf("%s: %s is wider than its place", name, found)
+	if found := b.Evaluate(tooWide + ".map(e => e.id || e.tagName)"); found != "" {
+		t.Errorf("%s: %s is wider than its place", name, found)
 	}
 	folder := os.Getenv("E2E_PICTURES")
 	if folder == "" {
 		return
 	}
-	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+	picture, err := chromedp.Run(b.Ctx, chromedp.CaptureScreenshot())
 	if err == nil {
 		err = os.WriteFile(filepath.Join(folder, "inspector-"+name+".png"), picture, 0o644)
 	}
 	if err != nil {
-		b.t.Fatal(err)
+		t.Fatal(err)
 	}
 }

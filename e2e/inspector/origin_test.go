@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/toolhoist/toolhoist/e2e/internal/chromium"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/proxy"
 )
@@ -36,12 +37,12 @@ func TestOnlyAListedPageUsesTheProxy(t *testing.T) {
 		new Promise(done => Object.assign(new WebSocket(%[3]q), {onopen: () => done("open"), onerror: () => done("refused")})),
 	])`, chat, body, strings.Replace(origin, "http", "ws", 1)+"/v1/responses")
 
-	b := open(t, strings.Replace(page, "127.0.0.1", "other.example", 1))
-	if got := b.evaluate(uses); got != "refused,sent,refused" || reached.Load() != 0 {
+	b := chromium.Open(t, strings.Replace(page, "127.0.0.1", "other.example", 1))
+	if got := b.Evaluate(uses); got != "refused,sent,refused" || reached.Load() != 0 {
 		t.Errorf("another site's page got %s, and reached the backend %d times", got, reached.Load())
 	}
-	b.do(chromedp.Navigate(strings.Replace(page, "127.0.0.1", "app.example", 1)))
-	if got := b.evaluate(uses); got != "200,sent,open" || reached.Load() == 0 {
+	b.Do(chromedp.Navigate(strings.Replace(page, "127.0.0.1", "app.example", 1)))
+	if got := b.Evaluate(uses); got != "200,sent,open" || reached.Load() == 0 {
 		t.Errorf("the listed page got %s, and reached the backend %d times", got, reached.Load())
 	}
 }
