@@ -37,12 +37,12 @@ var (
 type access struct {
 	origins, hosts patterns
 	anyOrigin      bool
-	hasKey         bool
-	listsHosts     bool // then Host is checked on every address, as a container needs whose port is published on loopback
+	needsKey       func() bool // a reload may bring the first key
+	listsHosts     bool        // then Host is checked on every address, as a container needs whose port is published on loopback
 }
 
-func newAccess(config *Config) (*access, error) {
-	a := &access{hasKey: config.APIKey != ""}
+func newAccess(config *Config, needsKey func() bool) (*access, error) {
+	a := &access{needsKey: needsKey}
 	for _, typed := range config.AllowOrigins {
 		origin := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(typed)), "/")
 		scheme, host, _ := strings.Cut(origin, "://")
@@ -80,7 +80,7 @@ func newAccess(config *Config) (*access, error) {
 func (a *access) check(ctx *fasthttp.RequestCtx) (site, error) {
 	header := &ctx.Request.Header
 	from := a.siteOf(header)
-	if a.hasKey {
+	if a.needsKey() {
 		return from, nil
 	}
 	onlyHostIsForeign := from == foreignSite && isSameOrigin(header)
@@ -99,11 +99,11 @@ func (a *access) siteOf(header *fasthttp.RequestHeader) site {
 	switch {
 	case origin == "" && !isFromOtherOrigin(header):
 		return ownSite
-	case isSameOrigin(header) && (a.hasKey || a.isOwnHost(header)):
+	case isSameOrigin(header) && (a.needsKey() || a.isOwnHost(header)):
 		return ownSite
 	case a.anyOrigin || a.origins.match(origin):
 		return listedSite
-	case a.hasKey: // the backend says which other pages may read its replies
+	case a.needsKey(): // the backend says which other pages may read its replies
 		return foreignSite
 	case origin == "":
 		// A page's fetch always names its origin, so one that does not is an app's. Images, scripts and frames name none.

@@ -41,21 +41,39 @@ func (x *exchange) admit() error {
 	if err := x.countAsOpen(); err != nil {
 		return err
 	}
-	return x.readBody()
+	if err := x.readBody(); err != nil {
+		return err
+	}
+	return x.keepToKeysModels()
 }
 
-// countAsOpen refuses the request if too many are open.
+// countAsOpen refuses the request if too many are open, or if its key has had its share. A socket's handshake is not the
+// key's request, since each response on it is.
 func (x *exchange) countAsOpen() error {
 	x.admitted = x.server.requests.take(1)
 	if !x.admitted {
 		return overloaded("%d requests are open, which is the limit", x.server.requests.limit)
 	}
-	return nil
+	if x.keyName() == "" || x.opensSocket {
+		return nil
+	}
+	err := x.key.Begin()
+	x.countsForKey = err == nil
+	return err
+}
+
+// releaseKey comes before the client hears the end of a reply, since it may then ask again at once.
+func (x *exchange) releaseKey() {
+	if x.countsForKey {
+		x.key.End()
+	}
+	x.countsForKey = false
 }
 
 // release gives back the request's share of the limits.
 func (x *exchange) release() {
 	x.memory.release()
+	x.releaseKey()
 	if x.admitted {
 		x.server.requests.give(1)
 	}

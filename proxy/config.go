@@ -19,10 +19,13 @@ type Config struct {
 	// APIKey, if set, must come as a bearer token, or in x-api-key or api-key, on every route that reaches a backend.
 	// It is not passed on.
 	APIKey string
+	// Keys are further keys, by their names, each held to its own models and limits. If this is not nil, callers need a key
+	// even while it is empty.
+	Keys map[string]Key
 	// AllowOrigins are the web pages of other sites that may use the proxy, each as "https://app.example.com",
 	// "https://*.example.com" or "*".
 	AllowOrigins []string
-	// AllowHosts are the names, beside localhost and IP addresses, under which a proxy without APIKey answers, each as
+	// AllowHosts are the names, beside localhost and IP addresses, under which a proxy without keys answers, each as
 	// "robot.local", "*.example.com" or "*". If there are none, names are checked only on a loopback address.
 	AllowHosts []string
 	// MaxRequests is how many requests may be open at once; 4096 if zero.

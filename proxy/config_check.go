@@ -24,7 +24,16 @@ func (e *ConfigError) Error() string {
 	return fmt.Sprintf("model %q: %s: %s", e.Model, e.Setting, e.Problem)
 }
 
-// declaredMistake finds a value that the tags of a *Backend or a *Quorum rule out.
+// KeyError is a mistake in the settings of one of Config.Keys.
+type KeyError struct {
+	Name    string
+	Setting string // as a configuration file spells it
+	Problem string
+}
+
+func (e *KeyError) Error() string { return fmt.Sprintf("key %q: %s: %s", e.Name, e.Setting, e.Problem) }
+
+// declaredMistake finds a value that the tags of a *Backend, a *Quorum or a *Key rule out.
 func declaredMistake(owner any) *ConfigError {
 	for _, setting := range settings.Of(owner) {
 		if err := setting.Check(); err != nil {
@@ -49,6 +58,24 @@ func (b *Backend) mistake() *ConfigError {
 		return &ConfigError{Setting: "guarded", Problem: fmt.Sprintf("the tool %q cannot be safe too", guarded[both])}
 	}
 	return declaredMistake(b)
+}
+
+func (k *Key) mistake(config *Config) *ConfigError {
+	switch secret := strings.TrimSpace(k.Secret); {
+	case secret == "":
+		return &ConfigError{Setting: "key", Problem: "it is missing or empty"}
+	case strings.ContainsFunc(secret, unicode.IsControl):
+		return &ConfigError{Setting: "key", Problem: "it must be one line, or no client could send it"}
+	case k.Models != nil && len(k.Models) == 0:
+		return &ConfigError{Setting: "models", Problem: "the list is empty: leave it out to allow every model"}
+	}
+	for _, name := range k.Models {
+		_, isModel := config.Models[name]
+		if _, isQuorum := config.Quorums[name]; !isModel && !isQuorum {
+			return &ConfigError{Setting: "models", Problem: fmt.Sprintf("there is no model %q", name)}
+		}
+	}
+	return declaredMistake(k)
 }
 
 func (q *Quorum) need() int { return cmp.Or(q.Need, len(q.Members)/2+1) }

@@ -16,6 +16,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/guard"
 	"github.com/toolhoist/toolhoist/internal/inspect"
+	"github.com/toolhoist/toolhoist/internal/keys"
 	"github.com/toolhoist/toolhoist/internal/record"
 )
 
@@ -34,22 +35,25 @@ type exchange struct {
 	header chat.Header     // without the proxy's own key, once that has been checked; and so is query
 	query  string
 	body   []byte
+	key    *keys.Key // the caller's; nil if none is needed
 
 	site    site
 	refusal error // if the site may use no route
 
-	admitted    bool
-	memory      share
-	streaming   bool         // a streamedBody will end the exchange
-	protocol    api.Protocol // nil on a route that passes through
-	side        *sideRoute
-	request     *chat.Request
-	failure     *chat.Error
-	answered    bool          // text or a call has gone out
-	delay       time.Duration // from the backend's first word to the client's
-	firstOutput time.Duration // from the request's arrival
-	calls       int
-	tools       []string // the offered ones that were called
+	opensSocket  bool
+	admitted     bool
+	countsForKey bool
+	memory       share
+	streaming    bool         // a streamedBody will end the exchange
+	protocol     api.Protocol // nil on a route that passes through
+	side         *sideRoute
+	request      *chat.Request
+	failure      *chat.Error
+	answered     bool          // text or a call has gone out
+	delay        time.Duration // from the backend's first word to the client's
+	firstOutput  time.Duration // from the request's arrival
+	calls        int
+	tools        []string // the offered ones that were called
 
 	id, backendsID string        // see requestID
 	trace          *record.Trace // nil unless the request is recorded or inspected
@@ -68,7 +72,8 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	}
 	x := &exchange{server: s, routing: s.live.acquire(), http: ctx, conn: ctx.Conn().(*clientConn), began: ctx.Time()}
 	x.site, x.refusal, x.memory.budget = from, refusal, &s.memory
-	if ctx.IsPost() || opensSocket(ctx, path) {
+	x.opensSocket = opensSocket(ctx, path)
+	if ctx.IsPost() || x.opensSocket {
 		x.protocol = s.routes.protocolOf(path)
 	}
 	x.side = s.routes.sideRouteOf(&ctx.Request.Header, path)
@@ -102,7 +107,7 @@ func (x *exchange) run() error {
 	if x.site != foreignSite { // the proxy has let the page in, and Ollama would refuse one that it does not know
 		x.header = x.header.Without(func(name string) bool { return name == "Origin" })
 	}
-	if x.protocol != nil && x.http.IsGet() {
+	if x.opensSocket {
 		return x.serveSocket()
 	}
 	x.ctx = x.conn.ctx
@@ -120,7 +125,7 @@ func (x *exchange) run() error {
 
 // incoming is the request as a protocol reads it.
 func (x *exchange) incoming() api.Incoming {
-	return api.Incoming{Body: x.body, Header: x.header, Query: x.query, Memory: &x.memory}
+	return api.Incoming{Body: x.body, Header: x.header, Query: x.query, Key: x.keyName(), Memory: &x.memory}
 }
 
 // fail notes why the exchange failed. Every fault of a request or a backend is a *chat.Error, so any other error is the
@@ -201,6 +206,7 @@ func (b *streamedBody) Read([]byte) (int, error)  { return 0, errors.ErrUnsuppor
 // WriteTo's error makes fasthttp close the connection without the last chunk, which the client can tell.
 func (b *streamedBody) WriteTo(w io.Writer) (int64, error) {
 	err := b.write(w)
+	b.x.releaseKey()
 	if err != nil {
 		b.x.fail(err)
 	}

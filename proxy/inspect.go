@@ -68,7 +68,7 @@ func (x *exchange) inspect(path string) error {
 	if err != nil {
 		return chat.BadRequest("the query is malformed: %v", err)
 	}
-	proxy := inspect.Proxy{URL: url.URL{Scheme: "http", Host: string(header.Host())}, NeedsKey: x.server.key != nil}
+	proxy := inspect.Proxy{URL: url.URL{Scheme: "http", Host: string(header.Host())}, NeedsKey: x.server.needsKey()}
 	if x.http.IsTLS() || x.header.Get("X-Forwarded-Proto") == "https" {
 		proxy.URL.Scheme = "https"
 	}

@@ -84,6 +84,10 @@ func (x *exchange) observe() {
 	m.set.GetOrCreateCounter(`toolhoist_requests_total{route="` + route + `",status="` + strconv.Itoa(code) + `"}`).Inc()
 
 	line := x.server.log.WithLevel(level).Int("status", code)
+	if name := x.keyName(); name != "" {
+		line.Str("key", name)
+		m.set.GetOrCreateCounter(`toolhoist_key_requests_total{key="` + labelEscaper.Replace(name) + `",status="` + strconv.Itoa(code) + `"}`).Inc()
+	}
 	if r := x.request; r != nil {
 		m.countReport(r)
 		x.countModel(r, code)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"iter"
 	"mime"
 	"mime/multipart"
 	"net/http"
@@ -131,8 +132,7 @@ func (x *exchange) chooseBackend() (*target, error) {
 func (x *exchange) namedModel() (name string, rename func(string) []byte) {
 	_, parameters, _ := mime.ParseMediaType(x.header.Get("Content-Type"))
 	if boundary := parameters["boundary"]; boundary != "" {
-		parts := multipart.NewReader(bytes.NewReader(x.body), boundary)
-		for part, err := parts.NextRawPart(); err == nil; part, err = parts.NextRawPart() {
+		for part := range formParts(x.body, boundary) {
 			if part.FormName() == "model" {
 				value, _ := io.ReadAll(io.LimitReader(part, 1024))
 				field := func(model string) []byte { return []byte("\r\n\r\n" + model + "\r\n--" + boundary) }
@@ -147,6 +147,19 @@ func (x *exchange) namedModel() (name string, rename func(string) []byte) {
 	return gjson.GetBytes(x.body, "model").Str, func(model string) []byte {
 		renamed, _ := sjson.SetBytes(x.body, "model", model) // the body has this key
 		return renamed
+	}
+}
+
+// formParts yields the parts of a multipart body, as far as it can be read.
+func formParts(body []byte, boundary string) iter.Seq[*multipart.Part] {
+	return func(yield func(*multipart.Part) bool) {
+		parts := multipart.NewReader(bytes.NewReader(body), boundary)
+		for {
+			part, err := parts.NextRawPart()
+			if err != nil || !yield(part) {
+				return
+			}
+		}
 	}
 }
 

@@ -25,10 +25,18 @@ var inferenceRoute = regexp.MustCompile(`^(/v\d+)?/(` + strings.Join([]string{
 // plainPath matches a path that every server reads alike: one without escapes, empty or dot segments, or parameters.
 var plainPath = regexp.MustCompile(`^(/[\w:-][\w:.-]*)+/?$`)
 
-// checkReadOnly refuses a request that may change the backend, such as Ollama's /api/pull, unless it comes with the key or
-// from this machine. target is as it would be sent.
+// checkReadOnly refuses a request that may change the backend, such as Ollama's /api/pull, unless it comes with the
+// operator's key or, where no key is needed, from this machine. A named key may only ask a model, since routes such as
+// llama-server's /slots show other callers' requests. target is as it would be sent.
 func (x *exchange) checkReadOnly(base endpoint.URL, target string) error {
-	if x.server.key != nil || isFromThisMachine(x.http) || x.onlyReads(base, target) {
+	if name := x.keyName(); name != "" {
+		if x.asksModel(base, target) || x.asksForModels() && plainPath.MatchString(target) {
+			return nil
+		}
+		return chat.Errorf(http.StatusForbidden, "route_not_allowed",
+			"the key %q may only ask models: %.16s %.80s needs --api-key", name, x.http.Method(), x.http.Path())
+	}
+	if x.key != nil || isFromThisMachine(x.http) || x.onlyReads(base, target) {
 		return nil
 	}
 	return chat.Errorf(http.StatusForbidden, "route_not_allowed",
@@ -40,6 +48,10 @@ func (x *exchange) onlyReads(base endpoint.URL, target string) bool {
 	if x.http.IsGet() || x.http.IsHead() || x.http.IsOptions() {
 		return !strings.HasSuffix(strings.ToLower(pathOf(x.http)), "/unload") // which llama-swap takes as a GET
 	}
+	return x.asksModel(base, target)
+}
+
+func (x *exchange) asksModel(base endpoint.URL, target string) bool {
 	path, _, _ := strings.Cut(target, "?")
 	route, isBelowAPI := strings.CutPrefix(path, base.API)
 	if !isBelowAPI {

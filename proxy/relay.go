@@ -104,6 +104,7 @@ func (x *exchange) writeEvents(w io.Writer, stream chat.Stream, encoder api.Enco
 			return writer.Emit(e)
 		})
 	})
+	x.releaseKey()
 	if err == nil {
 		x.endTrace()
 		return writer.End(nil)

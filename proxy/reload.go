@@ -13,8 +13,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/route"
 )
 
-// Reload takes Backend, Models, Quorums and Record from config; the other settings stay as New got them. Open requests
-// finish as they began. If config has a mistake, nothing changes.
+// Reload takes Backend, Models, Quorums, Keys and Record from config; the other settings stay as New got them. Open requests
+// finish as they began. A server that has needed a key goes on needing one. If config has a mistake, nothing changes.
 func (s *Server) Reload(config Config) error {
 	s.live.reloading.Lock()
 	defer s.live.reloading.Unlock()
@@ -24,6 +24,11 @@ func (s *Server) Reload(config Config) error {
 	old := s.live.current // only Reload changes it
 	next := *old.config
 	next.Backend, next.Models, next.Quorums, next.Record = config.Backend, config.Models, config.Quorums, config.Record
+	next.Keys = config.Keys
+	callers, err := buildKeys(&next, s.keys.Load())
+	if err != nil {
+		return err
+	}
 	built, err := buildRouting(&next, old)
 	if err != nil {
 		return err
@@ -32,6 +37,7 @@ func (s *Server) Reload(config Config) error {
 	if s.live.started {
 		built.start()
 	}
+	s.keys.Store(callers)
 	s.live.mu.Lock()
 	s.live.current = built
 	s.live.mu.Unlock()
@@ -83,8 +89,8 @@ func (c *routing) retain() {
 }
 
 func (c *routing) release() {
-	if c.users.Add(-1) == 0 {
-		c.close()
+	if whole := cmp.Or(c.whole, c); whole.users.Add(-1) == 0 {
+		whole.close()
 	}
 }
 

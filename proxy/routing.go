@@ -24,6 +24,7 @@ type routing struct {
 	backends map[string]*target // by the model's name, which is empty for a single backend
 
 	users atomic.Int64 // open requests, and the server while this is its current routing
+	whole *routing     // set in a part that only has made, whose users are the whole's
 
 	config   *Config
 	earlier  map[string]*target // while building: the backends before a reload
@@ -53,6 +54,37 @@ func buildRouting(config *Config, old *routing) (*routing, error) {
 	c.earlier = nil
 	c.entry = entry
 	return c, err
+}
+
+// only returns the part of the routing that answers under some names. Their fallbacks and members still answer for them.
+func (c *routing) only(names []string) *routing {
+	part := &routing{routes: route.Table{}, backends: map[string]*target{}, whole: c, config: c.config}
+	for _, name := range names {
+		if named := c.routes[name]; named != nil {
+			part.routes[name] = named
+		}
+		if to := c.backends[name]; to != nil {
+			part.backends[name] = to
+		}
+	}
+	part.entry = part.routes
+	return part
+}
+
+// serverOf returns the origin of the server that a client means its credentials for when it asks for a model. For a quorum
+// that is the one server of all its members. It is empty if there is none.
+func (c *routing) serverOf(model string) (origin string) {
+	if to := cmp.Or(c.whole, c).backends[model]; to != nil {
+		return to.client.URL.Origin()
+	}
+	for i, member := range c.config.Quorums[model].Members {
+		if own := c.serverOf(member); i == 0 {
+			origin = own
+		} else if own != origin {
+			return ""
+		}
+	}
+	return origin
 }
 
 // buildEntry returns the one backend's model, or else the table of all.

@@ -17,6 +17,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/inspect"
+	"github.com/toolhoist/toolhoist/internal/keys"
 )
 
 const (
@@ -34,7 +35,7 @@ type Server struct {
 	log     zerolog.Logger
 	metrics *instruments
 	ready   readiness
-	key     *apiKey // nil without one
+	keys    atomic.Pointer[keys.Set] // nil if none is needed
 	access  *access
 
 	inspector *inspect.Inspector // nil unless it is on
@@ -56,13 +57,18 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	access, err := newAccess(&config)
+	callers, err := buildKeys(&config, nil)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{
-		key: newAPIKey(config.APIKey), access: access, log: config.Log, drainDelay: config.DrainDelay,
+		log: config.Log, drainDelay: config.DrainDelay,
 		writeTimeout: time.Minute, keepAlive: 2 * time.Second, uploadPause: 15 * time.Second,
+	}
+	s.keys.Store(callers)
+	s.access, err = newAccess(&config, s.needsKey)
+	if err != nil {
+		return nil, err
 	}
 	built.retain()
 	s.live.current = built

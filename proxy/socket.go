@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -30,6 +31,7 @@ type socket struct {
 	protocol *responses.Socket
 	turns    sync.WaitGroup
 	settled  chan struct{} // signals that a response has ended
+	revoked  atomic.Bool   // its key is
 
 	mu      sync.Mutex
 	lanes   map[string]*socketTurn // the last in each queue
@@ -66,7 +68,7 @@ func (s *socket) serve() {
 	}
 }
 
-// closeWhenDue closes a socket that is between responses, if the server is stopping or the socket has long been idle.
+// closeWhenDue closes a socket that is between responses, if the server is stopping, its key is revoked or it has long been idle.
 func (s *socket) closeWhenDue() {
 	stopping, draining := s.opening.http.Done(), false
 	for {
@@ -80,8 +82,12 @@ func (s *socket) closeWhenDue() {
 		case <-time.After(socketIdleTimeout):
 			idle, why = true, "the socket has been idle for an hour"
 		}
+		revoked := s.revoked.Load()
+		if revoked {
+			why = errRevoked.Message
+		}
 		s.mu.Lock()
-		due := (draining || idle) && len(s.lanes) == 0
+		due := (draining || idle || revoked) && len(s.lanes) == 0
 		s.closing = due
 		s.mu.Unlock()
 		if due {
@@ -97,11 +103,14 @@ func (s *socket) closeWhenDue() {
 func (s *socket) receive(source io.Reader) {
 	o := s.opening
 	x := &exchange{server: o.server, http: o.http, conn: o.conn, began: time.Now(), header: o.header, protocol: o.protocol}
-	x.memory.budget = &x.server.memory
+	x.key, x.memory.budget = o.key, &x.server.memory
 	t := &socketTurn{exchange: x, done: make(chan struct{})}
 	err := guard.Run(&x.server.log, func() error { return s.read(t, source) })
 	if err == nil && !t.message.Cancel {
-		err = x.countAsOpen()
+		err = x.renewKey()
+		if err == nil {
+			err = x.countAsOpen()
+		}
 	}
 	switch {
 	case err != nil:
@@ -169,6 +178,10 @@ func (s *socket) dequeue(t *socketTurn) {
 		delete(s.lanes, t.message.Lane)
 	}
 	close(t.done)
+	s.settle()
+}
+
+func (s *socket) settle() {
 	select {
 	case s.settled <- struct{}{}:
 	default:
@@ -177,12 +190,18 @@ func (s *socket) dequeue(t *socketTurn) {
 
 // answer runs a response. It returns only an error that the client has not been told of.
 func (s *socket) answer(t *socketTurn) error {
+	t.routing = t.server.live.acquire() // for each response, so that an open socket follows a reload
+	defer t.routing.release()
+	if err := t.renewKey(); err != nil { // it may have waited on its lane
+		return err
+	}
+	if err := t.keepToKeysModels(); err != nil {
+		return err
+	}
 	creation, err := s.protocol.Decode(t.message, &t.memory)
 	if err != nil {
 		return err
 	}
-	t.routing = t.server.live.acquire() // for each response, so that an open socket follows a reload
-	defer t.routing.release()
 	if to := t.routing.backends[creation.Request.Model]; to != nil && to.translate == translateNever {
 		return notOnSocket()
 	}
@@ -223,6 +242,10 @@ func (s *socket) finish(t *socketTurn, err error) {
 		}
 	}
 	t.observe()
+	if errors.Is(err, errRevoked) {
+		s.revoked.Store(true)
+		s.settle()
+	}
 }
 
 // Write sends each line as a message.

@@ -28,6 +28,8 @@ type Incoming struct {
 	Body   []byte
 	Header chat.Header
 	Query  string
+	// Key is the name of the caller's key in the configuration. It is empty for --api-key, and where no key is needed.
+	Key    string
 	Memory chat.Memory // nil if nothing is counted
 }
 

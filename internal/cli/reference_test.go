@@ -25,6 +25,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 		"flags.md": commandSections(),
 		"config.md": map[string]any{
 			"Version": configfile.Version, "Model": keyRows(configfile.ModelKeys()), "Quorum": keyRows(configfile.QuorumKeys()),
+			"Client": keyRows(configfile.ClientKeys()),
 		},
 	} {
 		layout := template.New(page + ".tmpl").Funcs(template.FuncMap{"code": codeCell, "prose": proseCell})

@@ -35,7 +35,7 @@ type serveCommand struct {
 	settings.Trust `group:"The backend"`
 
 	APIKey      string   `group:"Security" name:"api-key" placeholder:"KEY" help:"The key that clients must send."`
-	RequireKey  bool     `group:"Security" help:"Refuse to listen beyond loopback without --api-key. The image sets it."`
+	RequireKey  bool     `group:"Security" help:"Refuse to listen beyond loopback without --api-key or keys in the config. The image sets it."`
 	AllowOrigin []string `group:"Security" placeholder:"ORIGIN" help:"Let the web pages of this origin use the proxy, such as https://app.example.com; * is a wildcard."`
 	AllowHost   []string `group:"Security" placeholder:"HOST" help:"Answer under this host name too, when there is no --api-key; * is a wildcard."`
 	TLSCert     string   `group:"Security" name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate."`
@@ -72,7 +72,7 @@ func (c *serveCommand) redact(err error) error {
 }
 
 func (c *serveCommand) serve(ctx context.Context, streams *Streams, parsed *kong.Context) error {
-	if err := cmp.Or(c.checkSource(), c.checkKey(parsed), c.checkExposure()); err != nil {
+	if err := cmp.Or(c.checkSource(), c.checkKey(parsed)); err != nil {
 		return err
 	}
 	hangUps := make(chan os.Signal, 1)
@@ -122,7 +122,7 @@ func (s *service) prepare() (*proxy.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.loadCertificate(); err != nil {
+	if err := cmp.Or(s.checkExposure(&config), s.loadCertificate()); err != nil {
 		return nil, err
 	}
 	if s.Record != "" && !s.Check {
@@ -190,11 +190,11 @@ func (s *service) announce(config *proxy.Config, address net.Addr, base string) 
 		line.Int("models", len(config.Models)+len(config.Quorums))
 	}
 	line.Msg("listening")
-	if !address.(*net.TCPAddr).IP.IsLoopback() && config.APIKey == "" {
+	if !address.(*net.TCPAddr).IP.IsLoopback() && !needsKey(config) {
 		config.Log.Warn().
 			Msg("listening beyond loopback with no key: anyone who reaches this port can use the backend; set --api-key")
 	}
-	s.warnOfBlankKey()
+	s.warnOfBlankKey(config)
 	if s.Inspect && !s.Demo {
 		config.Log.Warn().Str("page", inspectorURL(base)).Msg("showing conversations")
 	}

@@ -43,9 +43,11 @@ func (c *serveCommand) checkKey(parsed *kong.Context) error {
 	return nil
 }
 
+func needsKey(config *proxy.Config) bool { return config.APIKey != "" || config.Keys != nil }
+
 // checkExposure enforces --require-key before any port is open.
-func (c *serveCommand) checkExposure() error {
-	if !c.RequireKey || strings.TrimSpace(c.APIKey) != "" {
+func (c *serveCommand) checkExposure(config *proxy.Config) error {
+	if !c.RequireKey || needsKey(config) {
 		return nil
 	}
 	address, err := net.ResolveTCPAddr("tcp", listenAddress(c.Listen))
@@ -60,8 +62,8 @@ func (c *serveCommand) checkExposure() error {
 }
 
 // warnOfBlankKey only warns, since Compose files and units pass variables on whether or not they are set.
-func (s *service) warnOfBlankKey() {
-	if _, isSet := os.LookupEnv("TOOLHOIST_API_KEY"); isSet && strings.TrimSpace(s.APIKey) == "" {
+func (s *service) warnOfBlankKey(config *proxy.Config) {
+	if _, isSet := os.LookupEnv("TOOLHOIST_API_KEY"); isSet && !needsKey(config) {
 		s.log.Warn().Msg("TOOLHOIST_API_KEY is set but blank, so clients need no key")
 	}
 }
@@ -79,7 +81,7 @@ func (s *service) check(config *proxy.Config, out io.Writer) error {
 	if err := checkAppendable(s.Record); s.Record != "" && err != nil {
 		return fmt.Errorf("cannot open the file of --record: %w", err)
 	}
-	s.warnOfBlankKey()
+	s.warnOfBlankKey(config)
 	if s.Config == "" {
 		_, err = fmt.Fprintln(out, "The settings are valid.")
 	} else {

@@ -39,7 +39,7 @@ func (s *service) reload() {
 		s.log.Error().Err(err).Msg("cannot reload the configuration; the old one stays in use")
 		return
 	}
-	s.log.Info().Int("models", len(config.Models)+len(config.Quorums)).Msg("reloaded")
+	s.log.Info().Int("models", len(config.Models)+len(config.Quorums)).Int("keys", len(config.Keys)).Msg("reloaded")
 }
 
 func (s *service) attachRecording(config *proxy.Config) {

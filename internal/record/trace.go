@@ -27,6 +27,7 @@ type Trace struct {
 // History is a trace at one moment. Its texts are only ever appended to, so a copy stays valid.
 type History struct {
 	RequestID, Protocol, Path string
+	Key                       string // the name of the caller's key, if it has one
 	Began                     time.Time
 	Body                      []byte // as the client sent it
 	OnSocket                  bool

@@ -18,13 +18,13 @@ import (
 // Version is that of the format. A file without one is read as this.
 const Version = 1
 
-// Load fills config's Models and Quorums from a file, and checks them. config.Backend holds the defaults for every model.
+// Load fills config's Models, Quorums and Keys from a file, and checks them. config.Backend holds the defaults for every model.
 func Load(path string, config *proxy.Config) error {
 	text, err := userfile.Read(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the configuration: %w", err)
 	}
-	l := loader{folder: filepath.Dir(path), defaults: config.Backend, config: config, entries: map[string]entry{}}
+	l := loader{folder: filepath.Dir(path), defaults: config.Backend, config: config, entries: map[string]entry{}, keys: map[string]entry{}}
 	l.defaults.URL, l.defaults.Key = "", "" // so that one key never goes to several hosts
 	config.Backend, config.Models, config.Quorums = proxy.Backend{}, map[string]proxy.Backend{}, map[string]proxy.Quorum{}
 	if err := l.locate(l.load(text)); err != nil {
@@ -39,6 +39,7 @@ type loader struct {
 	defaults proxy.Backend
 	config   *proxy.Config
 	entries  map[string]entry // those read so far, by name
+	keys     map[string]entry // likewise
 }
 
 func (l *loader) load(text []byte) error {
@@ -46,7 +47,7 @@ func (l *loader) load(text []byte) error {
 	if err != nil {
 		return err
 	}
-	values, err := yamlfile.Values(top, "models", "version")
+	values, err := yamlfile.Values(top, "models", "keys", "version")
 	if err != nil {
 		return err
 	}
@@ -59,6 +60,11 @@ func (l *loader) load(text []byte) error {
 	}
 	for pair := range slices.Chunk(models.Content, 2) {
 		if err := l.add(pair[0], pair[1]); err != nil {
+			return err
+		}
+	}
+	if key, _ := yamlfile.Lookup(top, "keys"); key != nil || values["keys"] != nil {
+		if err := l.addKeys(values["keys"]); err != nil {
 			return err
 		}
 	}
@@ -99,12 +105,16 @@ func (l *loader) add(key, node *yaml.Node) error {
 // locate gives an error about one setting its line. It also hides the setting's value if that may be a key: errors from
 // further down repeat the file that they could not open, or the name that they could not find.
 func (l *loader) locate(err error) error {
-	mistake, ok := errors.AsType[*proxy.ConfigError](err)
-	if !ok {
+	var e entry
+	var setting string
+	if mistake, ok := errors.AsType[*proxy.ConfigError](err); ok {
+		e, setting = l.entries[mistake.Model], mistake.Setting
+	} else if mistake, ok := errors.AsType[*proxy.KeyError](err); ok {
+		e, setting = l.keys[mistake.Name], mistake.Setting
+	} else {
 		return err
 	}
-	e := l.entries[mistake.Model]
 	isModelName := func(text string) bool { return l.entries[text].node != nil }
-	typed := slices.DeleteFunc(e.texts(mistake.Setting), isModelName)
-	return yamlfile.KeyErrorf(e.node, mistake.Setting, "%w", settings.Redact(err, typed...))
+	typed := slices.DeleteFunc(e.texts(setting), isModelName)
+	return yamlfile.KeyErrorf(e.node, setting, "%w", settings.Redact(err, typed...))
 }

@@ -38,9 +38,10 @@ func keys(list []settings.Setting) (names []string) {
 	return names
 }
 
-// entry is a model or a quorum as the file has it.
+// entry is a model, a quorum or a client's key as the file has it.
 type entry struct {
 	name   string
+	isKey  bool
 	node   *yaml.Node
 	values map[string]*yaml.Node // by key, with those that << merges in, and without those that have no value
 }
@@ -72,6 +73,9 @@ func (e entry) isQuorum() bool {
 }
 
 func (e entry) mistake(key, problem string) error {
+	if e.isKey {
+		return &proxy.KeyError{Name: e.name, Setting: key, Problem: problem}
+	}
 	return &proxy.ConfigError{Model: e.name, Setting: key, Problem: problem}
 }
 
