@@ -177,7 +177,7 @@ func misfit(r *reply, c call) string {
 	switch {
 	case !offered:
 		return "the model called " + c.name + ", which was not offered"
-	case schema.Check(want, c.arguments) != nil:
+	case schema.CheckLeniently(want, c.arguments) != nil:
 		return "arguments do not fit the schema: " + c.arguments
 	}
 	return ""

@@ -82,7 +82,11 @@ func (c *choice) offer(call *chat.ToolCall) {
 		return
 	}
 	tool, offered := c.reply.request.Tool(call.Name)
-	call.Misfit = offered && schema.Check(tool.Parameters, call.Arguments) != nil
+	check := schema.CheckLeniently
+	if slices.Contains(c.reply.request.StrictTools, call.Name) { // its client counts on an exact fit
+		check = schema.Check
+	}
+	call.Misfit = offered && check(tool.Parameters, call.Arguments) != nil
 	if c.reply.asked.Forced && !c.countsWhenForced(call, offered) {
 		return
 	}

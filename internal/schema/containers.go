@@ -8,21 +8,58 @@ import (
 	"github.com/toolhoist/toolhoist/internal/canonical"
 )
 
-// each is the verdict on all items of an array, whose keys are their positions, or on all members of an object.
-func (r reader) each(holds func(key, item gjson.Result) verdict) test {
-	return func(container gjson.Result) verdict {
+// itemTest takes an item of an array, whose key is its position, or a member of an object.
+type itemTest func(c *checker, key, item gjson.Result) verdict
+
+// each is the verdict on all items or members.
+func each(holds itemTest) test {
+	return func(c *checker, container gjson.Result) verdict {
 		result := fits
 		container.ForEach(func(key, item gjson.Result) bool {
-			result = min(result, holds(key, item))
-			return result != misfits && !r.exhausted()
+			if !c.isLeftOut(item) {
+				result = min(result, holds(c, key, item))
+			}
+			return result != misfits && !c.exhausted()
 		})
 		return result
 	}
 }
 
-func count(container gjson.Result) (n int) {
-	container.ForEach(func(_, _ gjson.Result) bool { n++; return true })
+func count(c *checker, container gjson.Result) (n int) {
+	each(func(*checker, gjson.Result, gjson.Result) verdict { n++; return fits })(c, container)
 	return n
+}
+
+// unreadSubschema stands for a subschema that cannot be found, and that may have evaluated any item or member.
+func unreadSubschema(c *checker, value gjson.Result) verdict {
+	if c.tracks(value) {
+		value.ForEach(func(_, item gjson.Result) bool { c.noteEvaluated(item); return true })
+	}
+	return undecided
+}
+
+// addUnevaluated adds a keyword about the items or members that no other has looked at, so it has to come last.
+func (r reader) addUnevaluated(name string, isAbout func(gjson.Result) bool) {
+	argument, ok := r.siblings[name]
+	if !ok {
+		return
+	}
+	subschema := r.nodeOf(argument)
+	rest := func(c *checker, container gjson.Result) verdict {
+		evaluated := map[int]bool{}
+		for _, at := range c.evaluated[c.ownFrom:] {
+			c.steps++
+			evaluated[at] = true
+		}
+		return each(func(c *checker, _, item gjson.Result) verdict {
+			if evaluated[item.Index] {
+				return fits
+			}
+			return c.evaluate(subschema, item)
+		})(c, container)
+	}
+	r.node.needsEvaluated = true
+	r.node.keywords = append(r.node.keywords, keyword{name, argument.Raw, only(isAbout, rest)})
 }
 
 func (r reader) ofArray(name string, argument gjson.Result) test {
@@ -31,50 +68,50 @@ func (r reader) ofArray(name string, argument gjson.Result) test {
 	case name == "minItems", name == "maxItems":
 		t = sized(name, argument, count)
 	case name == "uniqueItems" && argument.Bool():
-		t = r.unique
+		t = unique
 	case name == "contains":
-		t = r.contains(r.subschema(argument))
+		t = r.contains(r.nodeOf(argument))
 	case name == "prefixItems", name == "items" && argument.IsArray():
-		t = r.firstItems(r.subschemas(argument))
+		t = firstItems(r.nodesOf(argument))
 	case name == "items":
-		t = r.itemsAfter(r.siblings["prefixItems"], r.subschema(argument))
+		t = itemsAfter(r.siblings["prefixItems"], r.nodeOf(argument))
 	case name == "additionalItems" && r.siblings["items"].IsArray():
-		t = r.itemsAfter(r.siblings["items"], r.subschema(argument))
+		t = itemsAfter(r.siblings["items"], r.nodeOf(argument))
 	}
 	return only(gjson.Result.IsArray, t)
 }
 
-func (r reader) firstItems(schemas []*node) test {
-	return r.each(func(position, item gjson.Result) verdict {
-		if int(position.Num) >= len(schemas) {
+func firstItems(subschemas []*node) test {
+	return each(func(c *checker, position, item gjson.Result) verdict {
+		if int(position.Num) >= len(subschemas) {
 			return fits
 		}
-		return r.apply(schemas[int(position.Num)], item)
+		return c.evaluate(subschemas[int(position.Num)], item)
 	})
 }
 
-func (r reader) itemsAfter(prefix gjson.Result, schema *node) test {
+func itemsAfter(prefix gjson.Result, subschema *node) test {
 	skipped := len(prefix.Array())
-	return r.each(func(position, item gjson.Result) verdict {
+	return each(func(c *checker, position, item gjson.Result) verdict {
 		if int(position.Num) < skipped {
 			return fits
 		}
-		return r.apply(schema, item)
+		return c.evaluate(subschema, item)
 	})
 }
 
-func (r reader) unique(array gjson.Result) verdict {
+func unique(c *checker, array gjson.Result) verdict {
 	seen := map[string]bool{}
-	return r.each(func(_, item gjson.Result) verdict {
-		r.steps++
+	return each(func(c *checker, _, item gjson.Result) verdict {
+		c.steps++
 		key := canonical.JSON(item.Raw)
 		isNew := !seen[key]
 		seen[key] = true
 		return verdictOf(isNew)
-	})(array)
+	})(c, array)
 }
 
-func (r reader) contains(schema *node) test {
+func (r reader) contains(subschema *node) test {
 	least, most := 1.0, math.Inf(1)
 	if limit := r.siblings["minContains"]; isNumber(limit) {
 		least = limit.Num
@@ -82,9 +119,16 @@ func (r reader) contains(schema *node) test {
 	if limit := r.siblings["maxContains"]; isNumber(limit) {
 		most = limit.Num
 	}
-	return func(array gjson.Result) verdict {
+	return func(c *checker, array gjson.Result) verdict {
 		var found [fits + 1]float64
-		array.ForEach(func(_, item gjson.Result) bool { found[r.try(schema, item)]++; return !r.exhausted() })
+		array.ForEach(func(_, item gjson.Result) bool {
+			result := c.try(subschema, item)
+			if result != misfits {
+				c.noteEvaluated(item)
+			}
+			found[result]++
+			return !c.exhausted()
+		})
 		switch {
 		case found[fits]+found[undecided] < least || found[fits] > most:
 			return misfits
@@ -101,34 +145,32 @@ func (r reader) ofObject(name string, argument gjson.Result) test {
 	case "minProperties", "maxProperties":
 		t = sized(name, argument, count)
 	case "required":
-		t = r.required(argument)
+		t = required(argument)
 	case "properties":
-		t = r.properties(membersOf(argument))
+		t = r.properties(argument)
 	case "patternProperties":
 		t = r.patternProperties(argument)
 	case "additionalProperties":
-		t = r.otherProperties(r.declaredHere(r.siblings), r.subschema(argument))
-	case "unevaluatedProperties":
-		t = r.otherProperties(r.declaredInPlace(r.node, map[*node]bool{}), r.subschema(argument))
+		t = r.additionalProperties(r.nodeOf(argument))
 	case "propertyNames":
-		schema := r.subschema(argument)
-		t = r.each(func(key, _ gjson.Result) verdict { return r.apply(schema, key) })
+		subschema := r.nodeOf(argument)
+		t = each(func(c *checker, key, _ gjson.Result) verdict { return c.apply(subschema, key) })
 	case "dependencies", "dependentRequired", "dependentSchemas":
 		t = r.dependencies(argument)
 	}
 	return only(gjson.Result.IsObject, t)
 }
 
-func (r reader) required(list gjson.Result) test {
+func required(list gjson.Result) test {
 	names, ok := stringsOf(list)
 	if !ok {
 		return unread
 	}
-	return func(object gjson.Result) verdict {
-		r.steps += len(names)
+	return func(c *checker, object gjson.Result) verdict {
+		c.steps += len(names)
 		members := membersOf(object)
 		for _, name := range names {
-			if !members[name].Exists() {
+			if member := members[name]; !member.Exists() || c.isLeftOut(member) {
 				return misfits
 			}
 		}
@@ -136,97 +178,73 @@ func (r reader) required(list gjson.Result) test {
 	}
 }
 
-func (r reader) properties(schemas map[string]gjson.Result) test {
-	return r.each(func(key, value gjson.Result) verdict {
-		if schema, declared := schemas[key.Str]; declared {
-			return r.apply(r.subschema(schema), value)
+// namedNodes compiles an object whose members are subschemas.
+func (r reader) namedNodes(object gjson.Result) map[string]*node {
+	nodes := map[string]*node{}
+	if object.IsObject() {
+		object.ForEach(func(name, subschema gjson.Result) bool { nodes[name.Str] = r.nodeOf(subschema); return true })
+	}
+	return nodes
+}
+
+func (r reader) properties(argument gjson.Result) test {
+	subschemas := r.namedNodes(argument)
+	return each(func(c *checker, key, value gjson.Result) verdict {
+		subschema := subschemas[key.Str]
+		if subschema == nil {
+			return fits
 		}
-		return fits
+		result := c.evaluate(subschema, value)
+		isRefusedNull := result == misfits && value.Type == gjson.Null
+		if isRefusedNull && c.nulls != nil && c.nulls.finding {
+			c.nulls.at[value.Index] = true
+			return fits
+		}
+		return result
 	})
 }
 
-func (r reader) patternProperties(schemas gjson.Result) test {
+func (r reader) patternProperties(argument gjson.Result) test {
 	var tests []test
-	schemas.ForEach(func(source, schema gjson.Result) bool {
-		matches := r.pattern(source.Str)
-		tests = append(tests, r.each(func(key, value gjson.Result) verdict {
-			r.steps++
-			if match := matches(key.Str); match != fits {
-				return max(undecided, fits-match)
+	argument.ForEach(func(source, schema gjson.Result) bool {
+		p, subschema := newPattern(source.Str), r.nodeOf(schema)
+		tests = append(tests, each(func(c *checker, key, value gjson.Result) verdict {
+			switch c.match(p, key.Str) {
+			case misfits:
+				return fits
+			case undecided:
+				c.noteEvaluated(value)
+				return undecided
 			}
-			return r.apply(r.subschema(schema), value)
+			return c.evaluate(subschema, value)
 		}))
 		return true
 	})
-	return func(object gjson.Result) verdict {
+	return func(c *checker, object gjson.Result) verdict {
 		result := fits
 		for _, t := range tests {
-			r.spend(object.Raw)
-			result = min(result, t(object))
+			c.spend(object.Raw)
+			result = min(result, t(c, object))
 		}
 		return result
 	}
 }
 
-// declaration says whether a schema declares a property's name.
-type declaration func(name string) verdict
-
-func (r reader) declaredHere(keywords map[string]gjson.Result) []declaration {
-	properties := membersOf(keywords["properties"])
-	declarations := []declaration{func(name string) verdict { return verdictOf(properties[name].Exists()) }}
-	for source := range membersOf(keywords["patternProperties"]) {
-		declarations = append(declarations, r.pattern(source))
+func (r reader) additionalProperties(subschema *node) test {
+	named := r.namedNodes(r.siblings["properties"])
+	var patterns []pattern
+	for source := range membersOf(r.siblings["patternProperties"]) {
+		patterns = append(patterns, newPattern(source))
 	}
-	return declarations
-}
-
-// declaredInPlace gathers the names of every schema that applies to the same value, whether it holds or not. So
-// unevaluatedProperties catches the names that are declared nowhere, and never refuses one wrongly.
-func (r reader) declaredInPlace(n *node, visited map[*node]bool) []declaration {
-	if n == nil || len(visited) >= maxDepth {
-		return []declaration{func(string) verdict { return undecided }}
-	}
-	if visited[n] {
-		return nil
-	}
-	visited[n] = true
-	r.spend(n.schema.Raw)
-	inner := reader{r.checker, n, membersOf(n.schema)}
-	declarations := r.declaredHere(inner.siblings)
-	for name, argument := range inner.siblings {
-		var applied []*node
-		switch name {
-		case "additionalProperties", "$dynamicRef", "$recursiveRef":
-			applied = []*node{nil}
-		case "unevaluatedProperties":
-			if n != r.node {
-				applied = []*node{nil}
-			}
-		case "$ref":
-			applied = []*node{r.resolve(argument.Str, n.base)}
-		case "if", "then", "else":
-			applied = []*node{inner.subschema(argument)}
-		case "allOf", "anyOf", "oneOf", "dependentSchemas":
-			applied = inner.subschemas(argument)
-		}
-		for _, other := range applied {
-			declarations = append(declarations, r.declaredInPlace(other, visited)...)
-		}
-	}
-	return declarations
-}
-
-func (r reader) otherProperties(declarations []declaration, schema *node) test {
-	return r.each(func(key, value gjson.Result) verdict {
-		r.steps += len(declarations)
-		declared := misfits
-		for _, declares := range declarations {
-			declared = max(declared, declares(key.Str))
+	return each(func(c *checker, key, value gjson.Result) verdict {
+		declared := verdictOf(named[key.Str] != nil)
+		for _, p := range patterns {
+			declared = max(declared, c.match(p, key.Str))
 		}
 		if declared != misfits {
 			return declared
 		}
-		return r.apply(schema, value)
+		return c.evaluate(subschema, value)
 	})
 }
 
@@ -235,18 +253,19 @@ func (r reader) dependencies(rules gjson.Result) test {
 	tests := map[string]test{}
 	for name, rule := range membersOf(rules) {
 		if rule.IsArray() {
-			tests[name] = r.required(rule)
+			tests[name] = required(rule)
 		} else {
-			tests[name] = func(object gjson.Result) verdict { return r.apply(r.subschema(rule), object) }
+			subschema := r.nodeOf(rule)
+			tests[name] = func(c *checker, object gjson.Result) verdict { return c.apply(subschema, object) }
 		}
 	}
-	return func(object gjson.Result) verdict {
-		return r.each(func(key, _ gjson.Result) verdict {
+	return func(c *checker, object gjson.Result) verdict {
+		return each(func(c *checker, key, _ gjson.Result) verdict {
 			if t := tests[key.Str]; t != nil {
-				r.spend(object.Raw)
-				return t(object)
+				c.spend(object.Raw)
+				return t(c, object)
 			}
 			return fits
-		})(object)
+		})(c, object)
 	}
 }

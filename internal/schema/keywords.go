@@ -2,7 +2,6 @@ package schema
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,71 +11,21 @@ import (
 	"github.com/toolhoist/toolhoist/internal/canonical"
 )
 
-// reader turns the keywords of one schema into tests. Drafts 4 to 2020-12 are read alike, whatever $schema says.
-type reader struct {
-	*checker
-	node     *node
-	siblings map[string]gjson.Result
-}
-
-func (c *checker) compile(n *node) {
-	n.compiled = true
-	c.spend(n.schema.Raw)
-	switch {
-	case n.schema.Type == gjson.True:
-		return
-	case n.schema.Type == gjson.False:
-		n.keywords = []keyword{{test: always(misfits)}}
-		return
-	case !n.schema.IsObject():
-		n.keywords = []keyword{{test: unread}}
-		return
-	}
-	r := reader{c, n, membersOf(n.schema)}
-	if isResource(r.siblings["$id"]) {
-		n.base = n.schema
-	}
-	n.schema.ForEach(func(name, argument gjson.Result) bool {
-		for _, read := range []func(string, gjson.Result) test{r.ofAnyValue, r.ofNumber, r.ofString, r.ofArray, r.ofObject} {
-			if test := read(name.Str, argument); test != nil {
-				n.keywords = append(n.keywords, keyword{name.Str, argument.Raw, test})
-			}
-		}
-		return true
-	})
-}
-
-func always(v verdict) test { return func(gjson.Result) verdict { return v } }
+func always(v verdict) test { return func(*checker, gjson.Result) verdict { return v } }
 
 // unread stands for a keyword that cannot be read.
 var unread = always(undecided)
-
-// membersOf is Result.Map with the offsets kept.
-func membersOf(object gjson.Result) map[string]gjson.Result {
-	members := map[string]gjson.Result{}
-	if object.IsObject() {
-		object.ForEach(func(key, value gjson.Result) bool { members[key.Str] = value; return true })
-	}
-	return members
-}
-
-func (r reader) subschema(schema gjson.Result) *node { return r.nodeOf(schema, r.node.base) }
-
-func (r reader) subschemas(list gjson.Result) (nodes []*node) {
-	list.ForEach(func(_, schema gjson.Result) bool { nodes = append(nodes, r.subschema(schema)); return true })
-	return nodes
-}
 
 // only restricts a test to the values that its keyword is about. Others fit. A nil test stays nil.
 func only(isAbout func(gjson.Result) bool, t test) test {
 	if t == nil {
 		return nil
 	}
-	return func(value gjson.Result) verdict {
+	return func(c *checker, value gjson.Result) verdict {
 		if !isAbout(value) {
 			return fits
 		}
-		return t(value)
+		return t(c, value)
 	}
 }
 
@@ -96,12 +45,14 @@ func (r reader) ofAnyValue(name string, argument gjson.Result) test {
 	case "allOf", "anyOf", "oneOf":
 		return r.combination(name, argument)
 	case "not":
-		negated := r.subschema(argument)
-		return func(value gjson.Result) verdict { return fits - r.try(negated, value) }
+		negated := r.nodeOf(argument)
+		return func(c *checker, value gjson.Result) verdict { return fits - c.try(negated, value) }
 	case "if":
-		return r.condition(r.subschema(argument))
-	case "$dynamicRef", "$recursiveRef", "unevaluatedItems":
-		return unread
+		return r.condition(r.nodeOf(argument))
+	case "$dynamicRef":
+		return r.dynamicReference(argument)
+	case "$recursiveRef":
+		return unreadSubschema
 	}
 	return nil
 }
@@ -132,7 +83,7 @@ func (r reader) typeTest(argument gjson.Result) test {
 	if r.siblings["nullable"].Bool() { // OpenAPI's way
 		types = append(types, isOfType["null"])
 	}
-	return func(value gjson.Result) verdict {
+	return func(_ *checker, value gjson.Result) verdict {
 		for _, is := range types {
 			if is(value) {
 				return fits
@@ -147,28 +98,31 @@ func oneOfValues(values []gjson.Result) test {
 	for _, value := range values {
 		allowed[canonical.JSON(value.Raw)] = true
 	}
-	return func(value gjson.Result) verdict { return verdictOf(allowed[canonical.JSON(value.Raw)]) }
+	return func(_ *checker, value gjson.Result) verdict { return verdictOf(allowed[canonical.JSON(value.Raw)]) }
 }
 
 func (r reader) combination(name string, list gjson.Result) test {
-	branches := r.subschemas(list)
+	branches := r.nodesOf(list)
 	if !list.IsArray() || len(branches) == 0 {
 		return unread
 	}
-	return func(value gjson.Result) verdict {
+	return func(c *checker, value gjson.Result) verdict {
 		var count [fits + 1]int
 		for _, branch := range branches {
 			if name == "allOf" {
-				count[r.apply(branch, value)]++
+				count[c.apply(branch, value)]++
 			} else {
-				count[r.try(branch, value)]++
+				count[c.try(branch, value)]++
 			}
 			switch {
 			case name == "allOf" && count[misfits] > 0, name == "oneOf" && count[fits] > 1:
 				return misfits
-			case name == "anyOf" && count[fits] > 0:
+			case name == "anyOf" && count[fits] > 0 && !c.tracks(value): // else the later ones may evaluate more
 				return fits
 			}
+		}
+		if name == "anyOf" && count[fits] > 0 {
+			return fits
 		}
 		if count[undecided] > 0 {
 			return undecided
@@ -178,19 +132,21 @@ func (r reader) combination(name string, list gjson.Result) test {
 }
 
 func (r reader) condition(condition *node) test {
-	return func(value gjson.Result) verdict {
-		holds := r.try(condition, value)
-		branch := r.siblings["then"]
-		if holds == misfits {
-			branch = r.siblings["else"]
+	branches := map[verdict]*node{}
+	for holds, name := range map[verdict]string{fits: "then", misfits: "else"} {
+		if branch, ok := r.siblings[name]; ok {
+			branches[holds] = r.nodeOf(branch)
 		}
+	}
+	return func(c *checker, value gjson.Result) verdict {
+		holds := c.try(condition, value)
 		switch {
 		case holds == undecided:
-			return undecided
-		case !branch.Exists():
+			return unreadSubschema(c, value)
+		case branches[holds] == nil:
 			return fits
 		}
-		return r.apply(r.subschema(branch), value)
+		return c.apply(branches[holds], value)
 	}
 }
 
@@ -199,18 +155,21 @@ func compared(argument gjson.Result, holds func(value gjson.Result, limit float6
 	if !isNumber(argument) {
 		return unread
 	}
-	return func(value gjson.Result) verdict { return verdictOf(holds(value, argument.Num)) }
+	return func(_ *checker, value gjson.Result) verdict { return verdictOf(holds(value, argument.Num)) }
 }
 
 // sized is the test of a keyword such as minItems or maxLength.
-func sized(name string, argument gjson.Result, size func(gjson.Result) int) test {
+func sized(name string, limit gjson.Result, size func(*checker, gjson.Result) int) test {
+	if !isNumber(limit) {
+		return unread
+	}
 	isMinimum := strings.HasPrefix(name, "min")
-	return compared(argument, func(value gjson.Result, limit float64) bool {
+	return func(c *checker, value gjson.Result) verdict {
 		if isMinimum {
-			return float64(size(value)) >= limit
+			return verdictOf(float64(size(c, value)) >= limit.Num)
 		}
-		return float64(size(value)) <= limit
-	})
+		return verdictOf(float64(size(c, value)) <= limit.Num)
+	}
 }
 
 func (r reader) ofNumber(name string, argument gjson.Result) test {
@@ -237,6 +196,9 @@ var numberRules = map[string]func(gjson.Result, float64) bool{
 	"exclusiveMaximum": func(v gjson.Result, limit float64) bool { return v.Num < limit },
 	"multipleOf": func(v gjson.Result, step float64) bool {
 		times := v.Num / step // 0.3 / 0.1 is 2.9999999999999996
+		if math.IsInf(times, 0) {
+			return step <= 0 || math.Mod(v.Num, step) == 0
+		}
 		return step <= 0 || math.Abs(times-math.Round(times)) <= 1e-14*math.Abs(times)
 	},
 }
@@ -244,35 +206,16 @@ var numberRules = map[string]func(gjson.Result, float64) bool{
 func (r reader) ofString(name string, argument gjson.Result) test {
 	switch name {
 	case "minLength", "maxLength":
-		return only(isString, sized(name, argument, func(v gjson.Result) int { return utf8.RuneCountInString(v.Str) }))
+		length := func(_ *checker, v gjson.Result) int { return utf8.RuneCountInString(v.Str) }
+		return only(isString, sized(name, argument, length))
 	case "pattern":
 		if !isString(argument) {
 			return only(isString, unread)
 		}
-		matches := r.pattern(argument.Str)
-		return only(isString, func(value gjson.Result) verdict { return matches(value.Str) })
+		p := newPattern(argument.Str)
+		return only(isString, func(c *checker, value gjson.Result) verdict { return c.match(p, value.Str) })
 	}
 	return nil
-}
-
-// escapes finds each escape of a pattern, and the digits of \u00e9 or \u{1F600}, which Go writes as \x{00e9}.
-var escapes = regexp.MustCompile(`\\(?:u([[:xdigit:]]{4})|u\{([[:xdigit:]]+)\}|.)`)
-
-// pattern returns a matcher that is undecided if Go's regular expressions, which take linear time, cannot express it.
-func (r reader) pattern(source string) func(string) verdict {
-	compiled, err := regexp.Compile(escapes.ReplaceAllStringFunc(source, func(escape string) string {
-		if len(escape) > 2 && escape[1] == 'u' {
-			return escapes.ReplaceAllString(escape, `\x{$1$2}`)
-		}
-		return escape
-	}))
-	return func(text string) verdict {
-		r.steps += len(text) * len(source) / (8 * bytesPerStep)
-		if err != nil || r.exhausted() {
-			return undecided
-		}
-		return verdictOf(compiled.MatchString(text))
-	}
 }
 
 func stringsOf(list gjson.Result) (texts []string, ok bool) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
 )
 
 func TestCheck(t *testing.T) {
@@ -35,10 +36,10 @@ func TestCheck(t *testing.T) {
 
 func TestAnUnreadKeywordSwitchesOffNoOther(t *testing.T) {
 	for _, other := range []string{
-		`{"pattern":"^(?!x)"}`, `{"pattern":7}`, `{"minimum":"low"}`, `{"type":"dict"}`, `{"required":true}`, `7`,
+		`{"pattern":"("}`, `{"pattern":7}`, `{"minimum":"low"}`, `{"type":"dict"}`, `{"required":true}`, `7`,
 		`{"$id":"inner","type":"string"}`, `{"$ref":"https://example.com/s.json"}`, `{"$dynamicRef":"#a"}`,
-		`{"not":{"pattern":"(?=a)"}}`, `{"oneOf":[{"type":"string"},{"pattern":"(?=a)"}]}`,
-		`{"if":{"pattern":"(?=a)"},"then":false,"else":false}`, `{"minimum":0,"exclusiveMinimum":true}`,
+		`{"not":{"pattern":"[a"}}`, `{"oneOf":[{"type":"string"},{"pattern":"[a"}]}`,
+		`{"if":{"pattern":"[a"},"then":false,"else":false}`, `{"minimum":0,"exclusiveMinimum":true}`,
 	} {
 		parameters := []byte(`{"properties":{"note":` + other + `,"speed":{"maximum":1}}}`)
 		if err := Check(parameters, `{"note":"a","speed":1}`); err != nil {
@@ -67,11 +68,90 @@ func TestOtherDraftsAndSpellings(t *testing.T) {
 		{`{"$ref":"#/$defs/a~1b%20","$defs":{"a/b ":{"const":1}}}`, `1`, `2`},
 		{`{"allOf":[{"properties":{"a":true}}],"unevaluatedProperties":false}`, `{"a":1}`, `{"a":1,"b":2}`},
 	} {
-		if err := Check([]byte(c.schema), c.fitting); err != nil {
-			t.Errorf("%s: %v", c.schema, err)
+		expectVerdicts(t, Check, c.schema, c.fitting, c.other)
+	}
+}
+
+func TestReferencesAndWhatIsUnevaluated(t *testing.T) {
+	const list = `{"$id":"list","items":{"$dynamicRef":"#item"},"$defs":{"any":{"$dynamicAnchor":"item"}}}`
+	for _, c := range []struct{ schema, fitting, other string }{
+		{`{"$id":"https://a.example/x/root","$ref":"../y/n#n","$defs":{"enum":{"$id":"/y/n","$anchor":"n","const":1}}}`, `1`, `2`},
+		{`{"$ref":"#n","$defs":{"a":{"$anchor":"n","const":1},"b":{"$id":"b","$anchor":"n","const":2}}}`, `1`, `2`},
+		{`{"$ref":"n","$defs":{"a":{"$id":"n","const":1},"b":{"const":{"$id":"n","const":2}}}}`, `1`, `2`},
+		{`{"$ref":"list","$defs":{"list":` + list + `,"pose":{"$dynamicAnchor":"item","type":"number"}}}`, `[1]`, `["1"]`},
+		{`{"prefixItems":[true],"contains":{"const":7},"unevaluatedItems":false}`, `[1,7]`, `[1,7,2]`},
+		{`{"anyOf":[true,{"properties":{"a":{"const":1}}}],"unevaluatedProperties":false}`, `{"a":1}`, `{"a":2}`},
+		{`{"properties":{"a":{"pattern":"("}},"unevaluatedProperties":false}`, `{"a":""}`, `{"a":"","b":1}`},
+		{`{"$ref":"https://a.example/s","unevaluatedProperties":false,"maxProperties":1}`, `{"a":1}`, `{"a":1,"b":1}`},
+		{`{"multipleOf":0.5}`, `1.5e308`, `0.2`},
+	} {
+		expectVerdicts(t, Check, c.schema, c.fitting, c.other)
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	for _, c := range []struct{ pattern, fitting, other string }{
+		{`^(?!/)(?!.*\.\.).+$`, "maps/a", "maps/../a"},
+		{`^(.)\1$`, "aa", "ab"},
+		{`^\w+$`, "Zoë", "Zoë B"},
+		{`^[a-z]+$`, "stop", "stop\n"},
+		{`^\p{Letter}$`, "é", "1"},
+		{`^(?P<joint>[\w-.]+)\_[[:digit:]]$`, "arm-left_1", "arm-left_a"},
+	} {
+		quote := func(text string) string { return string(gjson.AppendJSONString(nil, text)) }
+		expectVerdicts(t, Check, `{"pattern":`+quote(c.pattern)+`}`, quote(c.fitting), quote(c.other))
+	}
+	if err := Check([]byte(`{"pattern":"^(a|a?)+\\1$"}`), `"`+strings.Repeat("a", 200)+`!"`); !errors.Is(err, ErrTooComplex) {
+		t.Errorf("a pattern that backtracks for ever: got %v", err)
+	}
+}
+
+func TestNullForAPropertyThatMayBeLeftOut(t *testing.T) {
+	const speed = `"properties":{"to":{"type":["string","null"]},"speed":{"type":"number"}}`
+	for _, c := range []struct{ schema, fitting, other string }{
+		{`{` + speed + `}`, `{"speed":null}`, `{"speed":null,"to":1}`},
+		{`{` + speed + `,"required":["to"]}`, `{"to":null,"speed":null}`, `{"speed":null}`},
+		{`{` + speed + `,"additionalProperties":false}`, `{"speed":null}`, `{"other":null}`},
+		{`{` + speed + `,"anyOf":[{"required":["speed"]},{"required":["to"]}]}`, `{"to":"a","speed":null}`, `{"speed":null}`},
+		{`{` + speed + `,"minProperties":1}`, `{"to":"a","speed":null}`, `{"speed":null}`},
+		{`{"items":{"anyOf":[{"type":"object",` + speed + `},{"type":"string"}]}}`, `[{"speed":null}]`, `[null]`},
+	} {
+		expectVerdicts(t, CheckLeniently, c.schema, c.fitting, c.other)
+		if Check([]byte(c.schema), c.fitting) == nil {
+			t.Errorf("%s takes %s exactly", c.schema, c.fitting)
 		}
-		if Check([]byte(c.schema), c.other) == nil {
-			t.Errorf("%s takes %s", c.schema, c.other)
+	}
+}
+
+func TestASchemaIsCompiledOnceAndFewAreKept(t *testing.T) {
+	first := compiled([]byte(`{"const":"once"}`))
+	if compiled([]byte(`{"const":"once"}`)) != first {
+		t.Error("it was compiled again")
+	}
+	for i := range 20 {
+		compiled(fmt.Appendf(nil, `{"title":"%0100000d"}`, i))
+	}
+	if cache.size > maxCached || len(cache.schemas) > 11 {
+		t.Errorf("%d schemas are kept, of %d bytes", len(cache.schemas), cache.size)
+	}
+}
+
+func expectVerdicts(t *testing.T, check func([]byte, string) error, schema, fitting, other string) {
+	t.Helper()
+	if err := check([]byte(schema), fitting); err != nil {
+		t.Errorf("%s: %v", schema, err)
+	}
+	if check([]byte(schema), other) == nil {
+		t.Errorf("%s takes %s", schema, other)
+	}
+}
+
+func BenchmarkCheck(b *testing.B) {
+	parameters := []byte(`{"type":"object","properties":{"room":{"enum":["hall","lab","dock"]},"speed":{"type":"number",` +
+		`"maximum":1},"map":{"type":"string","pattern":"^[a-z_]+$"}},"required":["room"],"additionalProperties":false}`)
+	for b.Loop() {
+		if err := Check(parameters, `{"room":"lab","speed":0.4,"map":"ground_floor"}`); err != nil {
+			b.Fatal(err)
 		}
 	}
 }
@@ -86,7 +166,7 @@ func TestRecursiveAlternativesTakeLinearWork(t *testing.T) {
 	parameters := []byte(`{"anyOf":[{"type":"number"},` + strings.Join(operators, ",") + `]}`)
 	for leaf, refused := range map[string]bool{"1": false, `"x"`: true} {
 		arguments := strings.Repeat(`{"a":`, 100) + leaf + strings.Repeat(`,"b":2,"op":"div"}`, 100)
-		steps, err := check(parameters, arguments)
+		steps, err := compiled(parameters).check(arguments, nil)
 		if (err != nil) != refused || errors.Is(err, ErrTooComplex) || steps > 40*len(arguments) {
 			t.Errorf("with %s innermost: %d steps for %d bytes, error %v", leaf, steps, len(arguments), err)
 		}
@@ -101,7 +181,7 @@ func TestWorkIsBounded(t *testing.T) {
 			fmt.Fprintf(&definitions, form, i, i+1)
 		}
 		parameters := []byte(`{"$ref":"#/$defs/0","$defs":{` + definitions.String() + `"3000":false}}`)
-		steps, err := check(parameters, "1")
+		steps, err := compiled(parameters).check("1", nil)
 		if !errors.Is(err, ErrTooComplex) || steps > 2*(baseSteps+stepsPerByte*len(parameters)) {
 			t.Errorf("%s: %d steps, error %v", form, steps, err)
 		}
@@ -140,6 +220,7 @@ func randomSchema(r *rand.Rand, depth int) string {
 		`"prefixItems":[S]`, `"contains":S,"maxContains":N`, `"minProperties":N`, `"maxProperties":N`, `"required":["a"]`,
 		`"properties":{"a":S,"b":{"$ref":"#"}}`, `"patternProperties":{"^c":S}`, `"additionalProperties":S`,
 		`"propertyNames":{"pattern":"[ab]"}`, `"dependentRequired":{"a":["b"]}`, `"dependentSchemas":{"b":S}`,
+		`"unevaluatedItems":S`, `"unevaluatedProperties":S`,
 	}
 	var keywords []string
 	for _, i := range r.Perm(len(forms))[:1+r.IntN(4)] {
