@@ -196,7 +196,7 @@ func TestUnmendableRefusalReachesTheClientAndTeachesNothing(t *testing.T) {
 		fake.Reply{Content: "Hi."},
 	)
 	p := proxyFor(t, backend, Backend{})
-	body := with(question, "messages", secondTurn)
+	body := with(question, "messages", `[{"role":"user","content":"Hi"},{"role":"assistant","content":null}]`)
 	p.ask(body).is(t, outcome{Error: "temperature is out of range"})
 	p.ask(body).is(t, says("Hi."))
 	equal(t, "request", backend.last().Raw, body)

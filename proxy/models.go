@@ -80,7 +80,7 @@ func (x *exchange) configuredModels(name string) (gjson.Result, error) {
 
 // fetchModels gets a list of models, or one entry. A key in x-api-key is also tried as the bearer token that most want.
 func (x *exchange) fetchModels(to *target, path string) (gjson.Result, error) {
-	header := slices.Clone(x.header).Without(func(name string) bool { return name == "Accept-Encoding" })
+	header := slices.Clone(x.header).Without(isAcceptEncoding)
 	status, body, err := to.client.Server(header).Fetch(x.ctx, path, nil)
 	denied := status == http.StatusUnauthorized || status == http.StatusForbidden
 	if withBearer := header.WithBearer(); denied && len(withBearer) > len(header) {

@@ -196,7 +196,9 @@ func TestOllamaAnswersItsOtherRoutesAndLoadsItself(t *testing.T) {
 	equal(t, "an unknown model", []any{unknown.status, unknown.raw}, []any{404, `{"error":"model 'x' not found"}`})
 
 	named := serve(t, Config{Models: map[string]Backend{"voice": {URL: base, Model: "m"}}})
-	equal(t, "show", named.do(http.MethodPost, "/api/show", `{"model":"voice"}`).raw, `{"capabilities":["completion"]}`)
+	equal(t, "show", named.do(http.MethodPost, "/api/show", `{"model":"voice"}`).raw, `{"capabilities":["completion","tools"]}`)
+	native := serve(t, Config{Backend: Backend{URL: base, Tools: "native"}})
+	equal(t, "native show", native.do(http.MethodPost, "/api/show", `{"model":"m"}`).raw, `{"capabilities":["completion"]}`)
 	contains(t, named.do(http.MethodPost, "/api/chat", `{"model":"voice","keep_alive":0}`).raw, "its own")
 	equal(t, "requests that touch the model", len(o.loads), 1)
 	equal(t, "the request", o.loads[0].Raw, `{"model":"m","keep_alive":0}`)

@@ -8,8 +8,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/send"
 )
 
 // answerSideRoute lets the route's protocol answer, or the backend where that comes first.
@@ -33,9 +36,16 @@ func (x *exchange) answerSideRoute() error {
 
 // leaveToOllama passes a request on, and runs answer only if a gateway in front of Ollama turns out to hide the route.
 func (x *exchange) leaveToOllama(to *target, answer func() error) error {
+	amends := x.side.Amend != nil && to.sender.Tools != send.ToolsNative
+	if amends {
+		x.header = x.header.Without(isAcceptEncoding)
+	}
 	response, err := x.forward(to, x.bodyFor(to))
 	if err != nil {
 		return err
+	}
+	if amends && response.Status == http.StatusOK {
+		return x.relayAmended(response)
 	}
 	if !meansNoRoute(response.Status) {
 		return x.relayResponse(to, response)
@@ -47,6 +57,23 @@ func (x *exchange) leaveToOllama(to *target, answer func() error) error {
 	}
 	return chat.BackendError(response.Status, body)
 }
+
+func (x *exchange) relayAmended(response *upstream.Response) error {
+	defer response.Close()
+	reply := response.Reply()
+	body, err := io.ReadAll(io.LimitReader(reply.Body, completions.MaxBody))
+	if err != nil {
+		return err
+	}
+	if !completions.IsJSON(body) {
+		return chat.BadBackendReply("Ollama's answer on %s is not JSON of at most %d bytes", x.side.Path, completions.MaxBody)
+	}
+	copyHeader(x.http, reply.Header)
+	x.http.SetBodyString(x.side.Amend(chat.View(body)))
+	return nil
+}
+
+func isAcceptEncoding(name string) bool { return name == "Accept-Encoding" }
 
 func (x *exchange) writeJSON(answer any) error {
 	x.http.SetContentType("application/json")

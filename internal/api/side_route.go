@@ -18,7 +18,7 @@ type SideRouter interface {
 // SideRoute is one such request, as for the list of models. Its errors have its protocol's shape.
 type SideRoute struct {
 	Method string
-	// Path is the end of the request's path, or its beginning if it ends in a slash.
+	// Path is the end of the request's path, or its beginning if it ends in a slash. A slash alone is the root.
 	Path string
 	// Header, if set, names a header that the request must have.
 	Header string
@@ -28,12 +28,17 @@ type SideRoute struct {
 	First Precedence
 	// Answer returns what is sent as JSON, or a *chat.Error. If it is nil, the route always passes through.
 	Answer func(in Incoming, from Backend) (any, error)
+	// Amend, if set, edits the JSON of Ollama's own answer, where the proxy gives tools to a model that lacks them.
+	Amend func(answer string) string
 }
 
 // Matches reports whether a request has the route's method and path.
 func (r *SideRoute) Matches(method, path string) bool {
 	if method != r.Method {
 		return false
+	}
+	if r.Path == "/" {
+		return path == ""
 	}
 	if strings.HasSuffix(r.Path, "/") {
 		return strings.HasPrefix(path, r.Path)

@@ -28,6 +28,7 @@ type Model struct {
 	answersAs       string                // the model's name in the backend's replies
 	openings        map[uint64]*Opening   // by thinking setting
 	earlierOpenings map[uint64]finding    // those of the entries that this one replaced
+	lateSystem      *systemProbe
 
 	syntax, earlierSyntax *SyntaxProbe // the second is that of the entry which this one replaced
 }
@@ -62,6 +63,7 @@ func (m *Model) inherit(old *Model, now time.Time) {
 		m.earlierOpenings[key] = o.finding()
 	}
 	m.separations, m.earlierSyntax = maps.Clone(old.separations), cmp.Or(old.syntax, old.earlierSyntax)
+	m.lateSystem = old.lateSystem
 	if now.Before(old.expires) {
 		m.refusals, m.expires = old.refusals, old.expires
 	}

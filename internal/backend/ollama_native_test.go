@@ -29,17 +29,11 @@ func TestEditedRequestIsWrittenForOllamaOverTheClientsFields(t *testing.T) {
 	}
 }
 
-func TestEditedMessagesKeepTheClientsThinking(t *testing.T) {
-	const (
-		call   = `"tool_calls":[{"function":{"name":"a"}}]`
-		client = `{"messages":[{"role":"assistant","content":"Hi."},{"role":"assistant","content":"Hi.","thinking":"Again."},` +
-			`{"role":"assistant","content":"Old","thinking":"Gone."},{"role":"assistant","thinking":"Ask a.",` + call + `}]}`
-		edited = `{"messages":[{"role":"assistant","content":"Hi."},{"role":"user","content":"Hi."},` +
-			`{"role":"assistant","content":"Hi."},{"role":"assistant","content":"New"},{"role":"assistant","content":"",` + call + `}]}`
-	)
-	got, err := OllamaRequest([]byte(edited), &chat.Native{Body: client})
+func TestEditedMessagesKeepTheirThinking(t *testing.T) {
+	const edited = `{"messages":[{"role":"assistant","content":"Hi."},{"role":"assistant","reasoning_content":"Ask a."}]}`
+	got, err := OllamaRequest([]byte(edited), &chat.Native{Body: "{}"})
 	thinking := gjson.GetBytes(got, "messages.#.[thinking]").Raw
-	if want := `[[],[],["Again."],[],["Ask a."]]`; err != nil || thinking != want {
+	if want := `[[],["Ask a."]]`; err != nil || thinking != want {
 		t.Errorf("got %s, %v; want %s", thinking, err, want)
 	}
 }

@@ -62,7 +62,7 @@ func OllamaRequest(body []byte, native *chat.Native) ([]byte, error) {
 	}
 	out["stream"] = request["stream"].Bool()
 	if request["messages"].Raw != native.Messages {
-		out["messages"] = ollamaMessages(request["messages"], thoughtsOf(client.Get("messages")))
+		out["messages"] = ollamaMessages(request["messages"])
 	}
 	out["options"] = overClientOptions(native, ollamaOptions(&chat.Request{Body: body}))
 
@@ -115,9 +115,6 @@ func (s Server) fetchNativeChat(ctx context.Context, path string, request []byte
 	native := *s.native
 	if gjson.Get(native.Body, "think").Type == gjson.True {
 		native.Body, _ = sjson.Delete(native.Body, "think")
-	}
-	if gjson.GetBytes(request, "messages").Raw != native.Messages { // nor may the client's thinking enter a sample
-		native.Body, _ = sjson.Delete(native.Body, "messages")
 	}
 	body, err := OllamaRequest(request, &native)
 	if err != nil {

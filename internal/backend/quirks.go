@@ -8,6 +8,8 @@ import (
 // Quirks are the ways in which one kind of server has to be asked. The proxy reads these and never the kind itself.
 type Quirks struct {
 	ThinkingOff reasoning.Switch
+	// ThinkingBudget is the field that limits the tokens of reasoning, if there is one.
+	ThinkingBudget string
 	// Fixes are needed although the server refuses nothing.
 	Fixes prompt.Fixes
 	// Swallows says that the server's call parser may drop what it cannot read, and finish as if all were well.
@@ -26,7 +28,7 @@ func (k Kind) Quirks() Quirks {
 	switch k {
 	case LlamaCpp:
 		return Quirks{ThinkingOff: reasoning.OffInTemplate("enable_thinking"), NoneStopsParser: true,
-			ParserWithholdsLogprobs: true, TakesGrammar: true}
+			ParserWithholdsLogprobs: true, TakesGrammar: true, ThinkingBudget: "thinking_budget_tokens"}
 	case Ollama:
 		return Quirks{
 			ThinkingOff: reasoning.Effort("none"),
@@ -35,7 +37,8 @@ func (k Kind) Quirks() Quirks {
 			Swallows: true,
 		}
 	case VLLM:
-		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking"), Swallows: true}
+		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking"), Swallows: true,
+			ThinkingBudget: "thinking_token_budget"}
 	case SGLang:
 		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking")}
 	}

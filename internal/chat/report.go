@@ -3,6 +3,8 @@ package chat
 import (
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -21,6 +23,26 @@ type Report struct {
 
 	Confidence []Confidence `json:"confidence,omitempty"`
 	FollowUps  int          `json:"follow_ups,omitempty"` // requests, whatever came of them
+	// Usage is the sum of the requests, if there were several. The reply's own usage has the prompt of only one.
+	Usage Tokens `json:"usage,omitzero"`
+}
+
+// Tokens counts what a model has read and written.
+type Tokens struct {
+	Prompt     int64 `json:"prompt_tokens"`
+	Completion int64 `json:"completion_tokens"`
+	Total      int64 `json:"total_tokens"`
+}
+
+// TokensOf reads the usage of an Event.
+func TokensOf(usage string) Tokens {
+	prompt, completion := gjson.Get(usage, "prompt_tokens").Int(), gjson.Get(usage, "completion_tokens").Int()
+	return Tokens{prompt, completion, prompt + completion}
+}
+
+// Plus returns the sum.
+func (t Tokens) Plus(other Tokens) Tokens {
+	return Tokens{t.Prompt + other.Prompt, t.Completion + other.Completion, t.Total + other.Total}
 }
 
 // Recovered is a delivered call that was found in text, or mended.
@@ -95,6 +117,7 @@ func (r *Report) Merge(branch *Report) {
 	r.Adapt(branch.Adapted...)
 	r.Retries += branch.Retries
 	r.FollowUps += branch.FollowUps
+	r.Usage = r.Usage.Plus(branch.Usage)
 	r.Confidence = append(r.Confidence, branch.Confidence...)
 	r.Failovers = append(r.Failovers, branch.Failovers...)
 	r.Fallback = r.Fallback || branch.Fallback

@@ -33,11 +33,16 @@ type Request struct {
 	ThinkingFields reasoning.Fields
 	Messages       string // the JSON array
 
+	// Translated says that the client speaks another protocol, so that Body is the proxy's writing.
+	Translated bool
+	// Passed names the fields of Body that a translation has handed on unread, and that the server may refuse.
+	Passed []string
 	// Thinking is what a client of another protocol asked for. Package send puts it into Body, in the backend's own words.
-	Thinking Thinking
+	Thinking       Thinking
+	ThinkingBudget int64 // in tokens; none if 0
 	// LimitIsCeiling says that the protocol made the client set max_tokens, which may be far more than it expects.
 	LimitIsCeiling bool
-	// Native is set for a client of Ollama's own API.
+	// Native is set for a translated request, which in front of Ollama goes to its own route.
 	Native *Native
 
 	// Memory is the request's share of the budget; nil if nothing is counted.

@@ -8,7 +8,7 @@ type Thinking string
 // The wishes that are not levels.
 const (
 	ThinkingOff Thinking = "off"
-	ThinkingOn  Thinking = "on" // as the model does by default, even where the proxy is set to switch it off
+	ThinkingOn  Thinking = "on"
 )
 
 // WithSwitch returns a copy of a request that has no switch for thinking of its own, with this one.

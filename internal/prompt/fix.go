@@ -29,6 +29,7 @@ const (
 	BrokenArguments
 	ShortIDs
 	OpeningUser
+	LateSystem
 	OneSystem
 	PlainHistory
 	NoSystem
@@ -68,6 +69,7 @@ var fixes = []Fix{
 		regexp.MustCompile(`(?i)\bids?\b|call_id`), shortenIDs},
 	{"opening_user", "a conversation without a user's message is given one", OpeningUser,
 		regexp.MustCompile(`(?i)no user (query|message)|(at least one|last) .*\buser\b`), openWithUser},
+	{"late_system_message", "later system messages are put in the user's turn", LateSystem, nil, foldLateSystem},
 	{"one_system_message", "system messages are joined into one at the beginning", OneSystem,
 		regexp.MustCompile(`(?i)system|alternat|role`), joinSystem},
 	{"plain_history", "earlier calls and results are sent as text, with the roles alternating", PlainHistory,
@@ -189,7 +191,7 @@ func fixArguments(h history) history {
 	for i, m := range h {
 		h[i] = m.editCalls(func(call message) message {
 			written := call.get("function.arguments")
-			if fixed := objectFrom(written); fixed != written.Str {
+			if fixed := ObjectFrom(written); fixed != written.Str {
 				return call.set("function.arguments", chat.Quote(fixed))
 			}
 			return call
@@ -198,8 +200,8 @@ func fixArguments(h history) history {
 	return h
 }
 
-// objectFrom returns an earlier call's arguments as a JSON object. What cannot be read is kept as a string inside one.
-func objectFrom(arguments gjson.Result) string {
+// ObjectFrom returns an earlier call's arguments as a JSON object. What cannot be read is kept as a string inside one.
+func ObjectFrom(arguments gjson.Result) string {
 	text := arguments.String()
 	if call, _ := (*parsers.Toolset)(nil).Mend("call", text, parsers.Stopped); call != nil {
 		if gjson.Valid(text) && gjson.Parse(text).IsObject() {
@@ -228,6 +230,64 @@ func shortenIDs(h history) history {
 }
 
 var shortID = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
+
+// HasLateSystem reports whether any message but the first is a system message.
+func HasLateSystem(r *chat.Request) bool {
+	for index, m := range gjson.Parse(r.Messages).ForEach {
+		if index.Num == 0 { // most requests are spared the reading of the others
+			rest := r.Messages[m.Index+len(m.Raw):]
+			if !strings.Contains(rest, `system"`) && !strings.Contains(rest, `developer"`) {
+				return false
+			}
+		} else if message(m.Raw).isSystem() {
+			return true
+		}
+	}
+	return false
+}
+
+// systemLabel keeps instructions in a user's turn from passing for the user's own words.
+const systemLabel = "From the system:\n"
+
+// foldLateSystem serves templates that show only the first system message. Those at the beginning are joined. A later one
+// joins the user's message after it, or else the one before it, or else becomes one. So it stays in its place as the
+// conversation grows, and the prefix cache holds.
+func foldLateSystem(h history) (folded history) {
+	opening := 0
+	for opening < len(h) && h[opening].isSystem() {
+		opening++
+	}
+	if opening > 0 {
+		folded = history{join(h[0].role(), h[:opening])}
+	}
+	var waiting history
+	settle := func() {
+		if len(waiting) == 0 {
+			return
+		}
+		if last := len(folded) - 1; folded[last].isUsers() {
+			folded, waiting = folded[:last], slices.Insert(waiting, 0, folded[last])
+		}
+		folded, waiting = append(folded, join("user", waiting)), nil
+	}
+	for _, m := range h[opening:] {
+		switch {
+		case m.isSystem():
+			text, others := m.parts()
+			waiting = append(waiting, newMessage("user", "").withText(systemLabel+text, others))
+		case m.isUsers() && len(waiting) > 0:
+			joined := join("user", append(waiting, m))
+			folded, waiting = append(folded, m.set("content", joined.get("content").Raw)), nil
+		case m.isResult(): // which must follow its call at once
+			folded = append(folded, m)
+		default:
+			settle()
+			folded = append(folded, m)
+		}
+	}
+	settle()
+	return folded
+}
 
 func joinSystem(h history) history {
 	var system, rest history

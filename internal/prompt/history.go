@@ -51,6 +51,7 @@ func (m message) get(path string) gjson.Result { return gjson.Get(string(m), pat
 func (m message) role() string                 { return m.get("role").Str }
 func (m message) isSystem() bool               { return m.role() == "system" || m.role() == "developer" }
 func (m message) isResult() bool               { return m.role() == "tool" || m.role() == "function" }
+func (m message) isUsers() bool                { return chat.Speaker(gjson.Parse(string(m))) == "user" }
 
 func (m message) set(path, value string) message {
 	edited, err := sjson.SetRaw(string(m), path, value)
@@ -179,7 +180,7 @@ func plainMessage(m message, toolOf map[string]string, callText callWriter) mess
 		lines := []string{text}
 		for _, call := range calls {
 			toolOf[call.Get("id").Str] = call.Get("function.name").Str
-			lines = append(lines, callText(call.Get("function.name").Str, objectFrom(call.Get("function.arguments"))))
+			lines = append(lines, callText(call.Get("function.name").Str, ObjectFrom(call.Get("function.arguments"))))
 		}
 		return newMessage("assistant", "").withText(strings.TrimPrefix(strings.Join(lines, "\n"), "\n"), others)
 	}

@@ -31,7 +31,7 @@ func (f Fix) Sample(model string) *chat.Request {
 		messages = user + `,{"role":"assistant","content":"Hello.","reasoning_content":"A greeting."},` + user
 	case OpeningUser:
 		messages = system
-	case OneSystem:
+	case LateSystem, OneSystem:
 		messages = system + `,` + user + `,` + assistant + `,` + system + `,` + user
 	case PlainHistory:
 		messages = afterCall

@@ -193,8 +193,16 @@ func replyWithoutCall(r *chat.Request, answers []*answer, decision *chat.Decisio
 }
 
 func replay(r *chat.Request, speaker *answer, answers []*answer, decision *chat.Decision) chat.Events {
+	var spent chat.Tokens
+	var usage string
+	for _, a := range answers {
+		spent = spent.Plus(cmp.Or(a.report.Usage, chat.TokensOf(a.reply.Usage)))
+		if a != speaker {
+			usage = completions.AddUsage(usage, a.reply.Usage)
+		}
+	}
 	r.Report.Merge(speaker.report)
-	r.Report.Quorum = decision
+	r.Report.Quorum, r.Report.Usage = decision, spent
 	head := chat.Head{ID: speaker.reply.Head.ID, Model: r.Model, Created: speaker.reply.Head.Created}
 	events, said := chat.Events{{Kind: chat.Start, Head: &head}}, speaker.reply.Choices[0]
 	if logprobs := said.Logprobs.Extra(); !logprobs.Empty() {
@@ -210,9 +218,7 @@ func replay(r *chat.Request, speaker *answer, answers []*answer, decision *chat.
 		events = append(events, &chat.Event{Kind: chat.Call, Call: call, Since: speaker.finish.Since})
 	}
 	finish := &speaker.finish
-	for _, a := range answers {
-		finish.Usage = completions.AddUsage(finish.Usage, a.reply.Usage)
-	}
+	finish.Usage = completions.AddUsage(usage, speaker.reply.Usage)
 	return append(events, finish)
 }
 

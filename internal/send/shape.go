@@ -36,6 +36,8 @@ func (t *transmission) shape() *shapedRequest {
 	if t.options.Forced && !t.mayUse(s, callSchema) { // the request still says in words what to write
 		s.Request = s.Delete("response_format")
 	}
+	t.keepLateSystem(s)
+	t.passFields(s)
 	t.switchThinking(s)
 	s.switched = s.Request
 	if t.options.Logprobs {
@@ -80,7 +82,11 @@ func (t *transmission) mayUse(s *shapedRequest, f field) bool {
 // switchThinking puts a wish about reasoning into the server's words, unless the request has its own switch.
 func (t *transmission) switchThinking(s *shapedRequest) {
 	wish := cmp.Or(s.Thinking, t.sender.Thinking)
-	if wish == "" || wish == chat.ThinkingOn || s.ThinkingFields.HasSwitch() {
+	if wish == "" || s.ThinkingFields.HasSwitch() {
+		return
+	}
+	if wish == chat.ThinkingOn {
+		t.switchThinkingOn(s)
 		return
 	}
 	setting := reasoning.Effort(string(wish))
@@ -184,6 +190,9 @@ func (t *transmission) adapt(s *shapedRequest) {
 		return
 	}
 	set, why := t.profile.Fixes|quirks.Fixes, t.toolsInPrompt(s)
+	if s.Native != nil { // Ollama's own route has a name of its own for reasoning
+		set &^= prompt.ReasoningField
+	}
 	if why != "" && (hasTools || len(s.CalledTools()) > 0) {
 		set |= prompt.ForToolless
 	}

@@ -70,7 +70,8 @@ type turn struct {
 	// The result that stands. Its last events are held while a further request may replace them.
 	standing        outcome
 	finish, trailer *chat.Event
-	usage           string // of all attempts together
+	usage           string      // see completions.AddUsage
+	spent           chat.Tokens // by all attempts, once there has been a further one
 }
 
 func (t *turn) Header() chat.Header { return t.header }
@@ -215,6 +216,7 @@ func (t *turn) playFurther() {
 	err := t.attempt.play(a.take)
 	// An attempt that is not streamed has a usage even if the client's stream has none.
 	if t.request.IncludeUsage || !t.request.Stream || t.usage != "" {
+		t.spent = cmp.Or(t.spent, chat.TokensOf(t.usage)).Plus(chat.TokensOf(a.usage))
 		t.usage = completions.AddUsage(t.usage, a.usage)
 	}
 	switch {
@@ -265,7 +267,9 @@ func (t *turn) conclude() error {
 		return t.standing.failure
 	case t.ctx.Err() != nil:
 		return t.ctx.Err()
-	case t.trailer == nil:
+	}
+	t.request.Report.Usage = t.spent
+	if t.trailer == nil {
 		t.finish.Usage = t.usage
 		return t.out.finish(t.finish, t.request, t.terms.FallbackText)
 	}

@@ -156,14 +156,17 @@ func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
 type accumulator struct {
 	calls              openai.ChatCompletionAccumulator
 	content, reasoning strings.Builder
+	spent              chat.Tokens // by all of the proxy's attempts, which is what the reply cost
 }
 
 // add reports whether the chunk held text, reasoning or a call.
 func (a *accumulator) add(chunk openai.ChatCompletionChunk, reply *task.Reply) bool {
-	if chunk.Usage.PromptTokens+chunk.Usage.CompletionTokens > 0 {
-		reply.PromptTokens, reply.CompletionTokens = int(chunk.Usage.PromptTokens), int(chunk.Usage.CompletionTokens)
-	}
 	account := gjson.Get(chunk.RawJSON(), "toolhoist")
+	a.spent = cmp.Or(chat.TokensOf(account.Get("usage").Raw), a.spent)
+	used := cmp.Or(a.spent, chat.Tokens{Prompt: chunk.Usage.PromptTokens, Completion: chunk.Usage.CompletionTokens})
+	if used.Prompt+used.Completion > 0 {
+		reply.PromptTokens, reply.CompletionTokens = int(used.Prompt), int(used.Completion)
+	}
 	if account.IsObject() {
 		_ = json.Unmarshal([]byte(account.Raw), &reply.Proxy) // what cannot be read is left out
 	}

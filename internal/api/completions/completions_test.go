@@ -164,6 +164,20 @@ func TestAddUsage(t *testing.T) {
 	}
 }
 
+func TestAddUsageKeepsTheLastPrompt(t *testing.T) {
+	const first = `{"prompt_tokens":100,"completion_tokens":5,"total_tokens":105,"prompt_tokens_details":{"cached_tokens":90},` +
+		`"ollama":{"prompt_eval_duration":70,"eval_duration":10}}`
+	for later, want := range map[string]string{
+		`{"prompt_tokens":110,"completion_tokens":7,"total_tokens":117,"ollama":{"prompt_eval_duration":3,"eval_duration":20}}`: `{` +
+			`"completion_tokens":12,"total_tokens":122,"ollama":{"eval_duration":30,"prompt_eval_duration":3},"prompt_tokens":110}`,
+		`{"prompt_tokens":0,"completion_tokens":0}`: first,
+	} {
+		if got := AddUsage(first, later); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 // repeated is a source that gives the same text so many times.
 type repeated struct {
 	text  string

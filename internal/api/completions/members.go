@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -71,21 +72,49 @@ func Answers(delta []byte) bool {
 	return false
 }
 
-// AddUsage returns the sum of two usage objects, count by count and at any depth. Either may be empty.
-func AddUsage(a, b string) string {
-	if a == "" || b == "" {
-		return a + b
+// AddUsage returns the usage of a reply that took two requests. Either may be empty. Clients read the prompt's count as the
+// size of their context, so what describes the prompt is the later request's alone. All else is summed, at any depth.
+func AddUsage(earlier, later string) string {
+	if earlier == "" || later == "" {
+		return earlier + later
 	}
-	sums := combine(walker{rest: a[1:len(a)-1] + "," + b[1:]}, func(earlier, later string) string {
+	earlierPrompt := gjson.Get(earlier, "prompt_tokens").Int()
+	if gjson.Get(later, "prompt_tokens").Int() == 0 { // the backend has not counted it
+		return sum(earlier, later)
+	}
+	if total := gjson.Get(earlier, "total_tokens"); total.Exists() {
+		earlier, _ = sjson.Set(earlier, "total_tokens", total.Int()-earlierPrompt) // it is an object, so this cannot fail
+	}
+	return sum(withoutPrompt(earlier), later)
+}
+
+// withoutPrompt removes such members as prompt_tokens_details, and Ollama's prompt_eval_duration, at any depth.
+func withoutPrompt(usage string) string {
+	var list []byte
+	for m := (walker{rest: usage[1:]}); m.nextMember(); {
+		switch {
+		case strings.HasPrefix(m.key, "prompt_"):
+		case isObject(m.value):
+			list = appendMember(list, m.key, withoutPrompt(m.value))
+		default:
+			list = appendMember(list, m.key, m.value)
+		}
+	}
+	return asObject(list)
+}
+
+func sum(a, b string) string {
+	return asObject(combine(walker{rest: a[1:len(a)-1] + "," + b[1:]}, func(earlier, later string) string {
 		switch {
 		case isNumber(earlier) && isNumber(later):
 			return strconv.FormatFloat(gjson.Parse(earlier).Num+gjson.Parse(later).Num, 'f', -1, 64)
 		case isObject(earlier) && isObject(later):
-			return AddUsage(earlier, later)
+			return sum(earlier, later)
 		case earlier == null:
 			return later
 		}
 		return earlier
-	})
-	return "{" + strings.TrimPrefix(string(sums), ",") + "}"
+	}))
 }
+
+func asObject(list []byte) string { return "{" + strings.TrimPrefix(string(list), ",") + "}" }

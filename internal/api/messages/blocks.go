@@ -7,10 +7,6 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/translate"
 )
 
-// leftOut stands for a part of a tool's result that cannot be translated. An error would end the conversation for good,
-// since the client sends that result again with every turn.
-const leftOut = "[A file was left out here: the model reads only text and images.]"
-
 // blocks yields the blocks of content that is not a string.
 func blocks(content *translate.Value) iter.Seq[*translate.Value] {
 	if content.Exists() && !content.IsArray() {
@@ -36,7 +32,7 @@ func readNested(content *translate.Value) (parts []translate.Part) {
 	for block := range blocks(content) {
 		more, untranslatable := readBlock(block)
 		if untranslatable != nil {
-			more = []translate.Part{{Text: leftOut}}
+			more = []translate.Part{{Text: translate.LeftOut}}
 		}
 		parts = append(parts, more...)
 	}
@@ -68,6 +64,8 @@ func readBlock(block *translate.Value) (parts []translate.Part, untranslatable *
 			return append(heading, readNested(source.Get("content"))...), nil
 		}
 		return nil, source
+	case "tool_reference":
+		return []translate.Part{translate.Loaded(block.Get("tool_name").Need().Text())}, nil
 	case "search_result":
 		heading := []translate.Part{{Text: block.Get("title").Text()}, {Text: source.Text()}}
 		return append(heading, readNested(block.Get("content"))...), nil

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/api/translate"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/parsers"
 )
@@ -48,7 +49,7 @@ func sameJSON(t *testing.T, got, want string) {
 
 var translations = []struct{ members, path, want string }{
 	{hello + `,"max_tokens":9,"top_k":5,"metadata":{},"stop_sequences":["END"]`,
-		"@this", `{"model":"m",` + hello + `,"max_tokens":9,"stop":["END"]}`},
+		"@this", `{"model":"m",` + hello + `,"max_tokens":9,"stop":["END"],"top_k":5}`},
 	{hello + `,"max_tokens":0`, "max_tokens", "1"},
 	{hello + `,"system":[{"type":"text","text":"x-anthropic-billing-header: a"},` +
 		`{"type":"text","text":"A."},{"type":"text","text":"B."}]`,
@@ -63,7 +64,7 @@ var translations = []struct{ members, path, want string }{
 		"response_format.json_schema.schema", `{"type":"object"}`},
 	{result(""), "[messages.#.role,messages.#.content]", `[["assistant","tool","user"],["","","Hurry."]]`},
 	{result(`,"is_error":true,"content":"No such file."`), "messages.1.content", `"Error: No such file."`},
-	{result(`,"content":[` + pdf + "]"), "messages.1.content", `"` + leftOut + `"`},
+	{result(`,"content":[` + pdf + "]"), "messages.1.content", `"` + translate.LeftOut + `"`},
 	{user(`{"type":"image","source":{"type":"url","url":"https://example.com/a.png"}}`),
 		"messages.0.content.#.image_url.url", `["https://example.com/a.png"]`},
 	{user(`{"type":"document","title":"T","source":{"type":"text","data":"Words."}},{"type":"next_years"},` +

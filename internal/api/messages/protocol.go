@@ -2,7 +2,6 @@
 package messages
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -45,12 +44,33 @@ func (Protocol) SideRoutes() []api.SideRoute {
 	}
 }
 
-var errorTypes = map[int]string{
-	http.StatusBadRequest:      "invalid_request_error",
-	http.StatusUnauthorized:    "authentication_error",
-	http.StatusForbidden:       "permission_error",
-	http.StatusNotFound:        "not_found_error",
-	http.StatusTooManyRequests: "rate_limit_error",
+// errorType is the type that Anthropic gives an error of that status.
+func errorType(status int) string {
+	const statusOverloaded = 529
+	switch status {
+	case http.StatusUnauthorized:
+		return "authentication_error"
+	case http.StatusPaymentRequired:
+		return "billing_error"
+	case http.StatusForbidden:
+		return "permission_error"
+	case http.StatusNotFound:
+		return "not_found_error"
+	case http.StatusConflict:
+		return "conflict_error"
+	case http.StatusRequestEntityTooLarge:
+		return "request_too_large"
+	case http.StatusTooManyRequests:
+		return "rate_limit_error"
+	case http.StatusGatewayTimeout:
+		return "timeout_error"
+	case statusOverloaded, http.StatusServiceUnavailable: // other servers, and the proxy, say it with 503
+		return "overloaded_error"
+	}
+	if status < http.StatusInternalServerError {
+		return "invalid_request_error"
+	}
+	return "api_error"
 }
 
 // tooLong is the wording on which Claude Code shortens the conversation and goes on.
@@ -63,5 +83,5 @@ func (Protocol) ErrorBody(failure *chat.Error) []byte {
 		text = tooLong + ": " + text
 	}
 	return fmt.Appendf(nil, `{"type":"error","error":{"type":%q,"message":%s}}`,
-		cmp.Or(errorTypes[failure.Status], "api_error"), chat.Quote(text))
+		errorType(failure.Status), chat.Quote(text))
 }

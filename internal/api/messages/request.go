@@ -1,9 +1,12 @@
 package messages
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/api/fields"
 	"github.com/toolhoist/toolhoist/internal/api/translate"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -14,25 +17,38 @@ func parseRequest(in api.Incoming) (*chat.Request, error) {
 		return nil, err
 	}
 	r := translate.Request{Model: root.Get("model").Need().Text(), Stream: root.Get("stream").Bool(false)}
+	refuseProvidersWork(root)
+	tools := toolReader{Toolbox: &r.Toolbox}
+	tools.readList(root)
 	readSystem(&r.Conversation, root.Get("system"))
-	messages, turns := root.Get("messages").Need(), 0
-	for message := range messages.Items() {
-		readMessage(&r.Conversation, message)
-		turns++
-	}
-	if turns == 0 {
+	messages, output := root.Get("messages").Need(), root.Get("output_config")
+	list, effort := slices.Collect(messages.Items()), output.Get("effort").Text()
+	if len(list) == 0 {
 		messages.Fail("must hold at least one message")
 	}
-	dropped := readTools(&r, root.Get("tools"))
+	lastUser := -1
+	for i, message := range list {
+		if message.Get("role").Text() == "user" {
+			lastUser = i
+		}
+	}
+	for i, message := range list {
+		if isCleared := i < lastUser && message.Get("clear_at").Text() == "next_user_message"; !isCleared {
+			readMessage(&r.Conversation, message)
+		}
+		tools.readChanges(message.Get("content"))
+		effort = cmp.Or(message.Get("output_config").Get("effort").Text(), effort)
+	}
 	readToolChoice(&r, root.Get("tool_choice"))
 	readSampling(&r, root)
-	output := root.Get("output_config")
-	r.Thinking = readThinking(root.Get("thinking"), output.Get("effort"))
+	r.Thinking = readThinking(root.Get("thinking"), effort)
+	r.ThinkingBudget = root.Get("thinking").Get("budget_tokens").Int()
 	for _, format := range []*translate.Value{root.Get("output_format"), output.Get("format")} { // the first is the beta's name
 		if format.Exists() {
 			r.Format.Schema = format.Get("schema").Need().Object()
 		}
 	}
+	r.Pass(root, fields.Messages)
 	if err := root.Err(); err != nil {
 		return nil, err
 	}
@@ -40,11 +56,21 @@ func parseRequest(in api.Incoming) (*chat.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dropped {
+	if tools.dropped {
 		built.Report.Adapt("hosted_tools_dropped")
 	}
 	built.LimitIsCeiling = built.TokenLimit
 	return built, nil
+}
+
+// refuseProvidersWork fails a request whose answer would be wrong without what only Anthropic keeps or does.
+func refuseProvidersWork(root *translate.Value) {
+	if thread := root.Get("thread"); thread.Get("previous_message_id").Exists() {
+		thread.Fail(`continues a conversation that only Anthropic would have kept; send all of it in "messages"`)
+	}
+	if compaction := root.Get("compaction"); compaction.Exists() {
+		compaction.Fail("needs Anthropic's own route; ask the model for a summary instead")
+	}
 }
 
 // attribution begins a line of Claude Code's that differs by conversation, and so would spoil the prefix cache.
@@ -108,37 +134,25 @@ func readUser(c *translate.Conversation, content *translate.Value) {
 	}
 }
 
-// readAssistant leaves out thinking, and the calls and results of hosted tools.
+// readAssistant leaves out redacted thinking, and the calls and results of hosted tools.
 func readAssistant(c *translate.Conversation, content *translate.Value) {
 	if content.IsText() {
 		c.Assistant(content.Text())
 		return
 	}
-	c.Assistant("") // a turn of nothing but thinking is still a turn
+	c.Assistant("") // a turn of nothing else is still a turn
 	for block := range blocks(content) {
 		switch block.Get("type").Need().Text() {
 		case "text":
 			c.Assistant(block.Get("text").Text())
+		case "thinking":
+			c.Reasoning(block.Get("thinking").Text())
+		case "compaction": // from a turn with Anthropic: all that is left of the conversation before it
+			c.Assistant(block.Get("content").Text())
 		case "tool_use":
 			c.Call(block.Get("id").Text(), block.Get("name").Need().Text(), block.Get("input").Object())
 		}
 	}
-}
-
-// readTools leaves out the tools without a schema, which are Anthropic's own, such as web_search.
-func readTools(r *translate.Request, tools *translate.Value) (dropped bool) {
-	for tool := range tools.Items() {
-		schema := tool.Get("input_schema")
-		if !schema.Exists() {
-			dropped = true
-			continue
-		}
-		r.Tools = append(r.Tools, translate.Tool{
-			Name: tool.Get("name").Need().Text(), Description: tool.Get("description").Text(),
-			Parameters: schema.Object(), Strict: tool.Get("strict").Bool(false),
-		})
-	}
-	return dropped
 }
 
 func readToolChoice(r *translate.Request, choice *translate.Value) {
@@ -172,12 +186,12 @@ func readSampling(r *translate.Request, root *translate.Value) {
 	r.Set("stop", root.Get("stop_sequences").Texts())
 }
 
-func readThinking(thinking, effort *translate.Value) chat.Thinking {
+func readThinking(thinking *translate.Value, effort string) chat.Thinking {
 	switch {
 	case thinking.Get("type").Text() == "disabled":
 		return chat.ThinkingOff
-	case effort.Text() != "":
-		return chat.Thinking(effort.Text())
+	case effort != "":
+		return chat.Thinking(effort)
 	case thinking.Exists():
 		return chat.ThinkingOn
 	}

@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/completions"
@@ -26,8 +28,9 @@ type object = map[string]any
 func (Protocol) SideRoutes() []api.SideRoute {
 	return []api.SideRoute{
 		{Method: http.MethodPost, Path: "/api/chat", First: api.OllamaFirst, When: onlyLoads, Answer: load},
-		{Method: http.MethodPost, Path: "/api/show", First: api.OllamaFirst, Answer: show},
-		{Method: http.MethodGet, Path: "/api/tags", First: api.OllamaFirst, Answer: tags},
+		{Method: http.MethodPost, Path: "/api/show", First: api.OllamaFirst, Answer: show, Amend: withTools},
+		{Method: http.MethodGet, Path: "/api/tags", First: api.OllamaFirst, Answer: tags, Amend: eachWithTools},
+		{Method: http.MethodHead, Path: "/", Answer: version}, // Ollama's own client begins with it
 		{Method: http.MethodGet, Path: "/api/ps", First: api.OllamaFirst, Answer: running},
 		{Method: http.MethodGet, Path: "/api/version", First: api.OllamaFirst, Answer: version},
 		// These pass through. They are listed so that Ollama's clients can read the proxy's refusal.
@@ -94,6 +97,30 @@ func describe(model gjson.Result) object {
 		"modelfile": "", "template": "", "details": details(), "model_info": info, "modified_at": translate.Created(model),
 		"capabilities": []string{"completion", "tools"},
 	}
+}
+
+// withTools adds that capability to Ollama's description of a model that can chat, or clients would never offer any.
+func withTools(model string) string {
+	can := gjson.Get(model, "capabilities")
+	if !can.Get(`#(=="completion")`).Exists() || can.Get(`#(=="tools")`).Exists() {
+		return model
+	}
+	model, _ = sjson.Set(model, "capabilities.-1", "tools") // it is an array, so this cannot fail
+	return model
+}
+
+// eachWithTools does so in the list of models, where later versions of Ollama have capabilities too.
+func eachWithTools(list string) string {
+	models := gjson.Get(list, "models")
+	if !models.IsArray() {
+		return list
+	}
+	var entries []string
+	for _, model := range models.Array() {
+		entries = append(entries, withTools(model.Raw))
+	}
+	list, _ = sjson.SetRaw(list, "models", "["+strings.Join(entries, ",")+"]")
+	return list
 }
 
 func details() object {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/api/fields"
 	"github.com/toolhoist/toolhoist/internal/api/translate"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -32,6 +33,7 @@ func parseRequest(in api.Incoming) (*chat.Request, error) {
 		r.Set("logprobs", "true")
 		r.Set("top_logprobs", root.Get("top_logprobs").Number())
 	}
+	r.Pass(root, fields.Ollama)
 	if err := root.Err(); err != nil {
 		return nil, err
 	}
@@ -53,6 +55,7 @@ func readMessage(c *translate.Conversation, message *translate.Value) {
 	case "system", "developer":
 		c.System(text)
 	case "assistant":
+		c.Reasoning(message.Get("thinking").Text())
 		c.Assistant(text)
 		for call := range message.Get("tool_calls").Items() {
 			function := call.Get("function").Need()
@@ -103,11 +106,12 @@ func readThink(think *translate.Value) chat.Thinking {
 	return chat.ThinkingOff
 }
 
-// readOptions takes the options that Chat Completions has too. The others reach only Ollama, through chat.Native.
+// readOptions takes the options that other servers have too. The others reach only Ollama, through chat.Native.
 func readOptions(r *translate.Request, options *translate.Value) {
 	r.MaxTokens = options.Get("num_predict").Int()
 	for _, name := range []string{"temperature", "top_p", "seed", "frequency_penalty", "presence_penalty"} {
 		r.Set(name, options.Get(name).Number())
 	}
 	r.Set("stop", options.Get("stop").Texts())
+	r.PassSampling(options)
 }

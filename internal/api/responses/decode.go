@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
+	"github.com/toolhoist/toolhoist/internal/api/fields"
 	"github.com/toolhoist/toolhoist/internal/api/translate"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -37,6 +38,11 @@ func (d *decoder) decode(header chat.Header) (*chat.Request, *encoder, error) {
 	if err := d.addHistory(current, previous); err != nil {
 		return nil, nil, err
 	}
+	d.readToolChoice()
+	d.request.Pass(d.root, fields.Responses)
+	if err := d.root.Err(); err != nil {
+		return nil, nil, err
+	}
 	request, err := d.request.Build(header)
 	if err != nil {
 		return nil, nil, err
@@ -62,10 +68,7 @@ func (d *decoder) readOptions() {
 	r.Set("temperature", d.root.Get("temperature").Number())
 	r.Set("top_p", d.root.Get("top_p").Number())
 
-	r.Thinking = chat.Thinking(d.root.Get("reasoning").Get("effort").Text())
-	if r.Thinking == "none" {
-		r.Thinking = chat.ThinkingOff
-	}
+	d.readEffort(d.root.Get("reasoning"))
 
 	format := d.root.Get("text").Get("format")
 	switch format.Get("type").Text() {
@@ -79,6 +82,16 @@ func (d *decoder) readOptions() {
 		}
 	default:
 		format.Get("type").Fail("must be text, json_object or json_schema")
+	}
+}
+
+func (d *decoder) readEffort(reasoning *translate.Value) {
+	switch effort := reasoning.Get("effort").Text(); effort {
+	case "":
+	case "none":
+		d.request.Thinking = chat.ThinkingOff
+	default:
+		d.request.Thinking = chat.Thinking(effort)
 	}
 }
 
@@ -107,6 +120,9 @@ func (d *decoder) addHistory(current *turn, previous string) error {
 	history := current.history()
 	for i := range history {
 		history[i].addTo(&d.request.Conversation)
+		if err := d.applyChange(history[i].change); err != nil {
+			return err
+		}
 	}
 	if d.request.Empty() && d.generates() {
 		d.root.Get("input").Fail("must hold at least one message")

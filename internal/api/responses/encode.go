@@ -164,7 +164,11 @@ func (e *encoder) addCall(out []byte, call *chat.ToolCall) []byte {
 	if from, offered := e.tools[call.Name]; offered {
 		it.tool = from
 	}
-	if it.tool.custom {
+	switch it.tool.callType {
+	case searchItem:
+		it.id, it.kind = translate.NewID("tsc_"), searchItem
+		return e.closeItem(e.openItem(out, it), completed)
+	case customItem:
 		it.id, it.kind, it.text = translate.NewID("ctc_"), customItem, []byte(customInput(call.Arguments))
 		events = "custom_tool_call_input"
 	}

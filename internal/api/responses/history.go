@@ -14,12 +14,13 @@ import (
 type itemKind uint8
 
 const (
-	nothing itemKind = iota // reasoning, which never goes back to the model
+	nothing itemKind = iota // no part, though it may change the tools
 	systemText
 	userText
 	assistantText
 	call
 	result
+	reasoningText
 )
 
 // item is an item of input or output, as far as a backend needs it.
@@ -28,6 +29,7 @@ type item struct {
 	id                      string // of an item of output
 	parts                   []translate.Part
 	callID, name, arguments string // name is the one that the backend knows
+	change                  string // the item's JSON, if it changes the tools or the settings from here on
 }
 
 func (it *item) addTo(c *translate.Conversation) {
@@ -38,6 +40,8 @@ func (it *item) addTo(c *translate.Conversation) {
 		c.User(it.parts...)
 	case assistantText:
 		c.Assistant(translate.JoinText(it.parts))
+	case reasoningText:
+		c.Reasoning(translate.JoinText(it.parts))
 	case call:
 		c.Call(it.callID, it.name, it.arguments)
 	case result:
@@ -48,7 +52,7 @@ func (it *item) addTo(c *translate.Conversation) {
 // sizeOf counts the bytes that items take in memory.
 func sizeOf(items []item) (size int64) {
 	for _, it := range items {
-		size += int64(unsafe.Sizeof(it)) + int64(len(it.id)+len(it.callID)+len(it.name)+len(it.arguments))
+		size += int64(unsafe.Sizeof(it)) + int64(len(it.id)+len(it.callID)+len(it.name)+len(it.arguments)+len(it.change))
 		for _, part := range it.parts {
 			size += int64(unsafe.Sizeof(part)) + int64(len(part.Text)+len(part.Image))
 		}
@@ -62,7 +66,7 @@ func detached(items []item) []item {
 	for i := range items {
 		it := &items[i]
 		it.callID, it.name, it.arguments = strings.Clone(it.callID), strings.Clone(it.name), strings.Clone(it.arguments)
-		it.parts = slices.Clone(it.parts)
+		it.change, it.parts = strings.Clone(it.change), slices.Clone(it.parts)
 		for j, part := range it.parts {
 			it.parts[j] = translate.Part{Text: strings.Clone(part.Text), Image: strings.Clone(part.Image)}
 		}
@@ -127,6 +131,7 @@ func appendUnrepeated(items, output, next []item) []item {
 	}
 	written, sentBack := assistantWords(output), assistantWords(next)
 	textRepeats := sentBack != "" && (strings.HasPrefix(written, sentBack) || strings.HasPrefix(sentBack, written))
+	thoughtRepeats := slices.ContainsFunc(next, func(it item) bool { return it.kind == reasoningText })
 	calls := map[string]bool{}
 	for _, it := range next {
 		if it.kind == call {
@@ -136,7 +141,8 @@ func appendUnrepeated(items, output, next []item) []item {
 	for _, it := range output {
 		isRepeatedText := it.kind == assistantText && textRepeats
 		isRepeatedCall := it.kind == call && calls[it.callID]
-		if !isRepeatedText && !isRepeatedCall {
+		isRepeatedThought := it.kind == reasoningText && thoughtRepeats
+		if !isRepeatedText && !isRepeatedCall && !isRepeatedThought {
 			items = append(items, it)
 		}
 	}

@@ -10,18 +10,25 @@ import (
 func (d *decoder) readInput() []item {
 	input := d.root.Get("input")
 	if input.IsText() {
-		return []item{{kind: userText, parts: []translate.Part{{Text: input.Text()}}}}
+		return []item{textItem(userText, input.Text())}
 	}
 	if input.Exists() && !input.IsArray() {
 		input.Fail("must be a string or an array of items")
 	}
 	var items []item
 	for entry := range input.Items() {
-		if read := d.readItem(entry.Need()); read.kind != nothing {
+		switch read := d.readItem(entry.Need()); {
+		case read.kind == assistantText:
+			items = appendAssistant(items, translate.JoinText(read.parts))
+		case read.kind != nothing, read.change != "":
 			items = append(items, read)
 		}
 	}
 	return items
+}
+
+func textItem(kind itemKind, text string) item {
+	return item{kind: kind, parts: []translate.Part{{Text: text}}}
 }
 
 func (d *decoder) readItem(entry *translate.Value) item {
@@ -37,15 +44,19 @@ func (d *decoder) readItem(entry *translate.Value) item {
 	case "custom_tool_call":
 		return readCall(entry, customArguments(entry.Get("input").Text()))
 	case "function_call_output", "custom_tool_call_output":
-		return item{kind: result, callID: entry.Get("call_id").Need().Text(), parts: readParts(entry.Get("output"))}
+		return item{kind: result, callID: entry.Get("call_id").Need().Text(), parts: readParts(entry.Get("output"), true)}
+	case searchItem, "tool_search_output":
+		return readSearch(entry)
+	case "additional_tools", "configuration_update":
+		return item{change: entry.Raw()}
+	case "current_time_reminder":
+		return textItem(systemText, "The time is "+entry.Get("current_time").Need().Text()+".")
+	case "compaction_trigger":
+		entry.Fail("asks for a compaction, which needs a provider's own Responses route")
 	case "item_reference":
-		// To refuse an unknown one would break every saved chat for good after a restart.
-		kept, found := d.store.item(d.caller, d.socket, entry.Get("id").Need().Text())
-		if !found {
-			d.report("unknown_reference_skipped")
-		}
-		return kept
+		return d.resolve(entry.Get("id").Need())
 	case "reasoning":
+		return readReasoning(entry)
 	default: // such as a hosted tool's call, from a turn with a provider
 		d.report("unknown_item_skipped")
 	}
@@ -59,35 +70,60 @@ func readCall(entry *translate.Value, arguments string) item {
 
 func readMessage(entry *translate.Value) item {
 	role := entry.Get("role").Need()
-	message := item{parts: readParts(entry.Get("content"))}
+	message := item{parts: readParts(entry.Get("content"), false)}
 	switch role.Text() {
 	case "user":
 		message.kind = userText
 	case "system", "developer":
 		message.kind = systemText
 	case "assistant":
-		text := withoutSummary(translate.JoinText(message.parts))
-		if text != "" {
-			message = item{kind: assistantText, parts: []translate.Part{{Text: text}}}
-		}
+		message.kind = assistantText
 	default:
 		role.Fail("must be user, assistant, system or developer")
 	}
 	return message
 }
 
-// withoutSummary removes the reasoning that pydantic-ai sends back as an assistant's text: "<think>\nHm.\n</think>".
-func withoutSummary(text string) string {
-	if !strings.HasPrefix(text, "<think>") {
-		return text
+// appendAssistant adds an assistant's text, apart from the reasoning that pydantic-ai sends back in it: "<think>Hm.</think>".
+func appendAssistant(items []item, text string) []item {
+	if inner, opened := strings.CutPrefix(text, "<think>"); opened {
+		if thought, rest, closed := strings.Cut(inner, "</think>"); closed {
+			items, text = append(items, textItem(reasoningText, strings.TrimSpace(thought))), strings.TrimSpace(rest)
+		}
 	}
-	if _, rest, closed := strings.Cut(text, "</think>"); closed {
-		return strings.TrimSpace(rest)
+	if text == "" {
+		return items
 	}
-	return text
+	return append(items, textItem(assistantText, text))
 }
 
-func readParts(content *translate.Value) []translate.Part {
+// readReasoning takes the reasoning itself, or else its summary, which is where the proxy's own responses have it.
+func readReasoning(entry *translate.Value) item {
+	thought := item{kind: reasoningText}
+	for _, field := range []string{"content", "summary"} {
+		for part := range entry.Get(field).Items() {
+			thought.parts = append(thought.parts, translate.Part{Text: part.Get("text").Text()})
+		}
+		if translate.JoinText(thought.parts) != "" {
+			return thought
+		}
+	}
+	return item{}
+}
+
+// resolve returns the stored item of that id. Without it, the model would answer from a history with a hole in it.
+func (d *decoder) resolve(id *translate.Value) item {
+	kept, found := d.store.item(d.caller, d.socket, id.Text())
+	if !found {
+		id.FailAs("item_not_found", "is %.80q, an item that was not stored, has expired, or is on another replica; "+
+			`send the item itself, as clients do with "store": false`, id.Text())
+	}
+	return kept
+}
+
+// readParts refuses a file, since to drop it would have the model answer about something that it never saw. In a tool's
+// result, which the client cannot take back, a note stands for it.
+func readParts(content *translate.Value, inResult bool) []translate.Part {
 	if content.IsText() {
 		return []translate.Part{{Text: content.Text()}}
 	}
@@ -96,16 +132,18 @@ func readParts(content *translate.Value) []translate.Part {
 	}
 	var parts []translate.Part
 	for part := range content.Items() {
-		kind := part.Get("type").Need()
-		switch kind.Text() {
-		case "input_text", "output_text", "text":
+		kind, image := part.Get("type").Need(), part.Get("image_url")
+		switch name := kind.Text(); {
+		case name == "input_text", name == "output_text", name == "text":
 			parts = append(parts, translate.Part{Text: part.Get("text").Text()})
-		case "refusal":
+		case name == "refusal":
 			parts = append(parts, translate.Part{Text: part.Get("refusal").Text()})
-		case "input_image":
-			parts = append(parts, translate.Part{Image: part.Get("image_url").Need().Text()})
-		default: // to drop a file would have the model answer about something that it never saw
-			kind.Fail("is %.40q, but only text and images can be sent to this backend", kind.Text())
+		case name == "input_image" && (image.Exists() || !inResult):
+			parts = append(parts, translate.Part{Image: image.Need().Text()})
+		case inResult:
+			parts = append(parts, translate.Part{Text: translate.LeftOut})
+		default:
+			kind.Fail("is %.40q, but only text and images can be sent to this backend", name)
 		}
 	}
 	return parts

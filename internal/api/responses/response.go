@@ -59,6 +59,7 @@ const (
 	reasoningItem = "reasoning"
 	functionItem  = "function_call"
 	customItem    = "custom_tool_call"
+	searchItem    = "tool_search_call"
 )
 
 // appendJSON writes the item, without its content if that is still to come in deltas.
@@ -89,6 +90,9 @@ func (it *outputItem) appendPart(b []byte) []byte {
 
 func (it *outputItem) appendCall(b []byte, empty bool) []byte {
 	b = gjson.AppendJSONString(append(b, `,"call_id":`...), it.call.ID)
+	if it.kind == searchItem { // its arguments are an object, and have no deltas
+		return append(append(append(b, `,"execution":"client","arguments":`...), completions.Compact(chat.View(it.text))...), '}')
+	}
 	b = gjson.AppendJSONString(append(b, `,"name":`...), it.tool.name)
 	if it.tool.namespace != "" {
 		b = gjson.AppendJSONString(append(b, `,"namespace":`...), it.tool.namespace)
@@ -112,12 +116,12 @@ func (it *outputItem) kept() item {
 	switch it.kind {
 	case messageItem:
 		return item{id: it.id, kind: assistantText, parts: []translate.Part{{Text: chat.View(it.text)}}}
-	case functionItem:
+	case functionItem, searchItem:
 		return item{id: it.id, kind: call, callID: it.call.ID, name: it.call.Name, arguments: chat.View(it.text)}
 	case customItem:
 		return item{id: it.id, kind: call, callID: it.call.ID, name: it.call.Name, arguments: customArguments(chat.View(it.text))}
 	}
-	return item{id: it.id}
+	return item{id: it.id, kind: reasoningText, parts: []translate.Part{{Text: chat.View(it.text)}}}
 }
 
 // ending is how a response stands.

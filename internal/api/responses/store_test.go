@@ -32,9 +32,8 @@ func TestCallersAreKeptApart(t *testing.T) {
 	reference := `{"input":[{"type":"item_reference","id":` + reply.Get("output.0.id").Raw + `},{"role":"user","content":"x"}]}`
 	own, _ := decode(t, p, reference)
 	equal(t, "the caller's", contents(own), `["A secret.","x"]`)
-	other, _ := decode(t, p, reference, stranger)
-	equal(t, "the stranger's", contents(other), `["x"]`)
-	equal(t, "report", other.Report.Adapted, []string{"unknown_reference_skipped"})
+	_, _, err := p.Decode(api.Incoming{Body: []byte(reference), Header: chat.Header{stranger}})
+	equal(t, "the stranger's", strings.Contains(fmt.Sprint(err), "was not stored"), true)
 }
 
 func TestAFullStoreDropsWhatWasUsedLongestAgo(t *testing.T) {

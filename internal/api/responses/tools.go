@@ -28,8 +28,10 @@ type toolset struct {
 // origin is a tool as the client knows it.
 type origin struct {
 	namespace, name string
-	custom          bool
+	callType        string // the type of the item that calls it; empty for a function
 }
+
+func (o origin) isSearch() bool { return o.callType == searchItem }
 
 func flatName(namespace, name string) string {
 	if namespace == "" {
@@ -55,44 +57,56 @@ func customInput(arguments string) string {
 func (d *decoder) readTools() {
 	d.tools.origins = map[string]origin{}
 	for tool := range d.root.Get("tools").Items() {
-		before := len(d.request.Tools)
-		if tool.Get("type").Text() == "namespace" {
-			namespace := tool.Get("name").Need().Text()
-			if len(namespace) > maxNamespace {
-				tool.Get("name").Fail("must be at most %d bytes long", maxNamespace)
-			}
-			for member := range tool.Get("tools").Items() {
-				d.readTool(member, namespace)
-			}
-		} else {
-			d.readTool(tool, "")
-		}
-		if len(d.request.Tools) > before {
+		if d.readTool(tool, false) {
 			d.tools.echo = append(d.tools.echo, tool.Object())
 		}
 	}
-	d.readToolChoice()
+	if !d.tools.origins[searchName].isSearch() { // nothing could load a deferred tool
+		d.request.LoadAll()
+	}
 }
 
-func (d *decoder) readTool(tool *translate.Value, namespace string) {
-	kind := tool.Get("type").Need().Text()
-	if kind != "function" && kind != "custom" {
-		d.report("hosted_tools_dropped")
-		return
+// readTool offers a tool or the members of a namespace, and reports whether any was kept. A late tool is one that an item
+// of the input brings, and so is no longer deferred.
+func (d *decoder) readTool(tool *translate.Value, late bool) (kept bool) {
+	if tool.Get("type").Text() != "namespace" {
+		return d.readMember(tool, "", late)
 	}
-	from := origin{namespace, tool.Get("name").Need().Text(), kind == "custom"}
-	function := translate.Tool{Name: flatName(namespace, from.name), Description: tool.Get("description").Text()}
+	namespace := tool.Get("name").Need().Text()
+	if len(namespace) > maxNamespace {
+		tool.Get("name").Fail("must be at most %d bytes long", maxNamespace)
+	}
+	for member := range tool.Get("tools").Items() {
+		kept = d.readMember(member, namespace, late) || kept
+	}
+	return kept
+}
+
+func (d *decoder) readMember(tool *translate.Value, namespace string, late bool) (kept bool) {
+	from := origin{namespace: namespace, name: tool.Get("name").Text()}
+	function := translate.Tool{Description: tool.Get("description").Text()}
+	switch kind := tool.Get("type").Need().Text(); {
+	case kind == "function":
+		function.Parameters, function.Strict = tool.Get("parameters").Object(), tool.Get("strict").Bool(false)
+	case kind == "custom":
+		from.callType, function.Parameters = customItem, customParameters
+		function.Description = strings.TrimSpace(function.Description + describeGrammar(tool.Get("format")))
+	case kind == searchName && tool.Get("execution").Text() == "client":
+		from.name, from.callType, function.Parameters = searchName, searchItem, tool.Get("parameters").Object()
+	default:
+		d.report("hosted_tools_dropped")
+		return false
+	}
+	if from.name == "" {
+		tool.Get("name").Need()
+	}
+	function.Name, function.Deferred = flatName(namespace, from.name), !late && tool.Get("defer_loading").Bool(false)
 	if other, taken := d.tools.origins[function.Name]; taken && other != from {
 		tool.Get("name").Fail("gives a second tool the name %.80q", function.Name)
 	}
-	if from.custom {
-		function.Parameters = customParameters
-		function.Description = strings.TrimSpace(function.Description + describeGrammar(tool.Get("format")))
-	} else {
-		function.Parameters, function.Strict = tool.Get("parameters").Object(), tool.Get("strict").Bool(false)
-	}
 	d.tools.origins[function.Name] = from
-	d.request.Tools = append(d.request.Tools, function)
+	d.request.Offer(function)
+	return true
 }
 
 func describeGrammar(format *translate.Value) string {
@@ -155,6 +169,9 @@ func (d *decoder) keepAllowed(list *translate.Value) {
 	allowed := map[origin]bool{} // with a name, a namespace, or both
 	for tool := range list.Items() {
 		name := tool.Get("name").Text()
+		if tool.Get("type").Text() == searchName {
+			name = searchName
+		}
 		if tool.Get("type").Text() == "namespace" {
 			allowed[origin{namespace: name}] = name != ""
 		} else {
@@ -163,7 +180,7 @@ func (d *decoder) keepAllowed(list *translate.Value) {
 	}
 	d.request.Tools = slices.DeleteFunc(d.request.Tools, func(tool translate.Tool) bool {
 		from := d.tools.origins[tool.Name]
-		from.custom = false
+		from.callType = ""
 		return !allowed[from] && !allowed[origin{name: from.name}] && !allowed[origin{namespace: from.namespace}]
 	})
 }

@@ -15,6 +15,10 @@ import (
 // noResult answers a call that the history leaves open, as after an interruption. Strict backends refuse a gap.
 const noResult = "No result was given."
 
+// LeftOut stands for a part of a tool's result that cannot be translated. An error would end the conversation for good,
+// since the client sends that result again with every turn.
+const LeftOut = "[A file was left out here: the model reads only text and images.]"
+
 // Part is a piece of a message: text, or else an image by its URL, which may be a data URL.
 type Part struct{ Text, Image string }
 
@@ -31,9 +35,10 @@ type Conversation struct {
 
 // message is one message of Chat Completions, to which later parts of the same turn may still be added.
 type message struct {
-	role  string
-	parts []Part
-	calls []*call
+	role      string
+	parts     []Part
+	reasoning []Part
+	calls     []*call
 }
 
 // call is an assistant's call in the history.
@@ -63,6 +68,14 @@ func (c *Conversation) User(parts ...Part) { c.add("user", parts...) }
 func (c *Conversation) Assistant(text string) {
 	turn := c.assistant()
 	turn.parts = append(turn.parts, Part{Text: text})
+}
+
+// Reasoning adds to what the assistant thought in its turn. The chat template decides how much of that the model sees.
+func (c *Conversation) Reasoning(text string) {
+	if text != "" {
+		turn := c.assistant()
+		turn.reasoning = append(turn.reasoning, Part{Text: text})
+	}
 }
 
 // Call adds a call to the assistant's turn. arguments is JSON text. An id that is empty, or was used before, is replaced.
@@ -152,6 +165,7 @@ func (c *Conversation) size() (n int) {
 	}
 	for _, m := range c.messages {
 		add(m.parts)
+		add(m.reasoning)
 		for _, call := range m.calls {
 			n += len(call.arguments)*5/4 + 192
 			add(call.result)
@@ -164,6 +178,9 @@ func (c *Conversation) appendJSON(b []byte) []byte {
 	b = append(b, '[')
 	for _, m := range c.messages {
 		b = appendContent(append(append(append(b, `{"role":"`...), m.role...), '"'), m.parts)
+		if len(m.reasoning) > 0 {
+			b = gjson.AppendJSONString(append(b, `,"reasoning_content":`...), JoinText(m.reasoning))
+		}
 		if len(m.calls) == 0 {
 			b = append(b, "},"...)
 			continue

@@ -14,22 +14,18 @@ import (
 // Request is what a client asked for, in no protocol's words.
 type Request struct {
 	Conversation
-	Model      string
-	Stream     bool
-	Tools      []Tool
-	ToolChoice chat.ToolChoice
-	SingleCall bool
-	Format     Format
-	MaxTokens  int64 // no limit unless above 0
-	Thinking   chat.Thinking
+	Model  string
+	Stream bool
+	Toolbox
+	ToolChoice     chat.ToolChoice
+	SingleCall     bool
+	Format         Format
+	MaxTokens      int64 // no limit unless above 0
+	Thinking       chat.Thinking
+	ThinkingBudget int64
 
-	more []byte
-}
-
-// Tool is a function. Parameters is a JSON schema, or empty for none.
-type Tool struct {
-	Name, Description, Parameters string
-	Strict                        bool
+	more   []byte   // further members, each with a comma in front
+	passed []member // see Pass
 }
 
 // Format asks for a reply in JSON: any object, or else one that fits Schema.
@@ -48,6 +44,7 @@ func (r *Request) Set(field, value string) {
 
 // Build returns the chat request. It takes the client's headers, without those of its protocol, and no query.
 func (r *Request) Build(header chat.Header) (*chat.Request, error) {
+	r.leaveOutDeferred()
 	size := r.size() + len(r.more) + len(r.Format.Schema) + 256
 	for _, tool := range r.Tools {
 		size += len(tool.Description) + len(tool.Parameters) + 128
@@ -64,11 +61,14 @@ func (r *Request) Build(header chat.Header) (*chat.Request, error) {
 		b = strconv.AppendInt(append(b, `,"max_tokens":`...), r.MaxTokens, 10)
 	}
 	b = r.Format.appendJSON(r.appendTools(b))
-	built, err := completions.ParseRequest(append(append(b, r.more...), '}'))
+	b, passed := r.appendPassed(append(b, r.more...))
+	built, err := completions.ParseRequest(append(b, '}'))
 	if err != nil {
 		return nil, err
 	}
-	built.Header, built.Thinking = header.WithBearer().Without(ofClientProtocol), r.Thinking
+	built.Header = header.WithBearer().Without(ofClientProtocol)
+	built.Thinking, built.ThinkingBudget = r.Thinking, r.ThinkingBudget
+	built.Translated, built.Passed, built.Native = true, passed, r.native()
 	return built, nil
 }
 

@@ -5,6 +5,7 @@ package translate
 import (
 	"fmt"
 	"iter"
+	"net/http"
 	"slices"
 	"strconv"
 
@@ -45,10 +46,13 @@ func (v *Value) Err() error {
 }
 
 // Fail notes a fault. The message follows the path, as in `"input[2].role" must be a string`.
-func (v *Value) Fail(format string, args ...any) {
+func (v *Value) Fail(format string, args ...any) { v.FailAs("invalid_request", format, args...) }
+
+// FailAs is Fail with another code.
+func (v *Value) FailAs(code, format string, args ...any) {
 	if *v.fault == nil {
 		path := v.Path()
-		*v.fault = chat.BadRequest("%q %s", path, fmt.Sprintf(format, args...))
+		*v.fault = chat.Errorf(http.StatusBadRequest, code, "%q %s", path, fmt.Sprintf(format, args...))
 		(*v.fault).Param = path
 	}
 }
@@ -105,18 +109,22 @@ func (v *Value) Need() *Value {
 
 // Get returns a member of an object. Of two with one key, the later counts.
 func (v *Value) Get(key string) *Value {
+	for _, m := range slices.Backward(v.allMembers()) {
+		if m.key == key {
+			return v.child(key, -1, m.raw)
+		}
+	}
+	return v.child(key, -1, "")
+}
+
+func (v *Value) allMembers() []member {
 	if v.members == nil && v.is(v.IsObject(), "an object") {
 		v.members = make([]member, 0, 8)
 		for key, value := range gjson.Parse(v.raw).ForEach {
 			v.members = append(v.members, member{key.Str, value.Raw})
 		}
 	}
-	for _, m := range slices.Backward(v.members) {
-		if m.key == key {
-			return v.child(key, -1, m.raw)
-		}
-	}
-	return v.child(key, -1, "")
+	return v.members
 }
 
 // Items yields the items of an array, and stops at the first fault.
