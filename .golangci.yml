@@ -54,7 +54,7 @@ linters:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
             - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}
         api:
-          files: ["**/internal/api/**", "**/internal/record/**", "!$test"]
+          files: ["**/internal/api/**", "**/internal/record/**", "**/internal/store/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/toolhoist/toolhoist/parsers
@@ -63,6 +63,7 @@ linters:
             - github.com/toolhoist/toolhoist/internal/api
             - github.com/toolhoist/toolhoist/internal/backend$
             - github.com/toolhoist/toolhoist/internal/secret
+            - github.com/toolhoist/toolhoist/internal/store
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}
             - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to proxy and upstream}

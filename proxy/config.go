@@ -32,7 +32,9 @@ type Config struct {
 	MaxRequests int
 	// MaxRequestBytes is how much memory the open requests, their edited copies and their replies may take; 512 MiB if zero.
 	MaxRequestBytes int64
-	// StoreBytes is how much memory the Responses API may keep conversations in; 128 MiB if zero, and none if negative.
+	// Store is where the Responses API keeps conversations: "memory" or empty, the path of a file, or a redis:// URL.
+	Store string
+	// StoreBytes is how much it may hold; 128 MiB if zero, and none if negative.
 	StoreBytes int64
 	// StoreLifetime is how long a stored response is kept after its last use; 24 hours if zero.
 	StoreLifetime time.Duration

@@ -125,7 +125,7 @@ func (x *exchange) run() error {
 
 // incoming is the request as a protocol reads it.
 func (x *exchange) incoming() api.Incoming {
-	return api.Incoming{Body: x.body, Header: x.header, Query: x.query, Key: x.keyName(), Memory: &x.memory}
+	return api.Incoming{Body: x.body, Header: x.header, Path: pathOf(x.http), Query: x.query, Key: x.keyName(), Memory: &x.memory}
 }
 
 // fail notes why the exchange failed. Every fault of a request or a backend is a *chat.Error, so any other error is the

@@ -86,6 +86,9 @@ func (x *exchange) writeBody(stream chat.Stream, encoder api.Encoder) error {
 		body = encoder.Append(body, e)
 		return nil
 	})
+	if keeper, keeps := encoder.(api.Keeper); keeps && err == nil {
+		err = keeper.Keep()
+	}
 	if err != nil {
 		return err
 	}
@@ -99,10 +102,14 @@ func (x *exchange) writeEvents(w io.Writer, stream chat.Stream, encoder api.Enco
 	writer := api.NewStreamWriter(w, encoder, x.server.keepAlive)
 	defer writer.Stop()
 	err := guard.Run(&x.server.log, func() error {
-		return stream.Play(func(e *chat.Event) error {
+		err := stream.Play(func(e *chat.Event) error {
 			x.note(e)
 			return writer.Emit(e)
 		})
+		if err != nil {
+			return err
+		}
+		return writer.Keep()
 	})
 	x.releaseKey()
 	if err == nil {

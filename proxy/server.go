@@ -51,7 +51,7 @@ type Server struct {
 	uploadPause time.Duration
 }
 
-// New checks a configuration and returns its server. It makes no connection.
+// New checks a configuration and returns its server. It opens the store, and makes no connection to a backend.
 func New(config Config) (*Server, error) {
 	built, err := buildRouting(&config, nil)
 	if err != nil {
@@ -77,10 +77,9 @@ func New(config Config) (*Server, error) {
 	if s.requests.limit < 0 || s.memory.limit < 0 {
 		return nil, errors.New("the limits on open requests cannot be negative")
 	}
-	if config.StoreLifetime < 0 {
-		return nil, errors.New("the lifetime of stored responses cannot be negative")
+	if s.store, err = openStore(&config); err != nil {
+		return nil, err
 	}
-	s.store = responses.NewStore(cmp.Or(config.StoreBytes, 128<<20), cmp.Or(config.StoreLifetime, 24*time.Hour))
 	s.routes = newRouteTable(protocols(s.store))
 	s.metrics = newInstruments(&s.requests)
 	s.metrics.set.NewGauge("toolhoist_stored_bytes", func() float64 { return float64(s.store.Size()) })

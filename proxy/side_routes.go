@@ -28,10 +28,24 @@ func (x *exchange) answerSideRoute() error {
 	switch mayTranslate := to != nil && to.translate != translateNever; {
 	case mayTranslate && route.First == api.ProxyFirst:
 		return answer()
+	case mayTranslate && route.First == api.BackendFirst:
+		return x.askBackendFirst(to, answer)
 	case mayTranslate && route.First == api.OllamaFirst && to.profiles.Kind(x.header) == backend.Ollama:
 		return x.leaveToOllama(to, answer)
 	}
 	return x.translateOrPass(to, route.Path, answer)
+}
+
+func (x *exchange) askBackendFirst(to *target, answer func() error) error {
+	response, err := x.forward(to, x.bodyFor(to))
+	if err != nil {
+		return err
+	}
+	if !meansNoRoute(response.Status) {
+		return x.relayResponse(to, response)
+	}
+	response.Close()
+	return answer()
 }
 
 // leaveToOllama passes a request on, and runs answer only if a gateway in front of Ollama turns out to hide the route.

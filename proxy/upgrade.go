@@ -49,7 +49,7 @@ func (x *exchange) serveSocket() error {
 	x.routing.release()
 	x.routing = nil
 
-	s := &socket{opening: x, conn: conn, batch: batch, protocol: responses.Protocol{Store: x.server.store}.Socket(header)}
+	s := &socket{opening: x, conn: conn, batch: batch, protocol: responses.Protocol{Store: x.server.store}.Socket(x.incoming())}
 	s.serve()
 	x.http.SetStatusCode(http.StatusSwitchingProtocols) // for the log
 	return nil

@@ -27,6 +27,7 @@ type Partial interface {
 type Incoming struct {
 	Body   []byte
 	Header chat.Header
+	Path   string
 	Query  string
 	// Key is the name of the caller's key in the configuration. It is empty for --api-key, and where no key is needed.
 	Key    string
@@ -51,4 +52,10 @@ type Encoder interface {
 type LateFailer interface {
 	// FailsInStream reports whether a failure that comes before the reply has begun is to go to AppendEnd all the same.
 	FailsInStream(failure *chat.Error) bool
+}
+
+// Keeper is an Encoder whose reply is stored, which has to be done before the client hears of its end.
+type Keeper interface {
+	// Keep stores a reply that has come whole. It is called before AppendEnd, and its error is the reply's.
+	Keep() error
 }

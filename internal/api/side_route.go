@@ -1,6 +1,7 @@
 package api
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -20,6 +21,8 @@ type SideRoute struct {
 	Method string
 	// Path is the end of the request's path, or its beginning if it ends in a slash. A slash alone is the root.
 	Path string
+	// Pattern, if set, takes the place of Path, for a route with an id in it.
+	Pattern *regexp.Regexp
 	// Header, if set, names a header that the request must have.
 	Header string
 	// When, if set, picks the requests that Answer is for. The others are served as if the route were not listed.
@@ -36,6 +39,9 @@ type SideRoute struct {
 func (r *SideRoute) Matches(method, path string) bool {
 	if method != r.Method {
 		return false
+	}
+	if r.Pattern != nil {
+		return r.Pattern.MatchString(path)
 	}
 	if r.Path == "/" {
 		return path == ""
@@ -59,6 +65,8 @@ const (
 	ProviderFirst Precedence = iota
 	// OllamaFirst leaves it to Ollama as well.
 	OllamaFirst
+	// BackendFirst leaves it to any backend, and answers only if that finds nothing.
+	BackendFirst
 	// ProxyFirst leaves it to none.
 	ProxyFirst
 )

@@ -49,6 +49,21 @@ func (s *StreamWriter) Emit(e *chat.Event) error {
 	return nil
 }
 
+// Keep calls a Keeper, after writing what has gathered, so that no word or call waits for a store.
+func (s *StreamWriter) Keep() error {
+	keeper, keeps := s.encoder.(Keeper)
+	if !keeps {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.borrow()
+	if err := s.flush(); err != nil {
+		return err
+	}
+	return keeper.Keep()
+}
+
 // End writes the end of the reply, or of a broken one if failure is not nil.
 func (s *StreamWriter) End(failure *chat.Error) error {
 	s.mu.Lock()

@@ -21,6 +21,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/cli/configfile"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/settings"
+	"github.com/toolhoist/toolhoist/internal/store"
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
@@ -43,6 +44,7 @@ type serveCommand struct {
 
 	MaxRequests   int           `group:"Operation" default:"4096" placeholder:"N" help:"How many requests may be open at once."`
 	MaxBufferedMB int64         `group:"Operation" name:"max-buffered-mb" default:"512" placeholder:"N" help:"How many MiB open requests, their edited copies and their replies may take."`
+	Store         string        `group:"Operation" default:"memory" placeholder:"PLACE" help:"Where the Responses API keeps conversations: memory, a file, or redis://HOST:PORT for replicas to share."`
 	StoreMB       uint32        `group:"Operation" name:"store-mb" default:"128" placeholder:"N" help:"How many MiB of conversations to keep for the Responses API; 0 keeps none."`
 	StoreLifetime time.Duration `group:"Operation" default:"24h" placeholder:"TIME" help:"How long to keep a response after its last use."`
 	DrainDelay    time.Duration `group:"Operation" default:"0s" placeholder:"TIME" help:"After SIGTERM, how long to go on accepting requests while /readyz fails."`
@@ -131,6 +133,12 @@ func (s *service) prepare() (*proxy.Config, error) {
 			return nil, fmt.Errorf("cannot open the file of --record: %w", err)
 		}
 	}
+	if s.Check { // a running proxy may have the file
+		config.Store = ""
+		if err := store.Validate(s.Store); err != nil {
+			return nil, fmt.Errorf("cannot open the store: %w", err)
+		}
+	}
 	config.Log = s.log
 	s.attachRecording(&config)
 	s.server, err = proxy.New(config)
@@ -146,7 +154,7 @@ func (c *serveCommand) proxyConfig() (proxy.Config, error) {
 		APIKey:  strings.TrimSpace(c.APIKey), MaxRequests: c.MaxRequests, MaxRequestBytes: c.MaxBufferedMB << 20,
 		DrainDelay: c.DrainDelay, Inspect: c.Inspect, InspectHosts: c.InspectHost,
 		AllowOrigins: c.AllowOrigin, AllowHosts: c.AllowHost,
-		StoreBytes: cmp.Or(int64(c.StoreMB)<<20, -1), StoreLifetime: c.StoreLifetime,
+		Store: c.Store, StoreBytes: cmp.Or(int64(c.StoreMB)<<20, -1), StoreLifetime: c.StoreLifetime,
 	}
 	if err == nil && c.Config != "" {
 		err = configfile.Load(c.Config, &config)

@@ -17,8 +17,7 @@ type encoder struct {
 	request  *chat.Request
 	tools    map[string]origin
 	head     []byte
-	turn     *turn
-	store    *Store // nil if the response is not to be kept
+	draft    *draft
 	forCodex bool
 
 	onSocket bool   // each event is a line of JSON
@@ -78,31 +77,50 @@ func (e *encoder) AppendHeartbeat(out []byte) []byte {
 func (e *encoder) AppendEnd(out []byte, failure *chat.Error) []byte {
 	end := e.ending(failure)
 	out = e.start(out)
-	if end.status == completed {
-		out = e.closeItem(out, completed)
-	} else {
-		out = e.closeItem(out, incomplete)
-	}
-	if e.store != nil && end.status != failed { // before the client hears of the end, and goes on from it
-		for _, it := range e.output {
-			e.turn.output = append(e.turn.output, it.kept())
-		}
-		e.store.keep(e.turn)
-	}
+	_ = e.keep(end) // unless Keep has. If this fails, the response says that it is not stored
+	out = e.closeItem(out, end.ofLastItem())
 	if !e.request.Stream {
 		return append(e.appendResponse(out, end), '\n')
 	}
 	return e.responseEvent(out, end.status, end)
 }
 
+// Keep implements api.Keeper. A stream that has delivered a call ends normally all the same, with "store": false, since its
+// client would otherwise ask again and act twice.
+func (e *encoder) Keep() error {
+	err := e.keep(e.ending(nil))
+	if e.request.Stream && e.hasCalled() {
+		return nil
+	}
+	return err
+}
+
+func (e *encoder) keep(end ending) error {
+	if end.status == failed {
+		e.draft.abandon()
+	}
+	if !e.draft.wanted {
+		return nil
+	}
+	if e.open != nil {
+		e.open.status = end.ofLastItem()
+	}
+	return e.draft.keep(append(e.appendOutput([]byte("{")), '}'), e.appendState(slices.Clone(e.head), end))
+}
+
+func (e *encoder) hasCalled() bool {
+	return slices.ContainsFunc(e.output, func(it *outputItem) bool { return it.call != nil })
+}
+
+func (e *encoder) newItemID(prefix string) string { return itemID(prefix, e.draft.id, len(e.output)) }
+
 func (e *encoder) ending(failure *chat.Error) ending {
-	called := slices.ContainsFunc(e.output, func(it *outputItem) bool { return it.call != nil })
 	switch {
 	case failure != nil && failure.Code == CodeCancelled:
 		return ending{status: incomplete}
 	case failure != nil:
 		return ending{status: failed, failure: failure}
-	case called: // clients raise on any other ending, and would not run the call
+	case e.hasCalled(): // clients raise on any other ending, and would not run the call
 	case e.finish == chat.Length:
 		return ending{status: incomplete, reason: "max_output_tokens"}
 	case e.finish == "content_filter":
@@ -142,7 +160,7 @@ var textEvents = map[string]struct{ idPrefix, part, text, index, beside string }
 
 func (e *encoder) openText(out []byte, kind string) []byte {
 	names := textEvents[kind]
-	out = e.openItem(out, &outputItem{id: translate.NewID(names.idPrefix), kind: kind})
+	out = e.openItem(out, &outputItem{id: e.newItemID(names.idPrefix), kind: kind})
 	if !e.request.Stream {
 		return out
 	}
@@ -158,7 +176,7 @@ func (e *encoder) partEvent(out []byte, step string) []byte {
 
 func (e *encoder) addCall(out []byte, call *chat.ToolCall) []byte {
 	own := *call
-	it := &outputItem{id: translate.NewID("fc_"), kind: functionItem, call: &own, text: []byte(call.Arguments)}
+	it := &outputItem{id: e.newItemID("fc_"), kind: functionItem, call: &own, text: []byte(call.Arguments)}
 	events := "function_call_arguments"
 	it.tool = origin{name: call.Name}
 	if from, offered := e.tools[call.Name]; offered {
@@ -166,10 +184,10 @@ func (e *encoder) addCall(out []byte, call *chat.ToolCall) []byte {
 	}
 	switch it.tool.callType {
 	case searchItem:
-		it.id, it.kind = translate.NewID("tsc_"), searchItem
+		it.id, it.kind = e.newItemID("tsc_"), searchItem
 		return e.closeItem(e.openItem(out, it), completed)
 	case customItem:
-		it.id, it.kind, it.text = translate.NewID("ctc_"), customItem, []byte(customInput(call.Arguments))
+		it.id, it.kind, it.text = e.newItemID("ctc_"), customItem, []byte(customInput(call.Arguments))
 		events = "custom_tool_call_input"
 	}
 	out = e.openItem(out, it)

@@ -1,126 +1,143 @@
 package responses
 
 import (
-	"container/list"
+	"errors"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
-	"time"
-	"unsafe"
 
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/api/translate"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// itemKind is the part that an item plays in a conversation.
-type itemKind uint8
-
-const (
-	nothing itemKind = iota // no part, though it may change the tools
-	systemText
-	userText
-	assistantText
-	call
-	result
-	reasoningText
-)
-
-// item is an item of input or output, as far as a backend needs it.
-type item struct {
-	kind                    itemKind
-	id                      string // of an item of output
-	parts                   []translate.Part
-	callID, name, arguments string // name is the one that the backend knows
-	change                  string // the item's JSON, if it changes the tools or the settings from here on
-}
-
-func (it *item) addTo(c *translate.Conversation) {
-	switch it.kind {
-	case systemText:
-		c.System(translate.JoinText(it.parts))
-	case userText:
-		c.User(it.parts...)
-	case assistantText:
-		c.Assistant(translate.JoinText(it.parts))
-	case reasoningText:
-		c.Reasoning(translate.JoinText(it.parts))
-	case call:
-		c.Call(it.callID, it.name, it.arguments)
-	case result:
-		c.Result(it.callID, "", it.parts...)
-	}
-}
-
-// sizeOf counts the bytes that items take in memory.
-func sizeOf(items []item) (size int64) {
-	for _, it := range items {
-		size += int64(unsafe.Sizeof(it)) + int64(len(it.id)+len(it.callID)+len(it.name)+len(it.arguments)+len(it.change))
-		for _, part := range it.parts {
-			size += int64(unsafe.Sizeof(part)) + int64(len(part.Text)+len(part.Image))
-		}
-	}
-	return size
-}
-
-// detached copies items out of the request or the buffers that their strings lie in, which they would keep in memory.
-func detached(items []item) []item {
-	items = slices.Clone(items)
-	for i := range items {
-		it := &items[i]
-		it.callID, it.name, it.arguments = strings.Clone(it.callID), strings.Clone(it.name), strings.Clone(it.arguments)
-		it.change, it.parts = strings.Clone(it.change), slices.Clone(it.parts)
-		for j, part := range it.parts {
-			it.parts[j] = translate.Part{Text: strings.Clone(part.Text), Image: strings.Clone(part.Image)}
-		}
-	}
-	return items
-}
-
-// turn is one response with the input that it added. A conversation's turns share what came before them.
+// turn is one response with the input that it added, each as the protocol's own array of items. So what is stored is read
+// like what a client sends back, and does not depend on how this package holds it.
 type turn struct {
 	id            string
-	caller        caller
-	socket        *Socket // if set, the turn is kept for that socket alone
-	parent        *turn
-	input, output []item
-
-	// These belong to the store.
-	size  int64
-	used  time.Time
-	place *list.Element // nil unless it is stored
+	input, output *translate.Value
 }
 
-// About what a turn and each of its ids take in the store's own lists and maps.
-const turnOverhead, idOverhead = 384, 96
+func (t *turn) size() int { return len(t.input.Raw()) + len(t.output.Raw()) }
 
-func (t *turn) ownSize() int64 {
-	return sizeOf(t.input) + sizeOf(t.output) + turnOverhead + idOverhead*int64(len(t.output))
-}
-
-// wholeSize counts the bytes of the turn and of all before it.
-func (t *turn) wholeSize() int64 {
-	size := t.ownSize()
-	for at := t.parent; at != nil; at = at.parent {
-		size += at.size
-	}
-	return size
-}
-
-// history returns the whole conversation up to the end of the turn's input.
-func (t *turn) history() []item {
-	if t.parent == nil {
-		return t.input
-	}
-	var chain []*turn
-	for at := t; at != nil; at = at.parent {
-		chain = append(chain, at)
-	}
-	var items []item
-	for _, at := range slices.Backward(chain) {
-		if at.parent != nil {
-			items = appendUnrepeated(items, at.parent.output, at.input)
+// addHistory adds the earlier turns and the request's own input to the conversation. It returns them as the response's
+// record, which lacks only the output.
+func (d *decoder) addHistory(id, previous string) (*draft, error) {
+	current := &draft{caller: d.caller, turn: turn{id: id}}
+	var err error
+	if previous != "" {
+		current.earlier, err = d.caller.conversation(previous)
+		if missing, ok := errors.AsType[notFound](err); ok {
+			failure := chat.Errorf(http.StatusBadRequest, "previous_response_not_found",
+				"Previous response with id %.80q not found. %s", previous, missing)
+			failure.Param = "previous_response_id"
+			return nil, failure
 		}
-		items = append(items, at.input...)
 	}
-	return items
+	if err != nil {
+		return nil, err
+	}
+	if err := d.grow(current.sizeOfEarlier()); err != nil {
+		return nil, err
+	}
+	if current.input, err = d.resolveInput(); err != nil {
+		return nil, err
+	}
+
+	var history, output []item
+	addInput := func(t turn) error {
+		input := d.readItems(t.input)
+		history = append(appendUnrepeated(history, output, input), input...)
+		return t.input.Err()
+	}
+	for _, t := range current.earlier {
+		err = addInput(t)
+		output = d.readItems(t.output)
+		if err != nil || t.output.Err() != nil {
+			return nil, unreadable(t.id)
+		}
+	}
+	if err := addInput(current.turn); err != nil {
+		return nil, err
+	}
+	for i := range history {
+		history[i].addTo(&d.request.Conversation)
+		if err := d.applyChange(history[i].change); err != nil {
+			return nil, err
+		}
+	}
+	if d.request.Empty() && d.generates() {
+		d.root.Get("input").Fail("must hold at least one message")
+	}
+	return current, d.root.Err()
+}
+
+// grow accounts for what a request takes from the store. References are small and what they stand for is not, so the
+// request's own size does not bound this.
+func (d *decoder) grow(size int) error {
+	d.grown += size
+	if len(d.root.Raw())+d.grown > completions.MaxBody {
+		return chat.Errorf(http.StatusRequestEntityTooLarge, "request_too_large",
+			`"input" and the history that it refers to are larger than the limit of %d bytes`, completions.MaxBody)
+	}
+	if d.memory == nil || size == 0 {
+		return nil
+	}
+	return d.memory.Expand(size)
+}
+
+// resolveInput returns the request's input as an array, with each reference replaced by its item. An unknown one is an
+// error, or the model would answer from a history with a hole in it.
+func (d *decoder) resolveInput() (*translate.Value, error) {
+	input := d.root.Get("input")
+	if input.IsText() {
+		return parseInput(`{"type":"message","role":"user","content":` + input.Raw() + "}")
+	}
+	if input.Exists() && !input.IsArray() {
+		input.Fail("must be a string or an array of items")
+	}
+	entries := slices.Collect(input.Items())
+	var ids []string
+	for _, entry := range entries {
+		if typeOf(entry.Need()) == "item_reference" {
+			ids = append(ids, entry.Get("id").Need().Text())
+		}
+	}
+	if len(ids) == 0 || input.Err() != nil {
+		return input, input.Err()
+	}
+	kept, err := d.caller.outputItems(ids)
+	if err != nil {
+		return nil, err
+	}
+	resolved, size := make([]string, len(entries)), 0
+	for i, entry := range entries {
+		resolved[i] = entry.Raw()
+		if typeOf(entry) != "item_reference" {
+			continue
+		}
+		id := entry.Get("id")
+		if resolved[i] = kept[id.Text()]; resolved[i] == "" {
+			id.FailAs("item_not_found", "is %.80q, an item that was not stored, has expired, or is in another replica's store; "+
+				`send the item itself, as clients do with "store": false`, id.Text())
+			return nil, id.Err()
+		}
+		size += len(resolved[i])
+	}
+	if err := d.grow(size); err != nil {
+		return nil, err
+	}
+	return parseInput(strings.Join(resolved, ","))
+}
+
+// parseInput gives items the paths that they have in a request, for the sake of errors.
+func parseInput(entries string) (*translate.Value, error) {
+	root, err := translate.Parse(fmt.Appendf(nil, `{"input":[%s]}`, entries))
+	if err != nil {
+		return nil, err
+	}
+	return root.Get("input"), nil
 }
 
 // appendUnrepeated adds a response's output, without what the next input repeats. LiveKit continues a response and

@@ -6,17 +6,9 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/translate"
 )
 
-// readInput returns the items of the request's own input, with references resolved.
-func (d *decoder) readInput() []item {
-	input := d.root.Get("input")
-	if input.IsText() {
-		return []item{textItem(userText, input.Text())}
-	}
-	if input.Exists() && !input.IsArray() {
-		input.Fail("must be a string or an array of items")
-	}
-	var items []item
-	for entry := range input.Items() {
+// readItems reads an array of items: a request's input, or a stored input or output.
+func (d *decoder) readItems(list *translate.Value) (items []item) {
+	for entry := range list.Items() {
 		switch read := d.readItem(entry.Need()); {
 		case read.kind == assistantText:
 			items = appendAssistant(items, translate.JoinText(read.parts))
@@ -31,13 +23,20 @@ func textItem(kind itemKind, text string) item {
 	return item{kind: kind, parts: []translate.Part{{Text: text}}}
 }
 
-func (d *decoder) readItem(entry *translate.Value) item {
-	kind := entry.Get("type").Text()
-	if kind == "" && !entry.Get("role").Exists() && entry.Get("id").Exists() {
-		kind = "item_reference"
+// typeOf returns an item's type, which a message and a reference may leave out.
+func typeOf(entry *translate.Value) string {
+	switch kind := entry.Get("type").Text(); {
+	case kind != "":
+		return kind
+	case !entry.Get("role").Exists() && entry.Get("id").Exists():
+		return "item_reference"
 	}
-	switch kind {
-	case "", "message":
+	return "message"
+}
+
+func (d *decoder) readItem(entry *translate.Value) item {
+	switch typeOf(entry) {
+	case "message":
 		return readMessage(entry)
 	case "function_call":
 		return readCall(entry, entry.Get("arguments").Text())
@@ -53,8 +52,6 @@ func (d *decoder) readItem(entry *translate.Value) item {
 		return textItem(systemText, "The time is "+entry.Get("current_time").Need().Text()+".")
 	case "compaction_trigger":
 		entry.Fail("asks for a compaction, which needs a provider's own Responses route")
-	case "item_reference":
-		return d.resolve(entry.Get("id").Need())
 	case "reasoning":
 		return readReasoning(entry)
 	default: // such as a hosted tool's call, from a turn with a provider
@@ -109,16 +106,6 @@ func readReasoning(entry *translate.Value) item {
 		}
 	}
 	return item{}
-}
-
-// resolve returns the stored item of that id. Without it, the model would answer from a history with a hole in it.
-func (d *decoder) resolve(id *translate.Value) item {
-	kept, found := d.store.item(d.caller, d.socket, id.Text())
-	if !found {
-		id.FailAs("item_not_found", "is %.80q, an item that was not stored, has expired, or is on another replica; "+
-			`send the item itself, as clients do with "store": false`, id.Text())
-	}
-	return kept
 }
 
 // readParts refuses a file, since to drop it would have the model answer about something that it never saw. In a tool's

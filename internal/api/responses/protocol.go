@@ -30,7 +30,7 @@ func (p Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	d := decoder{root: root, store: p.Store, caller: callerOf(in.Header), memory: in.Memory}
+	d := decoder{root: root, caller: p.Store.callerOf(in), memory: in.Memory}
 	d.request.Stream = root.Get("stream").Bool(false)
 	request, e, err := d.decode(in.Header)
 	if err != nil {

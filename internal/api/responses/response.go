@@ -9,7 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
-	"github.com/toolhoist/toolhoist/internal/api/translate"
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -23,7 +22,7 @@ const (
 )
 
 // head returns the opening of the response object: the members that stay the same from the first event to the last.
-func (d *decoder) head(id string, created time.Time, stored bool) []byte {
+func (d *decoder) head(id string, created time.Time) []byte {
 	size := 384
 	for _, tool := range d.tools.echo {
 		size += len(tool) + 1
@@ -36,8 +35,7 @@ func (d *decoder) head(id string, created time.Time, stored bool) []byte {
 		}
 		b = append(b, tool...)
 	}
-	b = fmt.Appendf(b, `],"tool_choice":%s,"parallel_tool_calls":%t,"store":%t`,
-		completions.Compact(d.tools.choice), !d.request.SingleCall, stored)
+	b = fmt.Appendf(b, `],"tool_choice":%s,"parallel_tool_calls":%t`, completions.Compact(d.tools.choice), !d.request.SingleCall)
 	for _, name := range []string{"previous_response_id", "max_output_tokens", "temperature", "top_p", "metadata"} {
 		b = append(append(append(b, `,"`...), name...), `":`...)
 		b = append(b, cmp.Or(completions.Compact(d.root.Get(name).Raw()), "null")...)
@@ -111,19 +109,6 @@ func (it *outputItem) callField() string {
 	return "arguments"
 }
 
-// kept returns the item for the store, as it would read if the client sent it back.
-func (it *outputItem) kept() item {
-	switch it.kind {
-	case messageItem:
-		return item{id: it.id, kind: assistantText, parts: []translate.Part{{Text: chat.View(it.text)}}}
-	case functionItem, searchItem:
-		return item{id: it.id, kind: call, callID: it.call.ID, name: it.call.Name, arguments: chat.View(it.text)}
-	case customItem:
-		return item{id: it.id, kind: call, callID: it.call.ID, name: it.call.Name, arguments: customArguments(chat.View(it.text))}
-	}
-	return item{id: it.id, kind: reasoningText, parts: []translate.Part{{Text: chat.View(it.text)}}}
-}
-
 // ending is how a response stands.
 type ending struct {
 	status  string
@@ -131,16 +116,33 @@ type ending struct {
 	failure *chat.Error
 }
 
+// ofLastItem is the status of an item that is still open at the end.
+func (end ending) ofLastItem() string {
+	if end.status == completed {
+		return completed
+	}
+	return incomplete
+}
+
 // appendResponse writes the response as far as it has come. Some clients replace all that they have gathered by it.
 func (e *encoder) appendResponse(b []byte, end ending) []byte {
-	b = append(append(append(append(b, e.head...), `,"status":"`...), end.status...), `","output":[`...)
+	return e.appendState(e.appendOutput(append(append(b, e.head...), ',')), end)
+}
+
+func (e *encoder) appendOutput(b []byte) []byte {
+	b = append(b, `"output":[`...)
 	for i, it := range e.output {
 		if i > 0 {
 			b = append(b, ',')
 		}
 		b = it.appendJSON(b, false)
 	}
-	b = append(b, `],"incomplete_details":`...)
+	return append(b, ']')
+}
+
+// appendState writes the rest of the response, after its head and its output.
+func (e *encoder) appendState(b []byte, end ending) []byte {
+	b = fmt.Appendf(b, `,"status":"%s","store":%t,"incomplete_details":`, end.status, e.draft.stored)
 	if end.reason == "" {
 		b = append(b, "null"...)
 	} else {

@@ -9,18 +9,27 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/store"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
 func newProtocol(t testing.TB, limit int64) responses.Protocol {
-	store := responses.NewStore(limit, time.Hour)
-	t.Cleanup(store.Close)
-	return responses.Protocol{Store: store}
+	return protocolAt(t, "memory", store.Limits{Bytes: limit, Lifetime: time.Hour})
+}
+
+func protocolAt(t testing.TB, address string, limits store.Limits) responses.Protocol {
+	opened, err := responses.OpenStore(address, limits, zerolog.Nop())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(opened.Close)
+	return responses.Protocol{Store: opened}
 }
 
 func decode(t *testing.T, p responses.Protocol, body string, header ...chat.HeaderField) (*chat.Request, api.Encoder) {
@@ -169,7 +178,7 @@ func FuzzDecode(f *testing.F) {
 		`"text":{"format":{"type":"json_schema","schema":{}}},"reasoning":{"effort":"low"},"temperature":1e0}`)
 	p := newProtocol(f, 1<<16)
 	f.Fuzz(func(t *testing.T, body string) {
-		socket := p.Socket(nil)
+		socket := p.Socket(api.Incoming{})
 		defer socket.Close()
 		if message, err := responses.ReadMessage([]byte(body)); err == nil && !message.Cancel {
 			if creation, err := socket.Decode(message, nil); err == nil {

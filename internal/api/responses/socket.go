@@ -17,15 +17,18 @@ const maxLane = 256
 
 // Socket is the protocol on one WebSocket. Its encoders write each event as one line, which is to be sent as a message.
 type Socket struct {
-	store  *Store
-	header chat.Header
+	store     *Store
+	handshake api.Incoming
+	unstored  *unstored
 }
 
-// Socket returns the state of a WebSocket that was opened with these headers. Close must be called.
-func (p Protocol) Socket(header chat.Header) *Socket { return &Socket{p.Store, header} }
+// Socket returns the state of a WebSocket that was opened with this request. Close must be called.
+func (p Protocol) Socket(handshake api.Incoming) *Socket {
+	return &Socket{p.Store, handshake, &unstored{owner: translate.NewID("socket_")}}
+}
 
 // Close forgets the responses that were kept for this socket alone. None may be running.
-func (s *Socket) Close() { s.store.forget(s) }
+func (s *Socket) Close() { s.store.forget(s.unstored) }
 
 // Message is what a client sent on a socket.
 type Message struct {
@@ -69,15 +72,16 @@ type Creation struct {
 
 // Decode translates a response.create. It is called when the message's turn has come, since it may refer to the last.
 func (s *Socket) Decode(m Message, memory chat.Memory) (*Creation, error) {
-	d := decoder{root: m.root, store: s.store, caller: callerOf(s.header), socket: s, memory: memory}
+	d := decoder{root: m.root, caller: s.store.callerOf(s.handshake), memory: memory}
+	d.caller.socket = s.unstored
 	d.request.Stream = true
 	generate := d.generates()
-	request, e, err := d.decode(s.header)
+	request, e, err := d.decode(s.handshake.Header)
 	if err != nil {
 		return nil, err
 	}
 	e.onSocket, e.lane = true, appendLane(nil, m.Lane)
-	return &Creation{e.turn.id, request, e, generate}, nil
+	return &Creation{e.draft.id, request, e, generate}, nil
 }
 
 // Interrupts reports whether this is another response's conversation after the user has spoken again. That is the only

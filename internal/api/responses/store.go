@@ -1,183 +1,208 @@
 package responses
 
 import (
-	"container/list"
 	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
-	"time"
+	"sync/atomic"
 
+	"github.com/rs/zerolog"
+
+	"github.com/toolhoist/toolhoist/internal/api"
+	"github.com/toolhoist/toolhoist/internal/api/translate"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/store"
 )
 
-// caller tells clients apart by their keys, without keeping those.
-type caller [sha256.Size]byte
-
-func callerOf(header chat.Header) caller {
-	return sha256.Sum256([]byte(header.Get("Authorization") + "\n" + header.Get("X-Api-Key") + "\n" + header.Get("Api-Key")))
-}
-
-// Store keeps responses in memory. When it is full, those that were used longest ago go first.
+// Store keeps responses. The parts of a record are JSON objects, and a change to them needs a new version of the format:
 //
-// To use a turn is to use all the turns before it, and they count as used later. So no turn goes while a kept one still
-// refers to it, and the bytes that are counted are the bytes that are held.
+//	input    {"input": [ITEM...], "earlier": [{"id", "input", "output"}...]}, with earlier only in place of a parent
+//	output   {"output": [ITEM...]}
+//	summary  the response without its output
 type Store struct {
-	limit    int64
-	lifetime time.Duration
-
-	mu       sync.Mutex
-	size     int64
-	order    list.List        // of *turn, the last used first
-	byID     map[string]*turn // by its own id, and by that of each item of its output
-	bySocket map[*Socket]map[*turn]struct{}
-	timer    *time.Timer // set while anything is kept
+	records store.Store
+	memory  store.Store // for what is kept for one socket, which must not leave the process; it may be records
+	limit   int64
+	log     zerolog.Logger
+	failing atomic.Bool
 }
 
-// NewStore returns a store of at most limit bytes, which forgets a response that has not been used for the lifetime.
-func NewStore(limit int64, lifetime time.Duration) *Store {
-	return &Store{limit: limit, lifetime: lifetime, byID: map[string]*turn{}, bySocket: map[*Socket]map[*turn]struct{}{}}
+// OpenStore opens the store at an address of store.Open. A server that is down is logged, and is no error.
+func OpenStore(address string, limits store.Limits, log zerolog.Logger) (*Store, error) {
+	records, err := store.Open(address, limits)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{records: records, memory: records, limit: limits.Bytes, log: log}
+	if !store.IsMemory(address) {
+		s.memory = store.NewMemory(limits)
+	}
+	_ = s.outcome(records.Check())
+	return s, nil
 }
 
-// Size is the number of bytes that are kept.
-func (s *Store) Size() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.size
-}
+// Size is the number of bytes that are stored.
+func (s *Store) Size() int64 { return s.records.Size() }
 
-// Close forgets everything, and keeps nothing more.
+// Close must be the last call.
 func (s *Store) Close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.limit = 0
-	s.trim()
-	if s.timer != nil {
-		s.timer.Stop()
+	if err := errors.Join(s.records.Close(), s.memory.Close()); err != nil {
+		s.log.Error().Err(err).Msg("cannot close the store of responses")
 	}
 }
 
-// response returns the turn of that id, if it is the caller's, or else nil.
-func (s *Store) response(who caller, socket *Socket, id string) *turn {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if t := s.find(who, socket, id); t != nil && t.id == id {
-		s.use(t)
-		return t
-	}
-	return nil
-}
-
-// item returns an item of output, if it is the caller's.
-func (s *Store) item(who caller, socket *Socket, id string) (item, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := s.find(who, socket, id)
-	if t == nil || t.id == id {
-		return item{}, false
-	}
-	if time.Since(t.used) > time.Second { // or each of a request's many references would walk the whole conversation
-		s.use(t)
-	}
-	return t.output[slices.IndexFunc(t.output, func(it item) bool { return it.id == id })], true
-}
-
-// isOpenTo reports whether a caller may refer to the turn. socket is nil over HTTP.
-func (t *turn) isOpenTo(who caller, socket *Socket) bool {
-	return t.caller == who && (t.socket == nil || t.socket == socket)
-}
-
-func (s *Store) find(who caller, socket *Socket, id string) *turn {
-	t := s.byID[id]
-	if t == nil || !t.isOpenTo(who, socket) {
+// outcome turns the store's error into the client's. The cause goes to the log, once for each outage.
+func (s *Store) outcome(err error) error {
+	changed := s.failing.Swap(err != nil) != (err != nil)
+	if err == nil {
+		if changed {
+			s.log.Info().Msg("the store of responses is in order again")
+		}
 		return nil
 	}
-	return t
+	if changed {
+		s.log.Error().Err(err).Msg("the store of responses is out of order, so the requests that need it get 503")
+	}
+	failure := chat.Errorf(http.StatusServiceUnavailable, "store_unavailable", "toolhoist's store of responses is out of "+
+		`order; its log says why. A request with "store": false and its whole history does not need it.`)
+	failure.Header = chat.Header{{Name: "Retry-After", Value: "1"}}
+	return failure
 }
 
-// keep stores a finished turn, unless its conversation alone would not fit.
-func (s *Store) keep(t *turn) {
-	if t.socket == nil && t.parent != nil && t.parent.socket != nil { // its parent goes when the socket closes
-		t.input, t.parent = t.history(), nil
-	}
-	t.input, t.output = detached(t.input), detached(t.output)
-	t.size = t.ownSize()
-	whole := t.wholeSize()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if whole > s.limit {
-		return
-	}
-	s.use(t)
-	s.trim()
-	if s.timer == nil {
-		s.timer = time.AfterFunc(s.lifetime, s.expire)
+// unstored is the responses that can be continued only on the socket that asked for them.
+type unstored struct {
+	owner string
+
+	mu  sync.Mutex
+	ids []string
+}
+
+func (s *Store) forget(socket *unstored) {
+	for _, id := range socket.ids {
+		_, _ = s.memory.Delete(socket.owner, id) // memory does not fail
 	}
 }
 
-// use moves a conversation to the front. That brings back any turn that went while a later one was being answered.
-func (s *Store) use(t *turn) {
-	for now := time.Now(); t != nil; t = t.parent {
-		t.used = now
-		if t.place != nil {
-			s.order.MoveToFront(t.place)
-		} else {
-			s.add(t)
+// caller is the store as one request may use it.
+type caller struct {
+	*Store
+	owner   string
+	socket  *unstored // nil over HTTP
+	reached bool      // the store has answered this request
+}
+
+// callerOf tells clients apart by the names of their keys, and else by the keys that they send for the backend.
+func (s *Store) callerOf(in api.Incoming) *caller {
+	identity := "name\n" + in.Key
+	if in.Key == "" {
+		identity = strings.Join([]string{
+			"headers", in.Header.Get("Authorization"), in.Header.Get("X-Api-Key"), in.Header.Get("Api-Key"),
+		}, "\n")
+	}
+	sum := sha256.Sum256([]byte(identity))
+	return &caller{Store: s, owner: hex.EncodeToString(sum[:16])}
+}
+
+const (
+	responsePrefix = "resp_"
+	randomPart     = `[A-Z2-7]{26,}` // as translate.NewID makes it
+)
+
+// ownID matches the id of a response or of an item that this package made. Its group is what they share.
+var ownID = regexp.MustCompile(`^[a-z]+_(` + randomPart + `)(?:_\d+)?$`)
+
+// itemID names the response within the id of its item, so that a reference finds it without an index.
+func itemID(prefix, responseID string, position int) string {
+	return fmt.Sprintf("%s%s_%d", prefix, strings.TrimPrefix(responseID, responsePrefix), position)
+}
+
+// get looks among the socket's own responses first, so that those do not need the store.
+func (c *caller) get(q store.Query) (map[string]store.Record, error) {
+	found := map[string]store.Record{}
+	if c.socket != nil {
+		found, _ = c.memory.Get(c.socket.owner, q) // memory does not fail
+	}
+	q.IDs = slices.DeleteFunc(slices.Clone(q.IDs), func(id string) bool { return found[id].ID != "" || !ownID.MatchString(id) })
+	if len(q.IDs) == 0 {
+		return found, nil
+	}
+	stored, err := c.records.Get(c.owner, q)
+	maps.Copy(found, stored)
+	c.reached = err == nil
+	return found, c.outcome(err)
+}
+
+// notFound says why a conversation cannot be had.
+type notFound string
+
+func (why notFound) Error() string { return string(why) }
+
+const (
+	notKept     notFound = "It was not stored, has expired or been deleted, or is in another replica's store."
+	lacksParent notFound = "An earlier response of its conversation has been deleted or has expired."
+)
+
+func unreadable(id string) error {
+	return chat.Errorf(http.StatusInternalServerError, "store_damaged", "the stored response %s cannot be read", id)
+}
+
+// conversation returns the turns up to a response, or else a notFound. It never leaves out a turn.
+func (c *caller) conversation(id string) ([]turn, error) {
+	records, err := c.get(store.Query{IDs: []string{id}, Parts: []store.Part{store.Input, store.Output}, Earlier: true})
+	if err != nil {
+		return nil, err
+	}
+	var turns []turn // the last first
+	for why := notKept; id != ""; why = lacksParent {
+		r, found := records[id]
+		if !found {
+			return nil, why
+		}
+		delete(records, id) // so that damage cannot make a circle
+		input, inputErr := translate.Parse(r.Parts[store.Input])
+		output, outputErr := translate.Parse(r.Parts[store.Output])
+		if inputErr != nil || outputErr != nil {
+			return nil, unreadable(id)
+		}
+		turns = append(turns, turn{id, input.Get("input"), output.Get("output")})
+		for _, t := range slices.Backward(slices.Collect(input.Get("earlier").Items())) {
+			turns = append(turns, turn{t.Get("id").Text(), t.Get("input"), t.Get("output")})
+		}
+		id = r.Parent
+	}
+	slices.Reverse(turns)
+	return turns, nil
+}
+
+// outputItems returns, by their ids, the JSON of those items that are kept.
+func (c *caller) outputItems(ids []string) (map[string]string, error) {
+	var responses []string
+	for _, id := range ids {
+		if match := ownID.FindStringSubmatch(id); match != nil {
+			responses = append(responses, responsePrefix+match[1])
 		}
 	}
-}
-
-func (s *Store) add(t *turn) {
-	t.place, s.byID[t.id] = s.order.PushFront(t), t
-	s.size += t.size
-	for _, it := range t.output {
-		s.byID[it.id] = t
+	slices.Sort(responses)
+	records, err := c.get(store.Query{IDs: slices.Compact(responses), Parts: []store.Part{store.Output}})
+	if err != nil {
+		return nil, err
 	}
-	if t.socket != nil {
-		if s.bySocket[t.socket] == nil {
-			s.bySocket[t.socket] = map[*turn]struct{}{}
+	items := map[string]string{}
+	for id, r := range records {
+		output, err := translate.Parse(r.Parts[store.Output])
+		if err != nil {
+			return nil, unreadable(id)
 		}
-		s.bySocket[t.socket][t] = struct{}{}
-	}
-}
-
-func (s *Store) remove(t *turn) {
-	s.order.Remove(t.place)
-	t.place = nil
-	s.size -= t.size
-	delete(s.byID, t.id)
-	for _, it := range t.output {
-		delete(s.byID, it.id)
-	}
-	delete(s.bySocket[t.socket], t)
-}
-
-// trim removes what has expired or does not fit, and returns the oldest turn that is left, or nil.
-func (s *Store) trim() *turn {
-	for s.order.Len() > 0 {
-		oldest := s.order.Back().Value.(*turn)
-		if s.size <= s.limit && time.Since(oldest.used) < s.lifetime {
-			return oldest
+		for entry := range output.Get("output").Items() {
+			items[entry.Get("id").Text()] = entry.Raw()
 		}
-		s.remove(oldest)
 	}
-	return nil
-}
-
-func (s *Store) expire() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.timer = nil
-	if oldest := s.trim(); oldest != nil {
-		s.timer = time.AfterFunc(s.lifetime-time.Since(oldest.used), s.expire)
-	}
-}
-
-// forget removes the turns that were kept for a socket alone.
-func (s *Store) forget(socket *Socket) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for t := range s.bySocket[socket] {
-		s.remove(t)
-	}
-	delete(s.bySocket, socket)
+	return items, nil
 }

@@ -99,7 +99,7 @@ func TestOutputThatIsSentBackIsNotDoubled(t *testing.T) {
 
 func TestUnstoredResponsesLastAsLongAsTheirSocket(t *testing.T) {
 	p := newProtocol(t, 1<<20)
-	socket := p.Socket(nil)
+	socket := p.Socket(api.Incoming{})
 	create := func(on *responses.Socket, members string) (string, error) {
 		message, _ := responses.ReadMessage([]byte(`{"type":"response.create",` + members + `}`))
 		creation, err := on.Decode(message, nil)
@@ -111,7 +111,7 @@ func TestUnstoredResponsesLastAsLongAsTheirSocket(t *testing.T) {
 	}
 	unstored, _ := create(socket, `"store":false,"input":"One"`)
 	next := `"input":"Two","previous_response_id":"` + unstored + `"`
-	if _, err := create(p.Socket(nil), next); err == nil || isKept(p, unstored) {
+	if _, err := create(p.Socket(api.Incoming{}), next); err == nil || isKept(p, unstored) {
 		t.Error("it can be continued away from its socket")
 	}
 	stored, err := create(socket, next)
