@@ -59,7 +59,7 @@ type Options struct {
 	// unless there is a Baseline or IgnoreSuiteMinScore is set.
 	MinScore            float64
 	IgnoreSuiteMinScore bool
-	// Baseline names earlier results. Run returns ErrFailedTask if a task that passed there fails.
+	// Baseline names earlier results. Run returns ErrFailedTask if a task fails that passed there, or that is new.
 	Baseline string
 	// VoiceScore, VoiceFirstWord and VoiceReply are the limits of the live-voice verdict. If zero, they are as recorded, or
 	// else 90, 0.4 s and 5 s.
@@ -85,15 +85,16 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 		produce = replay
 	}
 	all, asked, err := produce(ctx, o, log)
-	if err != nil {
+	if all == nil {
 		return err
 	}
-	if o.JSON {
-		err = all.Write(out)
-	} else {
-		err = report.Terminal(out, all)
+	if err == nil { // a file that could not be written outweighs the gate, whose verdict the tables still give
+		err = gateError(asked)
 	}
-	return errors.Join(err, gateError(asked))
+	if o.JSON {
+		return errors.Join(all.Write(out), err)
+	}
+	return errors.Join(report.Terminal(out, all), err)
 }
 
 func (o Options) replays() bool { return o.Demo || len(o.Replay) > 0 }

@@ -68,10 +68,12 @@ func (f finding) save(folder, asJSON string, log io.Writer) error {
 		}
 	}
 	names := slices.Sorted(maps.Keys(files))
+	var errs []error
 	for _, name := range names {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(files[name]), 0o666); err != nil {
-			return err
-		}
+		errs = append(errs, os.WriteFile(filepath.Join(folder, name), []byte(files[name]), 0o666))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
 	}
 	last := len(names) - 1
 	fmt.Fprintf(log, "Wrote %s and %s in %s\n", strings.Join(names[:last], ", "), names[last], folder)

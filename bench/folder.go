@@ -19,12 +19,13 @@ const resultsFile = "results.json"
 type folder struct {
 	path     string
 	results  *results.Results
+	gates    gates // judged at every save, so that even a run that is killed keeps what it was held to
 	nextSave time.Time
 }
 
 // openFolder saves the results at once, so that a folder that cannot be written stops the run before it begins.
 // Unless they continue those in the folder, the earlier ones are kept under a numbered name.
-func openFolder(path string, continues bool, r *results.Results, log io.Writer) (f *folder, err error) {
+func openFolder(path string, continues bool, r *results.Results, g gates, log io.Writer) (f *folder, err error) {
 	if path == "" {
 		path, err = os.MkdirTemp("", "toolhoist-bench-")
 	} else {
@@ -36,7 +37,7 @@ func openFolder(path string, continues bool, r *results.Results, log io.Writer) 
 	if err != nil {
 		return nil, fmt.Errorf("cannot prepare the folder for the results: %w", err)
 	}
-	f = &folder{path: path, results: r}
+	f = &folder{path: path, results: r, gates: g}
 	return f, f.save()
 }
 
@@ -66,7 +67,7 @@ func (f *folder) checkpoint() error {
 
 func (f *folder) save() error {
 	start := time.Now()
-	f.results.Summarise()
+	f.gates.judge(f.results)
 	if err := f.results.Save(filepath.Join(f.path, resultsFile)); err != nil {
 		return fmt.Errorf("cannot save the results: %w", err)
 	}

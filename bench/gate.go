@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,55 +19,52 @@ import (
 var (
 	// ErrLowScore means that a model scored less than Options.MinScore, or than the suite's min_score.
 	ErrLowScore = errors.New("below the minimum score")
-	// ErrFailedTask means that a task failed that must pass, or that passed in Options.Baseline.
+	// ErrFailedTask means that a task failed that must pass, that passed in Options.Baseline, or that is new since.
 	ErrFailedTask = errors.New("misses required tasks")
 )
 
-// gate is what the runs that were asked for are held to.
-type gate struct {
-	minScore  float64
-	runs      []*results.Run
-	baselines map[*results.Run]*results.Run
-}
+// gates say what each of the runs that were asked for is held to.
+type gates map[*results.Run]results.Gate
 
-// newGate reads the baseline before any task is run, and before new results can take its place in the folder.
-func newGate(o Options, s suite, runs []*results.Run, log io.Writer) (gate, error) {
-	g := gate{o.MinScore, runs, map[*results.Run]*results.Run{}}
+// newGates reads the baseline before any task is run, and before new results can take its place in the folder.
+func newGates(o Options, s suite, runs []*results.Run, log io.Writer) (gates, error) {
+	all := gates{}
 	if o.Baseline == "" {
 		if !o.IgnoreSuiteMinScore {
-			g.minScore = cmp.Or(o.MinScore, s.MinScore)
+			o.MinScore = cmp.Or(o.MinScore, s.MinScore)
 		}
-		return g, nil
+		for _, run := range runs {
+			all[run] = results.Gate{MinScore: o.MinScore}
+		}
+		return all, nil
 	}
 	earlier, err := results.Read(resultsPath(o.Baseline))
 	if err != nil {
-		return g, fmt.Errorf("cannot read the baseline: %w", err)
+		return nil, fmt.Errorf("cannot read the baseline: %w", err)
 	}
 	for _, run := range runs {
 		baseline, err := counterpart(run, earlier.Models)
 		if err != nil {
-			return g, err
+			return nil, err
 		}
-		passes := baseline.Passes()
-		required := slices.DeleteFunc(slices.Clone(s.Tasks), func(t task.Task) bool { return !passes[t.ID] })
-		ranBefore := func(t task.Task) bool { _, ran := passes[t.ID]; return ran }
-		if earlier.Suite.Source == "" || !slices.ContainsFunc(s.Tasks, ranBefore) {
-			return g, fmt.Errorf("the baseline %s has graded no task of the suite %s", o.Baseline, term.Safe(s.Name))
+		bar := earlier.Bar(baseline, s.record().Tasks)
+		required := len(slices.DeleteFunc(slices.Collect(maps.Values(bar)), func(s results.Standing) bool { return s == results.Fails }))
+		switch {
+		case earlier.Suite.Source == "" || len(bar) == 0:
+			return nil, fmt.Errorf("the baseline %s has graded no task of the suite %s", o.Baseline, term.Safe(s.Name))
+		case required == 0:
+			return nil, fmt.Errorf("the baseline %s would hold the run to nothing, since it passed none of these tasks: "+
+				"record a better one, or use --min-score", o.Baseline)
 		}
-		g.baselines[run] = baseline
-		fmt.Fprint(log, term.Safe(fmt.Sprintf("Holding %s to %d tasks, of the %d that %s passed in the baseline.\n",
-			run.Name(), len(required), countTrue(passes), baseline.Name())))
-	}
-	return g, nil
-}
-
-func countTrue(values map[string]bool) (n int) {
-	for _, value := range values {
-		if value {
-			n++
+		all[run] = results.Gate{MinScore: o.MinScore, Baseline: baseline.Name(), HeldTo: bar}
+		fmt.Fprint(log, term.Safe(fmt.Sprintf("Holding %s to %d tasks from the baseline, %s, and to %d new ones.\n",
+			run.Name(), required, baseline.Name(), len(s.Tasks)-len(bar))))
+		if old := baseline.Gate; old != nil && len(old.Regressions)+len(old.NewFailed) > 0 {
+			fmt.Fprintf(log, "The baseline failed its own gate, and those tasks must still pass. To accept its failures, "+
+				"use the results of: toolhoist bench --replay %s --out FOLDER\n", term.Quote(o.Baseline))
 		}
 	}
-	return n
+	return all, nil
 }
 
 // counterpart finds the earlier run of the same name, or else the only one of the same model, or else the only one.
@@ -92,11 +90,11 @@ func counterpart(run *results.Run, earlier []*results.Run) (*results.Run, error)
 		"Keep one with --replay, --model and --out", run.Name(), cmp.Or(strings.Join(names, ", "), "none"))))
 }
 
-// judge writes each run's fate into the results.
-func (g gate) judge(all *results.Results) {
+// judge works out the figures, and writes each run's fate into the results.
+func (g gates) judge(all *results.Results) {
 	all.Summarise()
-	for _, run := range g.runs {
-		all.Judge(run, g.minScore, g.baselines[run])
+	for run, gate := range g {
+		all.Judge(run, gate)
 	}
 }
 

@@ -42,6 +42,9 @@ func TestBaselineFailsOnATaskThatPassedBefore(t *testing.T) {
 		t.Errorf("got %v, want %s", err, message)
 	}
 	want := &results.Gate{Baseline: "m", Regressions: []string{"lamp/two"}}
+	want.HeldTo = map[string]results.Standing{
+		"lamp/one": results.Fails, "lamp/two": results.Passes, "lamp/three": results.Passes, "lamp/hello": results.Passes,
+	}
 	if diff := cmp.Diff(want, saved(t, o.Out).Models[0].Gate); diff != "" {
 		t.Errorf("gate (-want +got):\n%s", diff)
 	}

@@ -103,7 +103,7 @@ func TestTuneResumesOnTheHalvesThatItBeganWith(t *testing.T) {
 	s, _ := halvesOf(t, o.Suite)
 	s.Tasks = s.Tasks[:2]
 	begun, _ := o.startResults("", s)
-	if _, err := openFolder(filepath.Join(o.Out, "picking"), false, begun, io.Discard); err != nil {
+	if _, err := openFolder(filepath.Join(o.Out, "picking"), false, begun, nil, io.Discard); err != nil {
 		t.Fatal(err)
 	}
 	o.Resume = true

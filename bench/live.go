@@ -19,7 +19,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/userfile"
 )
 
-// runLive returns all that the folder's results hold, and those of the runs that o asks for.
+// runLive returns all that the folder's results hold, and those of the runs that o asks for. It returns them with the
+// error if only the writing of a file failed.
 func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, []*results.Run, error) {
 	s, err := o.chosenSuite()
 	if err != nil {
@@ -49,22 +50,24 @@ func runLive(ctx context.Context, o Options, log io.Writer) (*results.Results, [
 	if err != nil {
 		return nil, nil, err
 	}
-	gate, err := newGate(o, s, runs, log)
+	gates, err := newGates(o, s, runs, log)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, run := range runs {
-		run.Complete, run.Gate = len(runner.Missing(run, s.Tasks)) == 0, nil
+		run.Complete = len(runner.Missing(run, s.Tasks)) == 0
 	}
-	folder, err := openFolder(o.Out, o.Resume, all, log)
+	folder, err := openFolder(o.Out, o.Resume, all, gates, log)
 	if err != nil {
 		return nil, nil, err
 	}
 	for i := 0; err == nil && i < len(runs); i++ {
 		err = complete(ctx, conn, runs[i], s, folder, log)
 	}
-	gate.judge(all)
-	return all, runs, errors.Join(resumable(ctx, err, folder.path), folder.finish(log))
+	if err != nil {
+		return nil, nil, errors.Join(resumable(ctx, err, folder.path), folder.finish(log))
+	}
+	return all, runs, folder.finish(log)
 }
 
 func (o Options) chosenSuite() (suite, error) {

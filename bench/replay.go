@@ -19,13 +19,13 @@ import (
 	"github.com/toolhoist/toolhoist/proxy"
 )
 
-// replay grades recordings again. All their runs count as asked for.
+// replay grades recordings again. All their runs count as asked for. Like runLive, it may return them with an error.
 func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []*results.Run, error) {
 	all, err := readRecordings(o, log)
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := recordedSuite(o, all)
+	s, err := recordedSuite(o, all, log)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,20 +45,20 @@ func replay(ctx context.Context, o Options, log io.Writer) (*results.Results, []
 	if !slices.ContainsFunc(all.Models, func(run *results.Run) bool { return len(run.Trials) > 0 }) {
 		return nil, nil, fmt.Errorf("the recording holds no reply to any task of the suite %s", s.Name)
 	}
-	gate, err := newGate(o, s, all.Models, log)
+	gates, err := newGates(o, s, all.Models, log)
 	if err != nil {
 		return nil, nil, err
 	}
 	limits := o.voiceLimits(all.Suite.VoiceLimits)
 	all.Toolhoist, all.Suite = o.Version, s.record()
 	all.Suite.VoiceLimits = limits
-	gate.judge(all)
+	gates.judge(all)
 	if o.Out == "" {
 		return all, all.Models, nil
 	}
-	folder, err := openFolder(o.Out, false, all, log)
+	folder, err := openFolder(o.Out, false, all, gates, log)
 	if err != nil {
-		return nil, nil, err
+		return all, all.Models, err
 	}
 	return all, all.Models, folder.finish(log)
 }
@@ -132,7 +132,7 @@ func join(all, next *results.Results, suiteGiven bool) error {
 }
 
 // recordedSuite returns the suite by which to grade, with only the tasks that the recording set out to run.
-func recordedSuite(o Options, all *results.Results) (s suite, err error) {
+func recordedSuite(o Options, all *results.Results, log io.Writer) (s suite, err error) {
 	if o.Suite != "" || all.Suite.Source == "" {
 		s, err = openSuite(o.Suite)
 	} else {
@@ -141,16 +141,22 @@ func recordedSuite(o Options, all *results.Results) (s suite, err error) {
 			err = fmt.Errorf("the recording's suite cannot be read: %w", err)
 		}
 	}
+	if err == nil {
+		s, err = s.only(o.Surfaces)
+	}
 	if err != nil {
 		return s, err
 	}
-	planned := all.Suite.Tasks
+	planned, before := all.Suite.Tasks, len(s.Tasks)
 	if len(planned) > 0 {
 		s.Tasks = slices.DeleteFunc(s.Tasks, func(t task.Task) bool {
 			return !slices.ContainsFunc(planned, func(info task.Info) bool { return info.ID == t.ID })
 		})
 	}
-	return s.only(o.Surfaces)
+	if o.Suite != "" && len(s.Tasks) < before {
+		fmt.Fprintf(log, "The recording lacks %d of the suite's tasks, which no gate can then check.\n", before-len(s.Tasks))
+	}
+	return s, nil
 }
 
 // modelsOf lists the runs' models, each once.

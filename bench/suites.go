@@ -160,7 +160,7 @@ func Init(path, name string) error {
 	return createSuite(path, []byte(s.source))
 }
 
-// createSuite never replaces a file.
+// createSuite never replaces a file, and leaves none if it fails.
 func createSuite(path string, text []byte) (err error) {
 	if strings.EqualFold(filepath.Ext(path), ".json") {
 		text, err = scenario.AsJSON(text)
@@ -173,7 +173,10 @@ func createSuite(path string, text []byte) (err error) {
 		return err
 	}
 	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
+	if err := errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
 }
 
 // severalPersonas reports whether the tasks begin with different system prompts.

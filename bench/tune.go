@@ -73,7 +73,10 @@ func Tune(ctx context.Context, o TuneOptions, out, log io.Writer) error {
 	}
 	choice, err := choose(ctx, o, log)
 	if err != nil {
-		return errors.New(term.Safe(err.Error()))
+		err = errors.New(term.Safe(err.Error()))
+	}
+	if choice == nil || choice.Config == "" { // with a config, only the writing of a report has failed
+		return err
 	}
 	choice.Command = "toolhoist serve --config " + term.Quote(filepath.Join(o.Out, "config.yaml"))
 	if o.Out == "" {
@@ -90,7 +93,7 @@ func Tune(ctx context.Context, o TuneOptions, out, log io.Writer) error {
 	if choice.Persona != "" {
 		editable["persona.txt"] = choice.Persona + "\n"
 	}
-	return finding{"tune", choice, report.Tuning(choice), page.String(), editable}.publish(o.Options, out, log)
+	return errors.Join(err, finding{"tune", choice, report.Tuning(choice), page.String(), editable}.publish(o.Options, out, log))
 }
 
 // tuneRecorded sweeps the runs of one model that bench recorded with a low --min-confidence.
@@ -101,7 +104,7 @@ func tuneRecorded(ctx context.Context, o TuneOptions, log io.Writer) (*tuning.Ch
 	if err != nil {
 		return nil, err
 	}
-	s, err := recordedSuite(o.Options, all)
+	s, err := recordedSuite(o.Options, all, io.Discard)
 	if err != nil {
 		return nil, err
 	}

@@ -94,7 +94,7 @@ func (s *liveSearch) open(path string, tasks []task.Task) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openFolder(path, s.Resume, all, s.log)
+	return openFolder(path, s.Resume, all, nil, s.log)
 }
 
 // run makes the trials that a folder lacks for these settings.
@@ -294,8 +294,8 @@ func (s *liveSearch) confirm() error {
 		s.conn.Raw = func(job runner.Job) results.Trial { return asked[job.Task.ID][job.Repeat] }
 		tuned, err = s.run(f, heldOut, s.changes(pick.Settings()), pick.Settings(), pick.Run.Persona)
 	}
-	if err := errors.Join(err, f.finish(s.log)); err != nil {
-		return err
+	if err == nil {
+		err = s.choice.Conclude(start, defaults, tuned, 0) // the proxy has applied the threshold
 	}
-	return s.choice.Conclude(start, defaults, tuned, 0) // the proxy has applied the threshold
+	return errors.Join(err, f.finish(s.log))
 }

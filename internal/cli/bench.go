@@ -31,7 +31,7 @@ type benchCommand struct {
 	Fallback string `group:"Choosing a quorum" placeholder:"NAME" help:"The recorded model that answers when the members differ."`
 
 	MinScore *float64 `group:"The gate" placeholder:"N" help:"Exit with 1 if a proxied score is below N; instead of the suite's."`
-	Baseline string   `group:"The gate" placeholder:"RESULTS" help:"Exit with 1 if a task that passed in these results fails."`
+	Baseline string   `group:"The gate" placeholder:"RESULTS" help:"Exit with 1 if a task fails that passed in these results, or is new."`
 
 	VoiceScore float64      `group:"The live-voice verdict" placeholder:"90" help:"The lowest score that is ready."`
 	Voice      voice.Limits `group:"The live-voice verdict" embed:""`

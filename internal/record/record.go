@@ -68,16 +68,32 @@ func Read(text []byte) ([]Exchange, error) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		var x Exchange
-		if err := json.Unmarshal(line, &x); err != nil {
-			return nil, fmt.Errorf("line %d is not a recorded exchange: %w", i+1, err)
-		}
-		if x.Version > Version {
-			return nil, fmt.Errorf("line %d has format version %d, and this toolhoist reads up to %d", i+1, x.Version, Version)
+		x, err := decodeLine(line, i+1)
+		if err != nil {
+			return nil, err
 		}
 		exchanges = append(exchanges, x)
 	}
 	return exchanges, nil
+}
+
+// Decode parses one exchange. Its error reads on from what the text is called, as in "line 3 is not a recorded exchange".
+func Decode(text []byte) (x Exchange, err error) {
+	if err := json.Unmarshal(text, &x); err != nil {
+		return x, fmt.Errorf("is not a recorded exchange: %w", err)
+	}
+	if x.Version > Version {
+		return x, fmt.Errorf("has format version %d, and this toolhoist reads up to %d", x.Version, Version)
+	}
+	return x, nil
+}
+
+func decodeLine(line []byte, number int) (Exchange, error) {
+	x, err := Decode(line)
+	if err != nil {
+		err = fmt.Errorf("line %d %w", number, err)
+	}
+	return x, err
 }
 
 // Write writes each exchange as a line.

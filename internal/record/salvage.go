@@ -22,28 +22,13 @@ func Salvage(text []byte) (exchanges []Exchange, torn []int, err error) {
 		exchanges, err = Read(text)
 		return exchanges, nil, err
 	}
-	lines, changed := bytes.Split(text, []byte("\n")), false
-	for i, line := range lines {
-		line = bytes.TrimSpace(line)
-		if len(line) == 0 || json.Valid(line) || !beginsAsRecorded(line) {
-			continue
+	for x, err := range Scan(bytes.NewReader(text), func(line int) { torn = append(torn, line) }) {
+		if err != nil {
+			return nil, torn, err
 		}
-		var kept [][]byte
-		pieces := splitExchanges(line)
-		for at, piece := range pieces {
-			if isTorn(piece, at == len(pieces)-1) {
-				torn = append(torn, i+1)
-			} else {
-				kept = append(kept, piece)
-			}
-		}
-		lines[i], changed = bytes.Join(kept, []byte("\n")), true
+		exchanges = append(exchanges, x)
 	}
-	if changed {
-		text = bytes.Join(lines, []byte("\n"))
-	}
-	exchanges, err = Read(text)
-	return exchanges, torn, err
+	return exchanges, torn, nil
 }
 
 func beginsAsRecorded(line []byte) bool {

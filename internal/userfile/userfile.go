@@ -2,6 +2,7 @@
 package userfile
 
 import (
+	"io"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,6 +16,18 @@ func Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	return Text(data)
+}
+
+// Open is Read for a file that is too large to hold.
+func Open(path string) (io.ReadCloser, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{transform.NewReader(file, unicode.BOMOverride(transform.Nop)), file}, nil
 }
 
 // Text decodes data as its byte order mark says, and otherwise leaves it as it is.

@@ -8,15 +8,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-	"go.yaml.in/yaml/v4"
-
-	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
@@ -49,6 +46,9 @@ type file struct {
 	path   string
 	text   []byte
 	format format
+	// A recording has no text. It is read from stream, and then closed.
+	stream io.Reader
+	io.Closer
 }
 
 // suite is the one that is being made.
@@ -91,18 +91,27 @@ func Import(ctx context.Context, in Input) (text []byte, notes []string, err err
 		s.listed.addOutline()
 		s.note("There are only tools: fill in the scenarios, or import a CSV with user, tool and arguments.")
 	}
-	text, err = yaml.Dump(s.root.Node, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+	text, err = s.write()
 	return text, s.notes, err
 }
 
 var beginsAsJSON = regexp.MustCompile(`^\s*([{[]|event:|data:)`)
 
 func read(path string) (file, error) {
-	text, err := userfile.Read(path)
+	source, err := userfile.Open(path)
 	if err != nil {
 		return file{}, err
 	}
-	f := file{path, text, table}
+	var read bytes.Buffer // the file may be a pipe, which cannot be opened again
+	if isRecording(io.TeeReader(source, &read)) {
+		return file{path: path, format: recording, stream: io.MultiReader(&read, source), Closer: source}, nil
+	}
+	_, err = read.ReadFrom(source)
+	if err := errors.Join(err, source.Close()); err != nil {
+		return file{}, err
+	}
+	text := read.Bytes()
+	f := file{path: path, text: text, format: table}
 	extension := strings.ToLower(filepath.Ext(path))
 	namedTable, namedJSON := extension == ".csv" || extension == ".tsv", strings.HasPrefix(extension, ".json")
 	switch {
@@ -114,31 +123,8 @@ func read(path string) (file, error) {
 		return f, fmt.Errorf("%s: tool lists are JSON; to add to a suite, name it with --suite", path)
 	case namedJSON || !namedTable && beginsAsJSON.Match(text):
 		f.format = toolList
-		lines := asLines(text)
-		if record.IsRecording(lines) || slices.ContainsFunc(bytes.Split(lines, []byte("\n")), isExchange) {
-			f.format, f.text = recording, lines
-		}
 	}
 	return f, nil
-}
-
-func isExchange(line []byte) bool {
-	return gjson.GetBytes(line, "reply").Type == gjson.String && gjson.GetBytes(line, "id").Exists()
-}
-
-// asLines undoes what jq does to the exchanges that it selects: it indents them, or puts them in a list.
-func asLines(text []byte) []byte {
-	var lines []byte
-	for decoder := json.NewDecoder(bytes.NewReader(text)); decoder.More(); {
-		var value json.RawMessage
-		if decoder.Decode(&value) != nil {
-			return text
-		}
-		for _, item := range gjson.ParseBytes(value).Array() {
-			lines = append(append(lines, item.Get("@ugly").Raw...), '\n')
-		}
-	}
-	return lines
 }
 
 func open(base []byte) (*suite, error) {

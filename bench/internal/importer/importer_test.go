@@ -74,8 +74,8 @@ func TestFurtherColumns(t *testing.T) {
 	tasks, got := tasksOf(t, Input{}, tools, table)
 	want := []string{
 		`agent/both | Stop and talk | stop() and say(text: "007")`,
-		`agent/true | true | no call, saying "sorry" or "no", saying "stairs", not saying "done"`,
-		"agent/true_2 | true | no call",
+		`agent/true_6f6058 | true | no call, saying "sorry" or "no", saying "stairs", not saying "done"`,
+		"agent/true_51f181 | true | no call",
 	}
 	if diff := cmp.Diff(want, got); diff != "" || !tasks[0].MustPass || tasks[1].MustPass {
 		t.Errorf("tasks (-want +got):\n%s", diff)
@@ -98,7 +98,12 @@ func TestMistakesNameTheRow(t *testing.T) {
 	for rows, want := range map[string]string{
 		"Go,fly":                      `row 6: the surface "agent" has no tool "fly"`,
 		"Go,say,volume=loud":          "row 6: the value of volume does not fit say",
-		`Go,say,"volume=0,5"`:         "row 6: the value of volume does not fit say",
+		`Go,say,"volume=1,500"`:       "row 6: the value of volume does not fit say: 1,500 could be 1500 or 1.500",
+		"Go,say,volume=0,5,":          "row 6 has a decimal comma outside quotes",
+		"Go,say,volume=#DIV/0!":       "row 6: the column arguments holds #DIV/0!, a spreadsheet's error",
+		"Go,say,text=#N/A":            "row 6: the column arguments holds #N/A",
+		"#REF!,stop":                  "row 6: the column user holds #REF!",
+		"Go,stop,,Err:502":            "row 6: the column id holds Err:502",
 		"Go,say,loud":                 "row 6: the arguments are neither",
 		"Go,say,{volume: 1":           "row 6: the arguments are neither",
 		"Go,,volume=1":                "row 6: there are arguments but no tool",

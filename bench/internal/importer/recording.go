@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,16 +32,14 @@ func (s skipped) Error() string { return string(s) }
 
 // addRecording makes a scenario of each request that a client made.
 func (s *suite) addRecording(ctx context.Context, f file) error {
-	exchanges, torn, err := record.Salvage(f.text)
-	if err != nil {
-		return err
-	}
-	for _, line := range torn {
-		s.note("%s: left out line %d, which was cut short.", f.path, line)
-	}
-	seen, left, added := map[string]bool{}, map[skipped]int{}, 0
-	for _, x := range requests(exchanges) {
-		err := s.addExchange(ctx, &x, seen)
+	defer f.Close()
+	torn := func(line int) { s.note("%s: left out line %d, which was cut short.", f.path, line) }
+	past, left, added := &past{asked: map[[sha256.Size]byte]bool{}}, map[skipped]int{}, 0
+	for x, err := range requests(exchanges(f.stream, torn)) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		err = s.addExchange(ctx, x, past)
 		reason, isSkipped := errors.AsType[skipped](err)
 		switch {
 		case isSkipped:
@@ -65,43 +64,53 @@ func (s *suite) addRecording(ctx context.Context, f file) error {
 	return nil
 }
 
-// requests keeps each request's first attempt, which is as the client made it, with the outcome of its last.
-func requests(exchanges []record.Exchange) (firsts []record.Exchange) {
-	for _, x := range exchanges {
-		last := len(firsts) - 1
-		if x.Attempt <= 1 || last < 0 || firsts[last].RequestID != x.RequestID {
-			firsts = append(firsts, x)
-			continue
-		}
-		firsts[last].Delivered, firsts[last].Want = x.Delivered, cmp.Or(x.Want, firsts[last].Want)
-	}
-	return firsts
+// past is what is kept of a recording's earlier exchanges.
+type past struct {
+	asked map[[sha256.Size]byte]bool // by the digest of a request's tools and messages
+
+	// The rest is of the latest tools, which most exchanges repeat.
+	declared  []json.RawMessage
+	canonical string
+	tools     []toollist.Tool
+	surfaces  map[string]*surface // by persona
 }
 
-func (s *suite) addExchange(ctx context.Context, x *record.Exchange, seen map[string]bool) error {
-	declared, _ := json.Marshal(x.Tools) // they were read as JSON
-	list, err := toollist.Read(declared)
+func (p *past) readTools(declared []json.RawMessage) error {
+	if slices.EqualFunc(declared, p.declared, slices.Equal) {
+		return nil
+	}
+	text, _ := json.Marshal(declared) // they were read as JSON
+	list, err := toollist.Read(text)
+	p.declared, p.canonical, p.tools, p.surfaces = declared, canonical.JSON(string(text)), list.Tools, map[string]*surface{}
+	return err
+}
+
+func (s *suite) addExchange(ctx context.Context, x *record.Exchange, past *past) error {
+	err := past.readTools(x.Tools)
 	messages := gjson.ParseBytes(x.Request["messages"])
-	conversation := canonical.JSON(string(declared)) + canonical.JSON(messages.Raw)
+	conversation := sha256.Sum256([]byte(past.canonical + canonical.JSON(messages.Raw)))
 	switch {
 	case len(x.Tools) > 0 && err != nil:
 		return err
-	case len(list.Tools) == 0:
+	case len(past.tools) == 0:
 		return skipped("without tools")
 	case x.Want == nil && x.Delivered != nil && x.Delivered.Error != nil:
 		return skipped("that ended in an error")
-	case seen[conversation] || strings.Contains(messages.Raw, retryReminder):
+	case past.asked[conversation] || strings.Contains(messages.Raw, retryReminder):
 		return skipped("that asked again")
 	}
-	seen[conversation] = true
+	past.asked[conversation] = true
 	history, user, err := readConversation(messages.Array())
 	if err != nil {
 		return err
 	}
-	to, err := s.surfaceFor(personaOf(x.Request), list.Tools)
-	if err != nil {
-		return err
+	persona := personaOf(x.Request)
+	if past.surfaces[persona] == nil {
+		if past.surfaces[persona], err = s.surfaceFor(persona, past.tools); err != nil {
+			return err
+		}
 	}
+	to := past.surfaces[persona]
 	said, calls, err := outcome(ctx, x)
 	if err != nil {
 		return err
@@ -113,7 +122,10 @@ func (s *suite) addExchange(ctx context.Context, x *record.Exchange, seen map[st
 	expected, remarks := to.validCalls(calls)
 	written := expect(newMapping().setText("id", id).set("history", history).setText("user", user), expected)
 	written.HeadComment = comment(fmt.Sprintf("%s %s. %s", cmp.Or(x.RequestID, x.ID), x.Time, describe(said, calls))) + remarks
-	return to.add(id, written)
+	if err := to.add(id, written); err != nil {
+		return err
+	}
+	return to.flush()
 }
 
 // validCalls leaves out what cannot be expected of these tools, a call's arguments or the whole call, and says why.

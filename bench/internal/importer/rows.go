@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,12 +46,13 @@ func (s *suite) addTable(f file) error {
 		s.note("%s: the rows %v name no tool, and so expect no call.", f.path, blank)
 	}
 	var mistakes []error
+	ids := to.defaultIDs(rows)
 	for len(rows) > 0 {
 		n := 1
 		for n < len(rows) && rows[n].continues(rows[0]) {
 			n++
 		}
-		if err := to.addRows(rows[:n]); err != nil {
+		if err := to.addRows(rows[:n], ids[rows[0].number]); err != nil {
 			mistakes = append(mistakes, err)
 		}
 		rows = rows[n:]
@@ -61,13 +63,42 @@ func (s *suite) addTable(f file) error {
 	return errors.Join(mistakes...)
 }
 
+// defaultIDs gives an id by row number that does not depend on the order of the rows. It is the first words of user, and
+// where rows share those, also a digest of all its words, or failing that of the whole row.
+func (s *surface) defaultIDs(rows []row) map[int]string {
+	candidates := func(r row) []string {
+		words := firstWords(r.cells["user"])
+		with := func(text string) string { return fmt.Sprintf("%s_%.3x", words, sha256.Sum256([]byte(text))) }
+		return []string{words, with(r.cells["user"]), with(fmt.Sprint(r.cells))}
+	}
+	claims := map[string]int{}
+	for _, r := range rows {
+		wanted := []string{r.cells["id"]}
+		if r.cells["id"] == "" {
+			wanted = candidates(r)
+		}
+		for _, id := range wanted {
+			claims[id]++
+		}
+	}
+	ids := map[int]string{}
+	for _, r := range rows {
+		for _, id := range candidates(r) {
+			if ids[r.number] = id; claims[id] == 1 && !s.ids[id] {
+				break
+			}
+		}
+	}
+	return ids
+}
+
 // continues reports whether the row is a further call of the same reply.
 func (r row) continues(first row) bool {
 	sameWords := r.cells["user"] == "" || r.cells["user"] == first.cells["user"]
 	return r.cells["id"] != "" && r.cells["id"] == first.cells["id"] && sameWords
 }
 
-func (s *surface) addRows(rows []row) error {
+func (s *surface) addRows(rows []row, defaultID string) error {
 	first := rows[0]
 	if first.cells["user"] == "" {
 		return fmt.Errorf("row %d: user is empty; to expect several calls, give their rows the same id", first.number)
@@ -89,7 +120,7 @@ func (s *surface) addRows(rows []row) error {
 			shared[name] = cmp.Or(shared[name], cell)
 		}
 	}
-	id := cmp.Or(shared["id"], s.idFor(shared["user"]))
+	id := cmp.Or(shared["id"], unused(defaultID, s.ids))
 	written := newMapping().setText("id", id).setText("group", shared["group"]).setText("user", shared["user"])
 	expect(written, calls).set("says", phrases(shared["says"])).set("never_says", phrases(shared["never_says"]))
 	var err error
@@ -112,8 +143,18 @@ func (s *surface) addRows(rows []row) error {
 // nothing holds the ways in which people leave a cell empty.
 var nothing = []string{"", "none", "null", "-", "–", "—", "n/a", "na", "no call", "{}"}
 
+// formulaError is what a spreadsheet shows for a formula that failed, in English, German and French. In quotes it is text.
+var formulaError = regexp.MustCompile(`(?:^|[^"'])(#(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!` +
+	`|#(?:NAME|NOM)\?|#(?:N/A|NV)\b|\bErr:5\d\d\b)`)
+
 // callOf returns the call that a row expects, or nil.
 func (s *surface) callOf(r row) (*yaml.Node, error) {
+	for _, column := range columns {
+		if found := formulaError.FindStringSubmatch(r.cells[column]); found != nil {
+			return nil, fmt.Errorf("the column %s holds %s, a spreadsheet's error: mend its formula, and save the table again",
+				column, found[1])
+		}
+	}
 	name := r.cells["tool"]
 	arguments, err := readArguments(r.cells["arguments"])
 	if err != nil {
@@ -126,7 +167,7 @@ func (s *surface) callOf(r row) (*yaml.Node, error) {
 		}
 		return nil, nil
 	}
-	call := newMapping().setText("tool", name).set("arguments", arguments)
+	call := newMapping().setText("tool", name).set("arguments", s.Typed(name, arguments))
 	if tolerance, given := r.cells["tolerance"]; given {
 		call.set("tolerance", plain(tolerance))
 	}

@@ -21,8 +21,9 @@ import (
 // surface is one of the suite that is being made. ids holds those that its scenarios have taken.
 type surface struct {
 	scenario.Draft
-	scenarios *yaml.Node
-	ids       map[string]bool
+	node, scenarios *yaml.Node
+	backlog         *backlog
+	ids             map[string]bool
 }
 
 func (s *suite) openSurface(node mapping) (*surface, error) {
@@ -30,7 +31,7 @@ func (s *suite) openSurface(node mapping) (*surface, error) {
 	if err != nil {
 		return nil, withoutLine(err)
 	}
-	opened := &surface{draft, node.list("scenarios"), map[string]bool{}}
+	opened := &surface{Draft: draft, node: node.Node, scenarios: node.list("scenarios"), ids: map[string]bool{}}
 	for _, written := range opened.scenarios.Content {
 		if _, id := yamlfile.Lookup(written, "id"); id != nil {
 			opened.ids[id.Value] = true
@@ -123,15 +124,17 @@ func (s *suite) addToolLists(files []file, persona string) error {
 	return nil
 }
 
-// idFor makes an id from the first words of what is said, so that it outlasts the sorting of a table.
-func (s *surface) idFor(said string) string {
+// idFor makes a free id from the first words of what is said.
+func (s *surface) idFor(said string) string { return unused(firstWords(said), s.ids) }
+
+func firstWords(said string) string {
 	const mostWords = 6
 	said = strings.NewReplacer("'", "", "’", "").Replace(strings.ToLower(said))
 	words := strings.FieldsFunc(said, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
 	if len(words) == 0 {
 		words = []string{"turn"}
 	}
-	return unused(fmt.Sprintf("%.48s", strings.Join(words[:min(len(words), mostWords)], "_")), s.ids)
+	return fmt.Sprintf("%.48s", strings.Join(words[:min(len(words), mostWords)], "_"))
 }
 
 func unused(name string, taken map[string]bool) string {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -95,6 +96,9 @@ func (r rawRow) isHeader() bool {
 	return has("user") && has("tool")
 }
 
+// splitNumber is the start of a row's rest in which "level=0,5" has become two cells.
+var splitNumber = regexp.MustCompile(`^[^,]*\d,\d+,`)
+
 // name puts the cells of records under the names in the header r.
 func (r rawRow) name(records []rawRow) (rows []row, unknown []string, err error) {
 	names := make([]string, len(r.cells))
@@ -110,6 +114,11 @@ func (r rawRow) name(records []rawRow) (rows []row, unknown []string, err error)
 		}
 	}
 	for _, below := range records {
+		if at := slices.Index(names, "arguments"); at >= 0 && len(below.cells) > len(names) {
+			if split := below.cells[at] + "," + strings.Join(below.cells[at+1:], ","); splitNumber.MatchString(split) {
+				return nil, nil, fmt.Errorf("row %d has a decimal comma outside quotes: quote the arguments", below.number)
+			}
+		}
 		cells := map[string]string{}
 		for i, cell := range below.cells {
 			cell = strings.TrimSpace(cell)

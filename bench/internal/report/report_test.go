@@ -90,7 +90,7 @@ func gated(groupsApart bool) *results.Results {
 		r.Models[0].Trials = append(r.Models[0].Trials, trial)
 	}
 	r.Summarise()
-	r.Judge(r.Models[0], 0, nil)
+	r.Judge(r.Models[0], results.Gate{})
 	return r
 }
 

@@ -117,21 +117,19 @@ func voiceReasons(r *results.Results, run *results.Run) []string {
 func failures(r *results.Results, run *results.Run) (all []failure) {
 	trials := run.ByTask()
 	for _, info := range r.Suite.Tasks {
+		f := failure{Task: info, Flag: flag(run, info)}
 		missed := slices.DeleteFunc(slices.Clone(trials[info.ID]), func(t results.Trial) bool {
-			return t.Proxied.Score == task.FullScore
+			standing := t.Proxied.Standing()
+			return standing == results.Passes || standing == results.ScoresInFull && f.Flag == ""
 		})
 		if len(missed) == 0 {
 			continue
 		}
-		worst := slices.MinFunc(missed, func(a, b results.Trial) int {
+		f.Attempt = slices.MinFunc(missed, func(a, b results.Trial) int {
 			return cmp.Or(cmp.Compare(b.Proxied.Wrong, a.Proxied.Wrong), cmp.Compare(a.Proxied.Score, b.Proxied.Score))
-		})
-		f := failure{Task: info, Attempt: worst.Proxied}
-		switch {
-		case info.MustPass:
-			f.Flag = "must pass"
-		case run.Gate != nil && slices.Contains(run.Gate.Regressions, info.ID):
-			f.Flag = "passed before"
+		}).Proxied
+		if f.Cause == "" {
+			f.Cause, f.Detail = "wrong_call", "the scoring overlooks it, and a gate does not"
 		}
 		if len(trials[info.ID]) > 1 {
 			f.Repeats = fmt.Sprintf("%d of %d repeats", len(missed), len(trials[info.ID]))
@@ -143,6 +141,20 @@ func failures(r *results.Results, run *results.Run) (all []failure) {
 	}
 	slices.SortStableFunc(all, func(a, b failure) int { return rank(a) - rank(b) })
 	return all
+}
+
+// flag says why a miss of this task fails the gate by itself, if it does.
+func flag(run *results.Run, info task.Info) string {
+	switch {
+	case info.MustPass:
+		return "must pass"
+	case run.Gate == nil:
+	case slices.Contains(run.Gate.Regressions, info.ID):
+		return "passed before"
+	case slices.Contains(run.Gate.NewFailed, info.ID):
+		return "new"
+	}
+	return ""
 }
 
 // Got is what the client got, if it was one reply.

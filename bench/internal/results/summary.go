@@ -162,7 +162,7 @@ func (s summariser) side(trials []Trial, pick Pick) Side {
 		attempt := pick(trial)
 		passed = append(passed, percent(attempt.Score == task.FullScore))
 		rightTool = append(rightTool, percent(attempt.RightTool))
-		failedMustPass = failedMustPass || s.tasks[trial.Task].MustPass && attempt.Score < task.FullScore
+		failedMustPass = failedMustPass || s.tasks[trial.Task].MustPass && attempt.Standing() < Passes
 		side.Add(attempt.CallCounts)
 		if s.tasks[trial.Task].NeedsCall {
 			hasCall := func(t Turn) bool { return len(t.Reply.Calls) > 0 }

@@ -52,7 +52,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"{type: integer, maximum: 9}", "&self {not: *self}", "line 8: an alias cannot stand inside its own anchor"},
 		{"surfaces:", "version: 2\nsurfaces:", "line 1: this toolhoist reads version 1 of the format, not 2"},
 		{"surfaces:", "scoring: kind\nsurfaces:", "line 1: scoring is strict, exact or rubric"},
-		{"surfaces:", "temperature: 0,5\nsurfaces:", "line 1:"},
+		{"surfaces:", "temperature: warm\nsurfaces:", "line 1:"},
 		{"colour: red}", "colour: red", "line 1"},
 		{small, "", "the file is empty"},
 	} {

@@ -204,17 +204,13 @@ func (e *expected) loadArgument(part string, key, value *yaml.Node) error {
 
 // expectedValue reads a value and checks it against its parameter alone, as a scenario need not grade them all.
 func (t *tool) expectedValue(property gjson.Result, node *yaml.Node) (gjson.Result, error) {
-	text, err := toJSON(node)
+	node, err := t.typed(node, property)
 	if err != nil {
 		return gjson.Result{}, err
 	}
-	if node.Kind == yaml.ScalarNode && !absent(node) && property.Get("type").String() == "string" {
-		text = appendString(nil, node.Value) // an unquoted 007 is meant as it is written
-	}
-	for _, choice := range property.Get("enum").Array() {
-		if choice.Type == gjson.String && fold(choice.Str) == fold(node.Value) {
-			text = []byte(choice.Raw)
-		}
+	text, err := toJSON(node)
+	if err != nil {
+		return gjson.Result{}, err
 	}
 	alone := []byte(property.Raw)
 	for _, key := range []string{"$defs", "definitions"} {

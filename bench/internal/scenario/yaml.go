@@ -1,12 +1,15 @@
 package scenario
 
 import (
+	"bytes"
 	"encoding/json"
+	"regexp"
 	"slices"
 
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/toolhoist/toolhoist/internal/userfile"
 	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
@@ -61,9 +64,16 @@ func appendJSON(b []byte, node *yaml.Node) ([]byte, error) {
 	return append(b, brackets[1]), nil
 }
 
+// zeroPadded is a time or a code such as 0730, which nobody means as the octal number that YAML sees.
+var zeroPadded = regexp.MustCompile(`^[-+]?0\d+$`)
+
 func appendScalar(b []byte, node *yaml.Node) ([]byte, error) {
 	if !slices.Contains([]string{"!!null", "!!bool", "!!int", "!!float"}, node.ShortTag()) {
 		return appendString(b, node.Value), nil // dates too stay as they were written
+	}
+	if zeroPadded.MatchString(node.Value) {
+		number, err := userfile.Number(node.Value)
+		return append(b, number...), err
 	}
 	var value any
 	if err := node.Decode(&value); err != nil {
@@ -77,8 +87,21 @@ func appendScalar(b []byte, node *yaml.Node) ([]byte, error) {
 }
 
 func appendString(b []byte, text string) []byte {
-	quoted, _ := json.Marshal(text) // a string always encodes
-	return append(b, quoted...)
+	buffer := bytes.NewBuffer(b)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false) // models and people read R&B
+	_ = encoder.Encode(text)     // a string always encodes
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}
+
+// keepZeros makes text of each zero-padded number, which JSON could not spell and its parameter may want as it is.
+func keepZeros(node *yaml.Node) {
+	if zeroPadded.MatchString(node.Value) {
+		node.Tag = "!!str"
+	}
+	for _, child := range node.Content {
+		keepZeros(child)
+	}
 }
 
 // AsJSON rewrites a suite's YAML as indented JSON, which has no comments.
@@ -87,6 +110,7 @@ func AsJSON(text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	keepZeros(root)
 	compact, err := toJSON(root)
 	return []byte(gjson.GetBytes(compact, `@pretty:{"width":120}`).Raw), err
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/toolhoist/toolhoist/internal/userfile"
 )
 
 // Parse reads YAML, and so JSON too, and returns its top node.
@@ -64,7 +66,7 @@ func Decode(node *yaml.Node, into any) error {
 	return reworded(node.Decode(into))
 }
 
-// spellKeys rewrites each key below node as the type t spells it.
+// spellKeys rewrites each key below node as the type t spells it, and each number as YAML does.
 func spellKeys(node *yaml.Node, t reflect.Type) error {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -74,6 +76,8 @@ func spellKeys(node *yaml.Node, t reflect.Type) error {
 	isList := t.Kind() == reflect.Slice && node.Kind == yaml.SequenceNode
 	switch {
 	case t == reflect.TypeFor[yaml.Node]():
+	case node.Kind == yaml.ScalarNode && (t == reflect.TypeFor[int]() || t == reflect.TypeFor[float64]()):
+		return spellNumber(node)
 	case t.Kind() == reflect.Struct && node.Kind == yaml.MappingNode:
 		return spellFields(node, fieldTypes(t))
 	case isMap, isList:
@@ -87,6 +91,26 @@ func spellKeys(node *yaml.Node, t reflect.Type) error {
 		}
 	}
 	return nil
+}
+
+// spellNumber rewrites "512" or 0,5 as YAML spells it. What is no number is left for the library to refuse.
+func spellNumber(node *yaml.Node) error {
+	number, err := userfile.Number(node.Value)
+	switch {
+	case err == nil:
+		node.Tag, node.Value, node.Style = NumberTag(number), number, 0
+	case !errors.Is(err, userfile.ErrNoNumber):
+		return Errorf(node, "%w", err)
+	}
+	return nil
+}
+
+// NumberTag is the tag of a number in JSON's spelling.
+func NumberTag(number string) string {
+	if _, err := strconv.ParseInt(number, 10, 64); err == nil {
+		return "!!int"
+	}
+	return "!!float"
 }
 
 // fieldTypes maps a struct's keys to the types of their values.
