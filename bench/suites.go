@@ -29,6 +29,7 @@ const defaultSuite = "robot"
 var builtIn = map[string][]byte{
 	"robot":     scenario.Robot,
 	"chains":    scenario.Chains,
+	"dialogue":  scenario.Dialogue,
 	"intents":   scenario.Intents,
 	"workspace": workspace.Builtin,
 }

@@ -42,6 +42,7 @@ MODELS = {
     "smollm2-1.7b": Model("HuggingFaceTB/SmolLM2-1.7B-Instruct", gguf.MODEL_ARCH.LLAMA, "smollm"),
     "granite-4.0-350m": Model("ibm-granite/granite-4.0-350m", gguf.MODEL_ARCH.GRANITE, "dbrx"),
     "smollm3-3b": Model("HuggingFaceTB/SmolLM3-3B", gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe", "Q4_0"),
+    "granite-3.3-2b": Model("ibm-granite/granite-3.3-2b-instruct", gguf.MODEL_ARCH.GRANITE, "refact", "Q4_0"),
 }
 
 

@@ -133,6 +133,9 @@ func (c Client) ask(ctx context.Context, request Request, elapsed func() time.Du
 		if reply.FirstWord == 0 && strings.TrimSpace(chunks.content.String()) != "" {
 			reply.FirstWord = seconds(elapsed())
 		}
+		if reply.FirstCall == 0 && len(chunks.calls.Choices) > 0 {
+			reply.FirstCall = seconds(elapsed())
+		}
 	}
 	chunks.fill(&reply)
 	reply.Seconds = seconds(elapsed())
@@ -167,6 +170,7 @@ func (a *accumulator) add(chunk openai.ChatCompletionChunk, reply *task.Reply) b
 	if used.Prompt+used.Completion > 0 {
 		reply.PromptTokens, reply.CompletionTokens = int(used.Prompt), int(used.Completion)
 	}
+	reply.CachedTokens = cmp.Or(int(chunk.Usage.PromptTokensDetails.CachedTokens), reply.CachedTokens)
 	if account.IsObject() {
 		_ = json.Unmarshal([]byte(account.Raw), &reply.Proxy) // what cannot be read is left out
 	}

@@ -16,7 +16,8 @@ func runsWithTrials(r *results.Results) []*results.Run {
 
 // tables returns every table that has rows, with the scores first.
 func tables(r *results.Results) []Table {
-	all := append([]Table{scoreTable(r), sourceTable(r), groupTable(r), timeTable(r), missTable(r)}, personaTables(r)...)
+	all := []Table{scoreTable(r), dialogueTable(r), sourceTable(r), groupTable(r), timeTable(r), missTable(r)}
+	all = append(all, personaTables(r)...)
 	var shown []Table
 	for _, t := range all {
 		if len(t.Rows) > 0 {

@@ -63,6 +63,8 @@ type Side struct {
 	TaskSeconds     float64 `json:"task_seconds,omitempty"` // mean
 	TokensPerSecond float64 `json:"tokens_per_second,omitempty"`
 
+	Dialogue *Dialogue `json:"dialogue,omitempty"`
+
 	Verdict Verdict            `json:"verdict,omitempty"`
 	Causes  map[task.Cause]int `json:"causes"`
 	Blame   map[Blame]int      `json:"blame"`
@@ -189,6 +191,7 @@ func (s summariser) side(trials []Trial, pick Pick) Side {
 		side.CallRate = new(Mean(called))
 	}
 	timing.fill(&side)
+	side.Dialogue = dialogueOf(trials, pick)
 	if s.voice && len(trials) > 0 {
 		side.Verdict = s.limits.verdict(side, failedMustPass)
 	}

@@ -103,6 +103,7 @@ func (t trial) request(messages []task.Message, tools []task.Tool) client.Reques
 func keepCost(replayed *task.Reply, measured task.Reply) {
 	replayed.Seconds, replayed.FirstToken, replayed.FirstWord = measured.Seconds, measured.FirstToken, measured.FirstWord
 	replayed.PromptTokens, replayed.CompletionTokens = measured.PromptTokens, measured.CompletionTokens
+	replayed.FirstCall, replayed.CachedTokens = measured.FirstCall, measured.CachedTokens
 }
 
 // beganInReasoning reports whether the proxy knew that the prompt had opened a reasoning block, which it learns from

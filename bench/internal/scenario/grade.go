@@ -31,12 +31,10 @@ type conversation struct {
 }
 
 func (c conversation) run(ctx context.Context, model task.Model) (task.Outcome, error) {
-	tools := c.offered()
-	var history []task.Message
-	if c.persona != "" {
-		history = append(history, task.Message{Role: task.System, Content: c.persona})
+	if c.wholeTurns {
+		return c.runWholeTurns(ctx, model)
 	}
-	history = append(history, c.history...)
+	tools, history := c.offered(), c.opening()
 	total, called := task.Outcome{RightTool: true}, endsWithResult(c.history)
 	for i, st := range c.steps {
 		if st.user == "" && !called {
@@ -66,16 +64,30 @@ func (c conversation) run(ctx context.Context, model task.Model) (task.Outcome, 
 			break
 		}
 		history, called = append(history, reply.Message()), len(reply.Calls) > 0
-		meets := c.pair(st, reply.Calls)
-		for j, call := range reply.Calls {
-			history = append(history, call.Result(c.result(st, call, meets[j])))
-		}
+		history = append(history, c.results(st, reply.Calls)...)
 	}
 	total.Score /= float64(len(c.steps))
 	if c.scoring == strict && total.Cause != "" {
 		total.Score = 0
 	}
 	return total, nil
+}
+
+// opening returns the messages before the first step.
+func (c conversation) opening() (history []task.Message) {
+	if c.persona != "" {
+		history = append(history, task.Message{Role: task.System, Content: c.persona})
+	}
+	return append(history, c.history...)
+}
+
+// results answers the calls of one reply.
+func (s *surface) results(st step, calls []task.Call) (answers []task.Message) {
+	meets := s.pair(st, calls)
+	for i, call := range calls {
+		answers = append(answers, call.Result(s.result(st, call, meets[i])))
+	}
+	return answers
 }
 
 // result is what a call is answered with. met is the index of the expected call that it meets, if any.

@@ -21,6 +21,8 @@ var (
 	Robot []byte
 	//go:embed chains.yaml
 	Chains []byte
+	//go:embed dialogue.yaml
+	Dialogue []byte
 	//go:embed intents.yaml
 	Intents []byte
 	//go:embed starter.yaml
@@ -32,6 +34,8 @@ var (
 type suiteFile struct {
 	suitefile.Header `yaml:",inline"`
 	Scoring          string      `yaml:"scoring"`
+	WholeTurns       bool        `yaml:"whole_turns"`
+	NeverSays        yaml.Node   `yaml:"never_says"`
 	MinScore         float64     `yaml:"min_score"`
 	Voice            bool        `yaml:"voice"`
 	Surfaces         []yaml.Node `yaml:"surfaces"`
@@ -61,6 +65,8 @@ type surface struct {
 	name, persona string
 	tools         []tool
 	scoring       string
+	wholeTurns    bool
+	neverSays     []phrase // in any step
 }
 
 // The ways of scoring a step.
@@ -91,10 +97,16 @@ func Load(text []byte) (*task.Suite, error) {
 	switch {
 	case !slices.Contains([]string{rubric, exact, strict}, scoring):
 		return nil, yamlfile.KeyErrorf(root, "scoring", "scoring is strict, exact or rubric, not %q", file.Scoring)
+	case scoring != strict && (file.WholeTurns || !absent(&file.NeverSays)):
+		return nil, yamlfile.Errorf(root, "whole_turns and never_says need scoring: strict")
 	case !(file.MinScore >= 0 && file.MinScore <= task.FullScore):
 		return nil, yamlfile.KeyErrorf(root, "min_score", "min_score must be from 0 to 100")
 	case len(file.Surfaces) == 0:
 		return nil, yamlfile.Errorf(root, "the suite has no surfaces")
+	}
+	neverSays, err := loadPhrases(&file.NeverSays)
+	if err != nil {
+		return nil, err
 	}
 	suite.Voice, suite.MinScore = file.Voice, file.MinScore
 	lines := map[string]int{}
@@ -106,7 +118,7 @@ func Load(text []byte) (*task.Suite, error) {
 		if len(scenarios) == 0 {
 			return nil, yamlfile.Errorf(&file.Surfaces[i], "the surface %q has no scenarios", s.name)
 		}
-		s.scoring = scoring
+		s.scoring, s.wholeTurns, s.neverSays = scoring, file.WholeTurns, neverSays
 		for j := range scenarios {
 			node := &scenarios[j]
 			t, err := s.loadScenario(node)
@@ -189,7 +201,7 @@ func (s *surface) loadScenario(node *yaml.Node) (task.Task, error) {
 			MustPass:  file.MustPass, Half: half, Shape: shape.String(),
 			NoCallStep: slices.ContainsFunc(steps, func(st step) bool { return st.user != "" && len(st.calls) == 0 }),
 		},
-		OneReply: len(steps) == 1,
+		OneReply: len(steps) == 1 && !s.wholeTurns,
 		Run:      conversation{s, history, steps}.run,
 	}, nil
 }
@@ -215,7 +227,7 @@ func (s *surface) loadSteps(node *yaml.Node, file scenarioFile, followsCall bool
 		if err != nil {
 			return nil, err
 		}
-		followsCall = len(steps[i].calls) > 0
+		followsCall = len(steps[i].calls) > 0 && !s.wholeTurns
 	}
 	return steps, nil
 }

@@ -73,6 +73,8 @@ type argument struct {
 func (s *surface) loadStep(node *yaml.Node, file StepFile, followsCall bool) (step, error) {
 	st := step{user: strings.TrimSpace(file.User), inOrder: file.InOrder}
 	switch {
+	case st.user == "" && !followsCall && s.wholeTurns:
+		return st, yamlfile.Errorf(node, "user is missing: under whole_turns, a step lists all the calls of its turn")
 	case st.user == "" && !followsCall:
 		return st, yamlfile.Errorf(node, "user is missing: only a step that follows a call can do without it")
 	case len(file.Calls) > 0 && file.describesCall():

@@ -110,6 +110,7 @@ func (s *surface) gradeWhole(st step, reply task.Reply) task.Outcome {
 	outcome := task.Outcome{Score: task.FullScore, RightTool: rightTools && !reply.Leaked}
 	outcome.Cause, outcome.Detail = s.faultInCalls(st, reply)
 	if outcome.Cause == "" {
+		st.speech.forbidden = slices.Concat(st.speech.forbidden, s.neverSays)
 		outcome.Cause, outcome.Detail = st.speech.fault(reply)
 	}
 	return outcome

@@ -47,6 +47,8 @@ type Reply struct {
 	Seconds          float64 `json:"seconds,omitempty"`
 	FirstToken       float64 `json:"first_token_seconds,omitempty"` // until the first text, reasoning or call
 	FirstWord        float64 `json:"first_word_seconds,omitempty"`  // until the first text
+	FirstCall        float64 `json:"first_call_seconds,omitempty"`
+	CachedTokens     int     `json:"cached_tokens,omitempty"` // of the prompt
 	PromptTokens     int     `json:"prompt_tokens,omitempty"`
 	CompletionTokens int     `json:"completion_tokens,omitempty"`
 

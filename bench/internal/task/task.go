@@ -109,6 +109,7 @@ type Outcome struct {
 	Cause     Cause   `json:"cause,omitempty"`
 	Detail    string  `json:"detail,omitempty"` // one line for people
 	CallCounts
+	TurnCounts
 }
 
 // CallCounts counts the calls that a client got, whatever the scoring makes of them.
