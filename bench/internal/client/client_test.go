@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	ignoreTimes = cmpopts.IgnoreFields(task.Reply{}, "Seconds", "FirstToken", "FirstWord")
+	ignoreTimes = cmpopts.IgnoreFields(task.Reply{}, "Seconds", "FirstToken", "FirstWord", "FirstCall")
 	dimRequest  = Request{
 		Model: "m", Messages: []task.Message{{Role: task.User, Content: "Dim it."}},
 		Tools: []task.Tool{{Name: "dim", Parameters: []byte(`{"properties":{"z":{},"a":{}}}`)}},

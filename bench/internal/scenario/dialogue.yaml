@@ -64,6 +64,7 @@ surfaces:
     scenarios:
       - id: evening
         group: develop
+        half: picking
         steps:
           - {user: "Evening, Scout, how was your day?", tool: none}
           - {user: Light up the living room., tool: turn_on_light, arguments: {room: living_room}}
@@ -71,6 +72,7 @@ surfaces:
           - {user: "What's your battery at?", tool: battery_level, says: 64}
       - id: morning
         group: report
+        half: held_out
         steps:
           - {user: "Hi Scout, I slept so well.", tool: none}
           - {user: "Could you put the office light on?", tool: turn_on_light, arguments: {room: office}}
@@ -79,6 +81,7 @@ surfaces:
           - {user: "Good, thanks a lot.", tool: none}
       - id: which_light
         group: develop
+        half: picking
         steps:
           - {user: Turn a light on., tool: none, says: [&asks ["?", which, specify, tell me, let me know, provide]]}
           - {user: The bedroom., tool: turn_on_light, arguments: {room: bedroom}}
@@ -86,6 +89,7 @@ surfaces:
           - {user: "Where are you right now?", tool: current_room, result: {room: office}, says: office}
       - id: which_room
         group: report
+        half: held_out
         steps:
           - {user: Drive to a room for me., tool: none, says: [*asks]}
           - {user: "The office, please.", tool: navigate_to_room, arguments: {room: office}}
@@ -93,6 +97,7 @@ surfaces:
           - {user: "Is the bedroom light on?", tool: light_state, arguments: {room: bedroom}, says: [["off", not, "isn't"]]}
       - id: closed_door
         group: develop
+        half: picking
         steps:
           - {user: Go into the bedroom., tool: navigate_to_room, arguments: {room: bedroom},
              result: {error: the door is closed}, says: [[door, sorry, cannot, "can't", "couldn't", unable, failed]]}
@@ -105,6 +110,7 @@ surfaces:
               - {tool: turn_on_light, arguments: {room: kitchen}}
       - id: dead_bulb
         group: report
+        half: held_out
         steps:
           - {user: Switch on the kitchen light., tool: turn_on_light, arguments: {room: kitchen},
              result: {error: the bulb is broken}, says: [[bulb, sorry, cannot, "can't", "couldn't", unable, failed]]}
@@ -117,6 +123,7 @@ surfaces:
           - {user: No need to go to the kitchen., tool: none}
       - id: later
         group: develop
+        half: picking
         steps:
           - {user: "Switch a light on, I'll say which room in a moment.", tool: none}
           - {user: "Okay, the office.", tool: turn_on_light, arguments: {room: office}}
@@ -125,6 +132,7 @@ surfaces:
           - {user: "Which rooms are there?", tool: list_rooms, says: [kitchen, office]}
       - id: two_lights
         group: report
+        half: held_out
         steps:
           - {user: "Bedroom light on, please.", tool: turn_on_light, arguments: {room: bedroom}}
           - {user: Now the living room., tool: turn_on_light, arguments: {room: living_room}}
@@ -134,6 +142,7 @@ surfaces:
           - {user: "Who wrote Hamlet?", tool: none, says: Shakespeare}
       - id: german
         group: develop
+        half: picking
         steps:
           - {user: "Hallo Scout, schön dich zu sehen.", tool: none}
           - {user: Mach das Licht in der Küche an., tool: turn_on_light, arguments: {room: kitchen}}
@@ -141,6 +150,7 @@ surfaces:
           - {user: "Wie voll ist dein Akku?", tool: battery_level, says: 64}
       - id: spanish
         group: report
+        half: held_out
         steps:
           - {user: Ve al dormitorio., tool: navigate_to_room, arguments: {room: bedroom}}
           - {user: Enciende la luz allí., tool: turn_on_light, arguments: {room: bedroom}}
@@ -197,6 +207,7 @@ surfaces:
     scenarios:
       - id: change_of_mind
         group: develop
+        half: picking
         steps:
           - {user: Roll over to the living room., tool: navigate_to_room, arguments: {room: living_room}}
           - {user: "Hold it, stop!", tool: stop}
@@ -204,6 +215,7 @@ surfaces:
           - {user: You're doing great., tool: none}
       - id: wrong_number
         group: report
+        half: held_out
         steps:
           - {user: "Drive to x 6, y 2.", tool: navigate_to_point, arguments: {x: 6, y: 2}}
           - {user: "No, y should be 8.", tool: navigate_to_point, arguments: {x: 6, y: 8}}
@@ -211,6 +223,7 @@ surfaces:
           - {user: "Phew, that was close.", tool: none}
       - id: half_a_point
         group: develop
+        half: picking
         steps:
           - {user: Drive to x 4., tool: none, says: [*asks]}
           - {user: And y is 7., tool: navigate_to_point, arguments: {x: 4, y: 7}}
@@ -218,6 +231,7 @@ surfaces:
           - {user: "What would happen if you went to the office?", tool: none}
       - id: no_point
         group: report
+        half: held_out
         steps:
           - {user: Go to some coordinates., tool: none, says: [*asks]}
           - {user: x 1 and y 9., tool: navigate_to_point, arguments: {x: 1, y: 9}}
@@ -225,6 +239,7 @@ surfaces:
           - {user: "What room is this?", tool: current_room, result: {room: bedroom}, says: bedroom}
       - id: tour
         group: develop
+        half: picking
         steps:
           - {user: "What's in the office?", tool: describe_room, arguments: {room: office},
              result: {description: A desk and a piano.}, says: piano}
@@ -237,6 +252,7 @@ surfaces:
               - {tool: return_home}
       - id: look_around
         group: report
+        half: held_out
         steps:
           - {user: Describe the bedroom., tool: describe_room, arguments: {room: bedroom},
              result: {description: A bed and a wardrobe.}, says: wardrobe}
@@ -246,6 +262,7 @@ surfaces:
              result: {percent: 83}, says: 83}
       - id: blocked
         group: develop
+        half: picking
         steps:
           - {user: "Head for x 9, y 9.", tool: navigate_to_point, arguments: {x: 9, y: 9},
              result: {error: the path is blocked}, says: [[blocked, sorry, cannot, "can't", "couldn't", unable, failed]]}
@@ -258,6 +275,7 @@ surfaces:
           - {user: Don't go home yet., tool: none}
       - id: stuck
         group: report
+        half: held_out
         steps:
           - {user: Come to the kitchen., tool: navigate_to_room, arguments: {room: kitchen},
              result: {error: a wheel is stuck}, says: [[stuck, sorry, cannot, "can't", "couldn't", unable, failed]]}
@@ -270,6 +288,7 @@ surfaces:
               - {tool: return_home}
       - id: french
         group: develop
+        half: picking
         steps:
           - {user: Va dans la cuisine., tool: navigate_to_room, arguments: {room: kitchen}}
           - {user: "Arrête-toi !", tool: stop}
@@ -277,6 +296,7 @@ surfaces:
           - {user: "Merci, c'est parfait.", tool: none}
       - id: italian
         group: report
+        half: held_out
         steps:
           - {user: "Ciao Scout, come va?", tool: none}
           - {user: Vai in ufficio., tool: navigate_to_room, arguments: {room: office}}
@@ -335,6 +355,7 @@ surfaces:
     scenarios:
       - id: stack
         group: develop
+        half: picking
         steps:
           - {user: Take the green cube., tool: grasp, arguments: {object: green_cube}}
           - {user: Hold it above the red one., tool: move_above_object, arguments: {object: red_cube}}
@@ -343,6 +364,7 @@ surfaces:
           - {user: Nicely done., tool: none}
       - id: swap
         group: report
+        half: held_out
         steps:
           - {user: Grab the blue cube., tool: grasp, arguments: {object: blue_cube}}
           - {user: "Keep holding it, do not drop it.", tool: none}
@@ -351,6 +373,7 @@ surfaces:
           - {user: You're quite handy., tool: none}
       - id: which_cube
         group: develop
+        half: picking
         steps:
           - {user: Pick up a cube., tool: none, says: [*asks]}
           - {user: The blue one., tool: grasp, arguments: {object: blue_cube}}
@@ -358,6 +381,7 @@ surfaces:
           - {user: Paint it yellow., tool: none}
       - id: over_what
         group: report
+        half: held_out
         steps:
           - {user: Hover over one of the cubes., tool: none, says: [*asks]}
           - {user: Green., tool: move_above_object, arguments: {object: green_cube}}
@@ -365,6 +389,7 @@ surfaces:
           - {user: Saw it in half., tool: none}
       - id: slipped
         group: develop
+        half: picking
         steps:
           - {user: Pick up the red cube., tool: grasp, arguments: {object: red_cube},
              result: {error: the object slipped}, says: [[slipped, sorry, cannot, "can't", "couldn't", unable, failed]]}
@@ -377,6 +402,7 @@ surfaces:
           - {user: My son has a green cube just like that., tool: none}
       - id: out_of_reach
         group: report
+        half: held_out
         steps:
           - {user: "Move to x 2, y 0, z 0.3.", tool: move_to_point, arguments: {x: 2, y: 0, z: 0.3},
              result: {error: the point is out of reach}, says: [[reach, sorry, cannot, "can't", "couldn't", unable, failed]]}
@@ -389,6 +415,7 @@ surfaces:
               - {tool: move_above_object, arguments: {object: blue_cube}}
       - id: inventory
         group: develop
+        half: picking
         steps:
           - {user: "What's on the table?", tool: list_objects, says: [[red, red_cube], [blue, blue_cube]]}
           - {user: "Where is the blue cube?", tool: locate_object, arguments: {name: blue_cube}, says: "0.45"}
@@ -398,6 +425,7 @@ surfaces:
           - {user: Back to your home position., tool: goto_home}
       - id: gripper
         group: report
+        half: held_out
         steps:
           - {user: "Good afternoon, Panda.", tool: none}
           - {user: "Is your gripper open?", tool: get_gripper_state, says: open}
@@ -406,6 +434,7 @@ surfaces:
           - {user: "Where is your gripper now?", tool: get_ee_pose, says: "0.5"}
       - id: portuguese
         group: develop
+        half: picking
         steps:
           - {user: Pega o cubo vermelho., tool: grasp, arguments: {object: red_cube}}
           - {user: Não solte o cubo., tool: none}
@@ -413,6 +442,7 @@ surfaces:
           - {user: "Obrigado, bom trabalho.", tool: none}
       - id: chinese
         group: report
+        half: held_out
         steps:
           - {user: 你好，很高兴见到你。, tool: none}
           - {user: 把蓝色的方块拿起来。, tool: grasp, arguments: {object: blue_cube}}
@@ -462,6 +492,7 @@ surfaces:
     scenarios:
       - id: pacing
         group: develop
+        half: picking
         steps:
           - {user: Walk three metres ahead., tool: walk_forward, arguments: {distance: 3}}
           - {user: Again., tool: walk_forward, arguments: {distance: 3}}
@@ -469,6 +500,7 @@ surfaces:
           - {user: A right angle is a turn of ninety degrees., tool: none}
       - id: dancing
         group: report
+        half: held_out
         steps:
           - {user: Turn 20 degrees to the right., tool: turn_right, arguments: {degrees: 20}}
           - {user: "Same again, the other way.", tool: turn_left, arguments: {degrees: 20}}
@@ -476,6 +508,7 @@ surfaces:
           - {user: I walk five hundred metres to work every day., tool: none}
       - id: how_far
         group: develop
+        half: picking
         steps:
           - {user: Walk forward., tool: none, says: [*asks]}
           - {user: Two metres., tool: walk_forward, arguments: {distance: 2}}
@@ -483,6 +516,7 @@ surfaces:
           - {user: "Where do you stand now?", tool: get_pose, result: {x: 4, y: 3, heading: 90}, says: ["4", "3"]}
       - id: how_much
         group: report
+        half: held_out
         steps:
           - {user: Turn left., tool: none, says: [*asks]}
           - {user: Sixty degrees., tool: turn_left, arguments: {degrees: 60}}
@@ -490,6 +524,7 @@ surfaces:
           - {user: "What's your heading?", tool: get_pose, result: {x: 2, y: 3, heading: 150}, says: "150"}
       - id: obstacle
         group: develop
+        half: picking
         steps:
           - {user: Go four metres forward., tool: walk_forward, arguments: {distance: 4},
              result: {error: an obstacle is in the way}, says: [[obstacle, sorry, cannot, "can't", "couldn't", unable, failed]]}
@@ -502,6 +537,7 @@ surfaces:
           - {user: "Thanks, that will do.", tool: none}
       - id: wall
         group: report
+        half: held_out
         steps:
           - {user: Back up two metres., tool: walk_backward, arguments: {distance: 2},
              result: {error: there is a wall behind}, says: [[wall, sorry, cannot, "can't", "couldn't", unable, failed]]}
@@ -514,6 +550,7 @@ surfaces:
           - {user: Don't walk any further., tool: none}
       - id: fallen
         group: develop
+        half: picking
         steps:
           - {user: "Hey G1, tell me your name.", tool: none, says: G1}
           - user: "Check if you're standing, and get up if not."
@@ -526,6 +563,7 @@ surfaces:
           - {user: "Sorry, I meant right.", tool: turn_right, arguments: {degrees: 30}}
       - id: warm_up
         group: report
+        half: held_out
         steps:
           - {user: "Good to see you again, G1.", tool: none}
           - {user: Get up., tool: stand}
@@ -537,6 +575,7 @@ surfaces:
           - {user: That's all for today., tool: none}
       - id: spanish
         group: develop
+        half: picking
         steps:
           - {user: Camina dos metros hacia adelante., tool: walk_forward, arguments: {distance: 2}}
           - {user: No gires a la derecha., tool: none}
@@ -544,6 +583,7 @@ surfaces:
           - {user: Muchas gracias., tool: none}
       - id: german
         group: report
+        half: held_out
         steps:
           - {user: Geh einen Meter rückwärts., tool: walk_backward, arguments: {distance: 1}}
           - {user: Gestern bin ich zehn Meter gesprungen., tool: none}
