@@ -33,8 +33,29 @@ type List struct {
 	Partial bool
 }
 
-// event matches the lines of a server-sent event, in which an MCP server may answer over HTTP, up to its data.
-var event = regexp.MustCompile(`(?m)^(?:(?:event|id|retry):.*|data:)`)
+var (
+	// event matches the lines of a server-sent event, in which an MCP server may answer over HTTP, up to its data. A line
+	// that begins with a colon is a comment.
+	event      = regexp.MustCompile(`(?m)^(?:(?:event|id|retry|):.*|data:)`)
+	fence      = regexp.MustCompile("(?m)^[ \t]*(?:```+|~~~+)[ \t]*\\w*[ \t\r]*$")
+	beginsList = regexp.MustCompile(`^\s*([{[]|(event|id|retry|data|):)`)
+	notNewline = regexp.MustCompile(`.+`)
+)
+
+// Resembles reports whether a text begins as one that Read takes, or has JSON in a Markdown fence.
+func Resembles(text []byte) bool { return beginsList.Match(unfenced(text)) }
+
+// unfenced blanks all that stands outside a text's fences, if it has any. The lines keep their numbers.
+func unfenced(text []byte) []byte {
+	parts := fence.Split(string(text), -1)
+	if len(parts) == 1 {
+		return text
+	}
+	for i := 0; i < len(parts); i += 2 {
+		parts[i] = notNewline.ReplaceAllString(parts[i], "")
+	}
+	return []byte(strings.Join(parts, ""))
+}
 
 // Read takes a list of tools, one tool, a request with tools, or MCP's tools/list, bare or in its JSON-RPC reply.
 // Several of these may follow each other, as the pages of a long list do.
@@ -43,7 +64,7 @@ func Read(text []byte) (List, error) {
 	if !utf8.Valid(text) {
 		return list, errors.New("it is not UTF-8: save it in that encoding")
 	}
-	text = event.ReplaceAll(text, nil)
+	text = event.ReplaceAll(unfenced(text), nil)
 	decoder, found := json.NewDecoder(bytes.NewReader(text)), false
 	for {
 		var value json.RawMessage
@@ -87,6 +108,8 @@ func (l *List) add(value gjson.Result) (holdsTools bool, err error) {
 		return false, fmt.Errorf("it is the MCP server's error, not its tools: %.200q", member(value, "error").Get("message"))
 	case member(value, "result").IsObject() && !member(value, "name").Exists():
 		return l.add(member(value, "result"))
+	case member(value, "type").Str == "namespace":
+		tools = value
 	case tools.IsArray(), member(value, "messages").IsArray():
 		l.Partial = member(value, "nextcursor").Str != ""
 		err = json.Unmarshal([]byte(value.Raw), &l.Request)
@@ -97,14 +120,15 @@ func (l *List) add(value gjson.Result) (holdsTools bool, err error) {
 		return false, nil
 	}
 	for i, declared := range tools.Array() {
-		if err := l.addTool(declared); err != nil {
+		if err := l.addTool(declared, ""); err != nil {
 			return true, fmt.Errorf("tool %d %w", i+1, err)
 		}
 	}
 	return true, err
 }
 
-func (l *List) addTool(declared gjson.Result) error {
+// addTool names a member of a Responses namespace as the proxy does for the model: crm__find.
+func (l *List) addTool(declared gjson.Result, prefix string) error {
 	kind, function := strings.ToLower(member(declared, "type").Str), member(declared, "function")
 	if !function.IsObject() {
 		function = declared
@@ -115,6 +139,13 @@ func (l *List) addTool(declared gjson.Result) error {
 		ReadOnly: member(member(function, "annotations"), "readonlyhint").Bool(),
 	}
 	switch {
+	case kind == "namespace" && t.Name != "":
+		for i, inner := range member(declared, "tools").Array() {
+			if err := l.addTool(inner, t.Name+"__"); err != nil {
+				return fmt.Errorf("(%s): its tool %d %w", t.Name, i+1, err)
+			}
+		}
+		return nil
 	case kind != "" && kind != "function" && !schema.Exists():
 		l.Hosted = append(l.Hosted, kind)
 		return nil
@@ -132,6 +163,7 @@ func (l *List) addTool(declared gjson.Result) error {
 			return fmt.Errorf("(%s) has its schema under %q: name that parameters, input_schema or inputSchema", t.Name, key.Str)
 		}
 	}
+	t.Name = prefix + t.Name
 	l.Tools = append(l.Tools, t)
 	return nil
 }
@@ -143,4 +175,20 @@ func (l List) Declarations() []json.RawMessage {
 		declarations[i], _ = json.Marshal(map[string]any{"type": "function", "function": t}) // its schema was read as JSON
 	}
 	return declarations
+}
+
+// Write prints the tools as a JSON list for Chat Completions.
+func (l List) Write(out io.Writer) error {
+	type declaration struct {
+		Type     string `json:"type"`
+		Function Tool   `json:"function"`
+	}
+	declarations := make([]declaration, len(l.Tools))
+	for i, t := range l.Tools {
+		declarations[i] = declaration{"function", t}
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(declarations)
 }

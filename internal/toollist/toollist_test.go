@@ -20,11 +20,27 @@ func TestEveryAPIsListReadsTheSame(t *testing.T) {
 		"JSON-RPC":           mcp,
 		"an MCP session":     `{"jsonrpc":"2.0","id":0,"result":{"capabilities":{"tools":{}}}}` + "\n" + mcp,
 		"MCP over HTTP":      "event: message\r\nid: 7\r\ndata: " + mcp + "\r\n\r\n",
+		"a stream's comment": ": ping\n\n:\nevent: message\ndata: " + mcp + "\n\n",
+		"a fence":            "```json\n[" + want + "]\n```\n",
+		"a fence in prose":   "Here they are:\r\n\r\n```\r\n[" + want + "]\r\n```\r\nAnything else?",
 		"keys in other case": `{"Tools":[` + strings.Replace(tool("InputSchema"), "name", "Name", 1) + `]}`,
 	} {
 		list, err := Read([]byte(text))
+		if !Resembles([]byte(text)) {
+			t.Errorf("%s is not taken for a list", name)
+		}
 		if err != nil || len(list.Tools) != 1 || string(list.Declarations()[0]) != want {
 			t.Errorf("%s: got %s, %v", name, list.Declarations(), err)
+		}
+	}
+}
+
+func TestMembersOfANamespaceAreNamedAsTheModelSeesThem(t *testing.T) {
+	const crm = `{"type":"namespace","name":"crm","tools":[{"type":"function","name":"find"},{"type":"web_search"}]}`
+	for _, text := range []string{crm, "[" + crm + "]", `{"input":"Hi","tools":[` + crm + "]}"} {
+		list, err := Read([]byte(text))
+		if err != nil || len(list.Tools) != 1 || list.Tools[0].Name != "crm__find" || len(list.Hosted) != 1 {
+			t.Errorf("%s: got %+v, %v", text, list, err)
 		}
 	}
 }
@@ -33,6 +49,7 @@ func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                              "expected a list of tools",
 		"[\n{},\n{,}]":                  "line 3 is not valid JSON",
+		"Tools:\n```json\n[,]\n```":     "line 3 is not valid JSON",
 		"[\n{}":                         "line 2 is not valid JSON",
 		`[{"name":"a"},{"title":"b"}]`:  "tool 2 has no name",
 		`[{"name":"a","parameters":1}]`: "tool 1 (a) has parameters that are no JSON schema",
