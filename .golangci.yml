@@ -119,6 +119,10 @@ linters:
             - {pkg: github.com/toolhoist/toolhoist/bench, desc: imports go downwards}
             - {pkg: github.com/toolhoist/toolhoist/diagnose, desc: imports go downwards}
             - {pkg: github.com/toolhoist/toolhoist/internal/cli, desc: imports go downwards}
+        mcp-only-in-tools:
+          files: ["!**/internal/toolsource/**", "!$test"]
+          deny:
+            - {pkg: github.com/modelcontextprotocol, desc: the slim build does without it}
         commands-on-top:
           files: ["**/bench/**", "**/diagnose/**", "!$test"]
           deny:

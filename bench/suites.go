@@ -31,6 +31,7 @@ var builtIn = map[string][]byte{
 	"chains":    scenario.Chains,
 	"dialogue":  scenario.Dialogue,
 	"intents":   scenario.Intents,
+	"nav2":      scenario.Nav2,
 	"workspace": workspace.Builtin,
 }
 

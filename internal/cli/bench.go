@@ -22,10 +22,9 @@ type benchCommand struct {
 	gradingFlags
 	Label   string   `group:"Results" placeholder:"TEXT" help:"Tell this run from others of the same model."`
 	Persona []string `group:"Tasks" sep:"none" placeholder:"FILE" help:"Compare this system prompt with the suite's; repeat for more."`
-	Init    string   `group:"Tasks" placeholder:"FILE" help:"Write a starter suite, or a copy of --suite, and exit."`
-	Import  fileList `group:"Tasks" placeholder:"FILE" help:"With --init: make it of tool lists, CSV, recordings or BFCL's files."`
-	Sample  int      `group:"Tasks" placeholder:"N" help:"With --import: draw N of each of BFCL's categories, by --seed."`
 	Check   bool     `group:"Tasks" help:"Validate --suite and exit."`
+
+	initFlags
 
 	Quorum   bool   `group:"Choosing a quorum" help:"Rank combinations of the models in --replay, and print a config for the best."`
 	Fallback string `group:"Choosing a quorum" placeholder:"NAME" help:"The recorded model that answers when the members differ."`
@@ -43,11 +42,10 @@ func (c *benchCommand) Help() string {
 }
 
 func (c *benchCommand) Run(ctx context.Context, streams *Streams) error {
+	if err := c.checkInit(); err != nil {
+		return err
+	}
 	switch {
-	case len(c.Import) > 0 && c.Init == "":
-		return errors.New("--import needs --init FILE, the suite to write")
-	case c.Sample != 0 && len(c.Import) == 0:
-		return errors.New("--sample goes with --import")
 	case c.Init != "":
 		if err := c.writeSuite(ctx, streams); err != nil {
 			return err

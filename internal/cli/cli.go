@@ -26,6 +26,7 @@ type commands struct {
 
 	Serve    serveCommand    `cmd:"" help:"Run the proxy between an agent and a backend."`
 	Diagnose diagnoseCommand `cmd:"" help:"Test an endpoint's tool calling and name the fix.${absent}"`
+	Tools    toolsCommand    `cmd:"" help:"Print the tools of ROS 2 interfaces, MCP servers or other lists as OpenAI's.${absent}"`
 	Bench    benchCommand    `cmd:"" help:"Grade models with and without the proxy.${absent}"`
 	Tune     tuneCommand     `cmd:"" help:"Find the settings and the persona with which a model calls best.${absent}"`
 	Parse    parseCommand    `cmd:"" help:"Show what the proxy would make of a reply."`

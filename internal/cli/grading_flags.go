@@ -20,7 +20,7 @@ type gradingFlags struct {
 	BackendKey     string `group:"The server" placeholder:"KEY" help:"The server's key, sent as a bearer token."`
 	settings.Trust `group:"The server"`
 
-	Suite   string   `group:"Tasks" placeholder:"NAME|FILE" help:"robot, chains, dialogue, intents, workspace, or a file. Unless set, robot, or a replay's own."`
+	Suite   string   `group:"Tasks" placeholder:"NAME|FILE" help:"robot, chains, dialogue, intents, nav2, workspace, or a file. Unless set, robot, or a replay's own."`
 	Surface []string `group:"Tasks" placeholder:"NAME" help:"Keep only this surface or group; repeat for more."`
 
 	Repeats      int           `group:"Requests" default:"1" placeholder:"N" help:"How often to run each task."`

@@ -4,7 +4,7 @@ package cli
 
 import "fmt"
 
-// The slim build leaves out the commands that need openai-go, which is half of the binary and most of its build time.
+// The slim build leaves out the commands that need openai-go or the MCP SDK: over half of the binary and of its build time.
 const (
 	versionSuffix = " (slim)"
 	absentNote    = " Not in this slim build."
@@ -27,6 +27,10 @@ func errAbsent(command string) error {
 type diagnoseCommand struct{ absentCommand }
 
 func (diagnoseCommand) Run() error { return errAbsent("diagnose") }
+
+type toolsCommand struct{ absentCommand }
+
+func (toolsCommand) Run() error { return errAbsent("tools") }
 
 type benchCommand struct{ absentCommand }
 

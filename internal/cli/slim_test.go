@@ -8,7 +8,7 @@ import (
 )
 
 func TestAbsentCommandsSayHowToGetThem(t *testing.T) {
-	for _, typed := range []string{"bench", "bench --demo --json", "diagnose localhost:8080 -k", "diagnose -d @-"} {
+	for _, typed := range []string{"tools x", "bench", "bench --demo --json", "diagnose localhost:8080 -k", "diagnose -d @-"} {
 		args := strings.Fields(typed)
 		out, errs, code := runWithInput("", args...)
 		explains := strings.Contains(errs, "leaves out "+args[0]) && strings.Contains(errs, "without -tags slim")

@@ -10,19 +10,25 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/toolhoist/toolhoist/bench/internal/generate"
+	"github.com/toolhoist/toolhoist/internal/ros"
+	"github.com/toolhoist/toolhoist/internal/toollist"
+	"github.com/toolhoist/toolhoist/internal/toolsource"
 	"github.com/toolhoist/toolhoist/internal/userfile"
 	"github.com/toolhoist/toolhoist/internal/userfile/yamlfile"
 )
 
 // Input is what a suite is made from.
 type Input struct {
-	Paths   []string
-	Persona string // for the tools of the tool lists
+	// Sources has the tools. Its Paths may also be those of tables and recordings.
+	toolsource.Sources
+	Persona string // for those tools
 	Base    []byte // a valid suite of scenarios to add to, if any
+	// Generate adds scenarios, unless its Count is zero.
+	Generate generate.Options
 }
 
 const header = `# A suite for toolhoist bench. Check it with --check, and run it with --suite FILE.
@@ -72,7 +78,7 @@ func Import(ctx context.Context, in Input) (text []byte, notes []string, err err
 	}
 	s, err := open(in.Base)
 	if err == nil {
-		err = s.addToolLists(files[toolList], in.Persona)
+		err = s.addTools(ctx, in, files[toolList])
 	}
 	if err != nil {
 		return nil, nil, err
@@ -87,17 +93,23 @@ func Import(ctx context.Context, in Input) (text []byte, notes []string, err err
 			return nil, nil, fmt.Errorf("%s: %w", f.path, err)
 		}
 	}
+	if in.Generate.Count > 0 {
+		if err := s.addGenerated(ctx, in.Generate); err != nil {
+			return nil, nil, err
+		}
+	}
 	if s.listed != nil && len(s.listed.scenarios.Content) == 0 {
 		s.listed.addOutline()
-		s.note("There are only tools: fill in the scenarios, or import a CSV with user, tool and arguments.")
+		s.note("There are only tools: fill in the scenarios, add --generate 40, or import a CSV with user, tool and arguments.")
 	}
 	text, err = s.write()
 	return text, s.notes, err
 }
 
-var beginsAsJSON = regexp.MustCompile(`^\s*([{[]|event:|data:)`)
-
 func read(path string) (file, error) {
+	if ros.Holds(path) {
+		return file{path: path, format: toolList}, nil
+	}
 	source, err := userfile.Open(path)
 	if err != nil {
 		return file{}, err
@@ -121,7 +133,7 @@ func read(path string) (file, error) {
 		return f, fmt.Errorf("%s is a spreadsheet's own format: save it as CSV UTF-8", path)
 	case extension == ".yaml" || extension == ".yml":
 		return f, fmt.Errorf("%s: tool lists are JSON; to add to a suite, name it with --suite", path)
-	case namedJSON || !namedTable && beginsAsJSON.Match(text):
+	case namedJSON || !namedTable && toollist.Resembles(text):
 		f.format = toolList
 	}
 	return f, nil

@@ -124,7 +124,7 @@ func TestMistakesNameTheRow(t *testing.T) {
 		"import a tool list too":   {top},
 		"no row names the columns": {tools, "a,b\n1,2"},
 		"no row below the header":  {tools, "user,tool"},
-		"is declared twice":        {tools, tools},
+		"is declared twice":        {tools, `[{"name": "stop", "description": "Another."}]`},
 		"is empty":                 {" \n"},
 	} {
 		if _, _, err := run(t, Input{}, texts...); err == nil || !strings.Contains(err.Error(), want) {

@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -87,39 +89,25 @@ func sameTool(known task.Tool, t toollist.Tool) bool {
 		canonical.JSON(string(known.Parameters)) == canonical.JSON(parametersOf(t))
 }
 
-// addToolLists makes one surface of all the lists, as an agent with several MCP servers has all their tools.
-func (s *suite) addToolLists(files []file, persona string) error {
-	var tools []toollist.Tool
-	var paths []string
+// addTools makes one surface of all the sources, as an agent with several MCP servers has all their tools.
+func (s *suite) addTools(ctx context.Context, in Input, files []file) error {
+	in.Paths, in.Texts = nil, map[string][]byte{}
 	for _, f := range files {
-		list, err := toollist.Read(f.text)
-		if err == nil && len(list.Tools) == 0 {
-			err = errors.New("it holds no function")
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", f.path, err)
-		}
-		if len(list.Hosted) > 0 {
-			s.note("%s: left out what is no function: %s.", f.path, strings.Join(list.Hosted, ", "))
-		}
-		if list.Partial {
-			s.note("%s ends with a nextCursor: the server has more tools, on a further page.", f.path)
-		}
-		if persona == "" {
-			persona = personaOf(list.Request)
-		}
-		tools, paths = append(tools, list.Tools...), append(paths, f.path)
+		in.Paths, in.Texts[f.path] = append(in.Paths, f.path), f.text
 	}
-	if len(tools) == 0 {
-		if persona != "" {
-			return errors.New("--persona goes with a tool list: recordings and suites have their own")
-		}
+	list, notes, err := in.Load(ctx)
+	switch {
+	case err != nil:
+		return err
+	case len(list.Tools) == 0 && in.Persona != "":
+		return errors.New("--persona goes with a tool list: recordings and suites have their own")
+	case len(list.Tools) == 0:
 		return nil
 	}
-	var err error
-	s.listed, err = s.surfaceFor(persona, tools)
+	s.notes = append(s.notes, notes...)
+	s.listed, err = s.surfaceFor(cmp.Or(in.Persona, personaOf(list.Request)), list.Tools)
 	if err != nil {
-		return fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
+		return fmt.Errorf("%s: %w", cmp.Or(strings.Join(in.Paths, ", "), "the MCP server's tools"), err)
 	}
 	return nil
 }

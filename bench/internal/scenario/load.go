@@ -25,6 +25,8 @@ var (
 	Dialogue []byte
 	//go:embed intents.yaml
 	Intents []byte
+	//go:embed nav2.yaml
+	Nav2 []byte
 	//go:embed starter.yaml
 	Starter []byte
 )
