@@ -152,6 +152,15 @@ func (s *Server) Terminate(t *testing.T) {
 	}
 }
 
+// Kill sends SIGKILL, and waits for the server to end.
+func (s *Server) Kill(t *testing.T) {
+	t.Helper()
+	if err := s.cmd.Process.Kill(); err != nil {
+		t.Fatalf("%s: %v", s.cmd, err)
+	}
+	s.Wait(t)
+}
+
 // Wait waits for the server to end and returns its exit code.
 func (s *Server) Wait(t *testing.T) int {
 	t.Helper()
