@@ -68,7 +68,9 @@ func (l *loader) load(text []byte) error {
 			return err
 		}
 	}
-	_, err = proxy.New(*l.config)
+	trial := *l.config
+	trial.Store = "" // which only the proxy that serves may open
+	_, err = proxy.New(trial)
 	return err
 }
 
