@@ -12,7 +12,7 @@ import (
 )
 
 // OllamaDetails is the member of a usage object that holds the rest of Ollama's last line, such as its durations. There
-// they are summed over retries, as the token counts are.
+// they go through retries as the token counts do.
 const OllamaDetails = "ollama"
 
 const ollamaFingerprint = "fp_ollama"

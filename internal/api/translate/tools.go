@@ -57,15 +57,15 @@ func Loaded(name string) Part { return Part{Text: "The tool " + name + " can now
 // leaveOutDeferred keeps a deferred tool that the request chooses or the history calls, since the search that loaded it may
 // have been trimmed away. It keeps all if there is no other tool, which could load them.
 func (r *Request) leaveOutDeferred() {
-	r.Tools = slices.DeleteFunc(r.Tools, func(tool Tool) bool { return tool.withdrawn })
-	if !slices.ContainsFunc(r.Tools, func(tool Tool) bool { return !tool.Deferred }) {
-		return
-	}
+	canLoad := slices.ContainsFunc(r.Tools, func(tool Tool) bool { return !tool.Deferred })
 	needed := map[string]bool{r.ToolChoice.Name: true}
 	for _, m := range r.messages {
 		for _, call := range m.calls {
 			needed[call.name] = true
 		}
 	}
-	r.Tools = slices.DeleteFunc(r.Tools, func(tool Tool) bool { return tool.Deferred && !needed[tool.Name] })
+	r.Tools = slices.DeleteFunc(r.Tools, func(tool Tool) bool {
+		isAwaited := tool.Deferred && canLoad && !needed[tool.Name]
+		return tool.withdrawn || isAwaited
+	})
 }
