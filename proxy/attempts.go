@@ -31,6 +31,8 @@ type observedAttempt struct {
 	index int // in the trace
 }
 
+func (a *observedAttempt) Outgoing(r *chat.Request) *chat.Request { return r }
+
 // Hear counts text as held from its arrival, since any part of the proxy may hold it back until it goes to the client.
 func (a *observedAttempt) Hear(e *chat.Event) error {
 	if a.trace != nil {

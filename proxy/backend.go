@@ -5,13 +5,14 @@ import (
 	"time"
 )
 
-// Backend is a server and the way in which it is asked. Only URL has to be set.
+// Backend is a server and the way in which it is asked. Only URL has to be set. With several URLs, and commas between them,
+// each conversation stays on one.
 //
 // Each field's tags declare its setting: the flag and the variable, the key of the config file, the condition that bench
 // stores, and the line in docs/reference. Package internal/settings lists the tags. An empty choice and a zero duration
 // stand for the default. Any other zero is meant, so a program that wants a retry sets Retries.
 type Backend struct {
-	URL   string `key:"backend" name:"backend" bench:"-" group:"The backend" placeholder:"URL" help:"The llama.cpp, vLLM, Ollama or other OpenAI-compatible server."`
+	URL   string `key:"backend" name:"backend" bench:"-" group:"The backend" type:"names" placeholder:"URL,..." help:"The llama.cpp, vLLM, Ollama or other OpenAI-compatible server, or several replicas of it."`
 	Model string `key:"model" kong:"-" placeholder:"NAME" help:"The model's name on that server, if it is not the name that clients ask for."`
 	Key   string `key:"api_key" name:"backend-key" bench:"-" group:"The backend" placeholder:"KEY" help:"The backend's key. Without it or --api-key, the client's Authorization is passed on."`
 	// TLS holds the settings for an https URL; nil for the system's.
@@ -19,6 +20,7 @@ type Backend struct {
 
 	Timeout           time.Duration `key:"timeout" bench:"-" group:"The backend" default:"10m" placeholder:"TIME" help:"How long the backend may stay silent."`
 	FirstTokenTimeout time.Duration `key:"first_token_timeout" kong:"-" placeholder:"TIME" help:"How long the backend may take to begin a reply, or to send an unstreamed one. Unless set, there is no such limit."`
+	Slots             int           `key:"slots" bench:"-" group:"The backend" placeholder:"N" help:"How many turns fill one replica, so that the next goes to another. Unless set, llama-server is asked, and other servers are full only when they refuse."`
 	Fallback          string        `key:"fallback" kong:"-" placeholder:"NAME" help:"The model or quorum that answers when this one fails before any output has gone out."`
 	Warm              string        `key:"warm" bench:"-" group:"The backend" placeholder:"FILE" help:"A chat request, as JSON, whose prompt the backend reads at the start and after it restarts."`
 

@@ -32,7 +32,7 @@ func (l watchedListener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	c := &clientConn{Conn: quickconn.Wrap(socket), server: l.server}
-	c.ctx, c.hungUp = context.WithCancel(context.Background())
+	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.forget = l.hangUps.notify(socket, c.hungUp)
 	l.server.conns.add(c)
 	return c, nil
@@ -49,8 +49,8 @@ type clientConn struct {
 	net.Conn
 	server *Server
 
-	ctx    context.Context // ends when the client hangs up or stops reading
-	hungUp context.CancelFunc
+	ctx    context.Context // ends when the client hangs up or stops reading, or with errDrainEnded
+	cancel context.CancelCauseFunc
 	forget func() // set if the kernel reports the hang-up; otherwise a goroutine reads during each request
 
 	watcher  sync.WaitGroup
@@ -58,6 +58,11 @@ type clientConn struct {
 	deadline time.Time
 	unread   atomic.Bool // a request was refused before its body was read
 }
+
+func (c *clientConn) hungUp() { c.cancel(nil) }
+
+// isInterrupted reports whether it was the end of a drain that ended ctx.
+func (c *clientConn) isInterrupted() bool { return errors.Is(context.Cause(c.ctx), errDrainEnded) }
 
 func (c *clientConn) Read(p []byte) (int, error) {
 	if len(c.ahead) == 0 {
@@ -158,6 +163,17 @@ func (s *connSet) remove(c *clientConn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.conns, c)
+}
+
+var errDrainEnded = errors.New("the drain has ended")
+
+// interruptAll ends every request, and leaves its connection open for the error.
+func (s *connSet) interruptAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for c := range s.conns {
+		c.cancel(errDrainEnded)
+	}
 }
 
 func (s *connSet) closeAll() {

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -73,8 +72,7 @@ func (x *exchange) relayPreflight() error {
 	x.query = "" // it may hold the key
 	origin, asked := x.header.Get("Origin"), map[string]bool{}
 	var allowed chat.Header
-	for _, name := range slices.Sorted(maps.Keys(x.routing.backends)) {
-		to := x.routing.backends[name]
+	for _, to := range x.routing.targets() {
 		if asked[to.client.URL.String()] {
 			continue
 		}

@@ -23,6 +23,11 @@ import (
 // statusHungUp is nginx's code for a client that left. It is only logged and counted.
 const statusHungUp = 499
 
+var errStopping = &chat.Error{
+	Status: http.StatusServiceUnavailable, Code: "shutting_down", Header: chat.Header{{Name: "Retry-After", Value: "1"}},
+	Message: "toolhoist is stopping, and the reply was not complete in time: ask again",
+}
+
 // exchange is one request to a backend's route, from its admission to the end of its reply.
 type exchange struct {
 	server  *Server
@@ -129,12 +134,14 @@ func (x *exchange) incoming() api.Incoming {
 }
 
 // fail notes why the exchange failed. Every fault of a request or a backend is a *chat.Error, so any other error is the
-// client's leaving if it has left, and otherwise the proxy's own.
+// end of a drain or the client's leaving if that has happened, and otherwise the proxy's own.
 func (x *exchange) fail(err error) {
 	failure, isExplained := errors.AsType[*chat.Error](err)
 	switch {
 	case isExplained:
 		x.failure = failure
+	case x.conn.isInterrupted():
+		x.failure = errStopping
 	case x.conn.ctx.Err() != nil:
 		x.failure = chat.Errorf(statusHungUp, "client_hung_up", "the client hung up or stopped reading")
 	default:

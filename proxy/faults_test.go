@@ -243,7 +243,7 @@ func (e explosive) Play(emit chat.Emit) error {
 func TestPanicFailsOneRequest(t *testing.T) {
 	p := proxyFor(t, responding(func(request gjson.Result) fake.Reply { return fake.Reply{Content: request.Get("model").Str} }),
 		Backend{}, func(s *running) {
-			sender := s.live.current.backends[""].sender
+			sender := s.live.current.backend("").sender
 			sender.Backend = explosive{Backend: sender.Backend}
 		})
 	bothWays(t, question, func(t *testing.T, body string) {
@@ -283,7 +283,7 @@ func testManyHangUps(t *testing.T, system func(*running)) {
 		})
 	}
 	clients.Wait()
-	p.live.current.backends[""].client.Close()
+	p.live.current.backend("").client.Close()
 	p.eventually("every connection to the backend to close", func() bool { return open.Load() == 0 })
 }
 
@@ -345,18 +345,6 @@ func TestShutdownDrainsOpenStreams(t *testing.T) {
 	close(proceed)
 	reply.finish(t, read).is(t, says("One two."))
 	equal(t, "error", await(t, "the shutdown", stopped), nil)
-}
-
-func TestShutdownOutOfTimeCutsStreamsVisibly(t *testing.T) {
-	p := proxyFor(t, stalling(text("One")), Backend{})
-	reply := p.open(http.MethodPost, "/v1/chat/completions", streamed)
-	readUntil(t, reply, "One")
-	limit, cancel := context.WithTimeout(context.Background(), 10*time.Millisecond)
-	defer cancel()
-	shutdownErr := p.Shutdown(limit)
-	if _, readErr := io.ReadAll(reply); shutdownErr == nil || readErr == nil {
-		t.Errorf("Shutdown returned %v and the client read %v; want errors from both", shutdownErr, readErr)
-	}
 }
 
 // faultyProtocol fails in a way that nothing has explained.

@@ -1,10 +1,8 @@
 package proxy
 
 import (
-	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -24,7 +22,7 @@ func (s *Server) answerOwnRoute(ctx *fasthttp.RequestCtx, path string) bool {
 	}
 	switch path {
 	case "/healthz":
-		writeStatus(ctx, true, status{Status: "ok"})
+		writeStatus(ctx, status{Status: statusOK})
 	case "/readyz":
 		s.answerReady(ctx)
 	case "/metrics":
@@ -36,15 +34,26 @@ func (s *Server) answerOwnRoute(ctx *fasthttp.RequestCtx, path string) bool {
 	return true
 }
 
-// status is the body of /healthz and /readyz.
+// The statuses of /healthz and /readyz. The first two are answered with 200.
+const (
+	statusOK         = "ok"
+	statusDegraded   = "degraded" // some models cannot be answered, and others can
+	statusDown       = "backend_down"
+	statusKeyRefused = "key_refused" // by a single backend
+	statusDraining   = "draining"
+)
+
+// status is the body of /healthz and /readyz. Its lists hold the names of models.
 type status struct {
-	Status string   `json:"status"`
-	Down   []string `json:"down,omitempty"` // models
+	Status      string   `json:"status"`
+	Down        []string `json:"down,omitempty"`
+	ReplicaDown []string `json:"replica_down,omitempty"` // while another is up
+	KeyRefused  []string `json:"key_refused,omitempty"`
 }
 
-func writeStatus(ctx *fasthttp.RequestCtx, good bool, answer status) {
+func writeStatus(ctx *fasthttp.RequestCtx, answer status) {
 	ctx.SetContentType("application/json")
-	if !good {
+	if answer.Status != statusOK && answer.Status != statusDegraded {
 		ctx.SetStatusCode(http.StatusServiceUnavailable)
 	}
 	_ = json.NewEncoder(ctx).Encode(answer) // writes to memory
@@ -59,46 +68,15 @@ type readiness struct {
 
 func (s *Server) answerReady(ctx *fasthttp.RequestCtx) {
 	if s.draining.Load() {
-		writeStatus(ctx, false, status{Status: "draining"})
+		writeStatus(ctx, status{Status: statusDraining})
 		return
 	}
 	s.ready.mu.Lock()
 	defer s.ready.mu.Unlock()
 	if time.Since(s.ready.checked) > readyLifetime {
-		s.ready.answer, s.ready.checked = s.checkBackends(), time.Now()
+		current := s.live.acquire()
+		defer current.release()
+		s.ready.answer, s.ready.checked = current.checkBackends(), time.Now()
 	}
-	writeStatus(ctx, s.ready.answer.Status == "ok", s.ready.answer)
-}
-
-// checkBackends counts any answer under 500 as up: a backend that wants a client's key is still there.
-func (s *Server) checkBackends() status {
-	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
-	defer cancel()
-	current := s.live.acquire()
-	defer current.release()
-	var (
-		checks sync.WaitGroup
-		mu     sync.Mutex
-	)
-	var down []string
-	for name, b := range current.backends {
-		checks.Go(func() {
-			code, _, err := b.client.Server(nil).Fetch(ctx, b.client.URL.API+"/models", nil)
-			if err == nil && code < http.StatusInternalServerError {
-				return
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			down = append(down, name)
-		})
-	}
-	checks.Wait()
-	answer := status{Status: "ok"}
-	if !current.ready(down) {
-		answer.Status = "backend_down"
-	}
-	if current.routes != nil {
-		answer.Down = slices.Sorted(slices.Values(down))
-	}
-	return answer
+	writeStatus(ctx, s.ready.answer)
 }

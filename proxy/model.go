@@ -36,6 +36,7 @@ func newModel(name string, b *Backend, to *connection, log zerolog.Logger) (*tur
 	}
 	return &turn.Model{
 		Name:   name,
+		Server: to.client.URL.String(),
 		Sender: sender,
 		Policy: reply.Policy{
 			Strict: b.Strict, ThinkOpen: b.ThinkOpen, MinConfidence: b.MinConfidence,

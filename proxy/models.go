@@ -23,7 +23,7 @@ func (x *exchange) checkModel(name string) error {
 func (x *exchange) models() ([]gjson.Result, error) {
 	var list gjson.Result
 	var err error
-	if only := x.routing.backends[""]; only != nil {
+	if only := x.routing.backend(""); only != nil {
 		list, err = x.fetchModels(only, only.client.URL.API+"/models")
 	} else {
 		list, err = x.configuredModels("")
@@ -35,7 +35,7 @@ func (x *exchange) models() ([]gjson.Result, error) {
 // Where that fails, as most servers lack the route of one model, its plain list answers.
 func (x *exchange) modelsAsAsked() (gjson.Result, error) {
 	_, name, _ := strings.Cut(pathOf(x.http), "/models/")
-	only := x.routing.backends[""]
+	only := x.routing.backend("")
 	if only == nil {
 		return x.configuredModels(name)
 	}

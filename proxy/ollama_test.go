@@ -236,6 +236,6 @@ func TestOllamasClientsListTheModelsOfOtherBackends(t *testing.T) {
 
 		// Whoever probes this proxy must not take it for Ollama.
 		outer := serve(t, Config{Backend: Backend{URL: p.origin}})
-		equal(t, "the kind", string(outer.live.current.backends[""].profiles.Kind(nil)), "unknown")
+		equal(t, "the kind", string(outer.live.current.backend("").profiles.Kind(nil)), "unknown")
 	}
 }

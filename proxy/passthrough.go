@@ -19,6 +19,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/turn"
 )
 
 // smallBody is the size up to which a reply of known length is sent whole, so that it keeps its Content-Length.
@@ -29,7 +30,7 @@ func (x *exchange) passThrough() error {
 	if x.http.IsConnect() {
 		return chat.Errorf(http.StatusMethodNotAllowed, "invalid_request", "toolhoist is not a forward proxy")
 	}
-	to := x.routing.backends[""]
+	to := x.routing.backend("")
 	if to == nil {
 		if x.asksForModels() {
 			return x.listModels()
@@ -39,15 +40,25 @@ func (x *exchange) passThrough() error {
 			return err
 		}
 	}
-	response, err := x.forward(to, x.body)
+	response, err := x.forward(to.among.spread(pathOf(x.http), to), x.body)
 	if err != nil {
 		return err
 	}
 	return x.relayResponse(to, response)
 }
 
-// forward sends a body to the backend under the client's own method, path and headers.
+// forward sends a body under the client's own method, path and headers. If the backend is down, it tries the other replicas.
 func (x *exchange) forward(to *target, body []byte) (*upstream.Response, error) {
+	response, err := x.forwardTo(to, body)
+	for _, other := range to.among.all {
+		if other != to && turn.FailureReason(err) == turn.Down {
+			response, err = x.forwardTo(other, body)
+		}
+	}
+	return response, err
+}
+
+func (x *exchange) forwardTo(to *target, body []byte) (*upstream.Response, error) {
 	path, err := x.targetOn(to.client.URL)
 	if err != nil {
 		return nil, err
@@ -113,7 +124,7 @@ func (x *exchange) targetOn(base endpoint.URL) (string, error) {
 func (x *exchange) chooseBackend() (*target, error) {
 	routes := x.routing.routes
 	name, rename := x.namedModel()
-	to := x.routing.backends[name]
+	to := x.routing.backend(name)
 	switch {
 	case name == "":
 		return nil, chat.Errorf(http.StatusNotFound, "model_not_found",

@@ -55,13 +55,14 @@ func (x *exchange) complete(request *chat.Request, encoder api.Encoder) (chat.St
 	x.request, request.Memory = request, &x.memory
 	x.memory.arrived(x.body)
 	if x.routing.routes != nil {
-		request.Header = upstream.MeantFor(x.routing.serverOf(request.Model), request.Header)
+		request.Header = upstream.MeantFor(x.routing.serversOf(request.Model), request.Header)
 	}
 	x.beginTrace()
 	if x.trace != nil {
 		x.trace.Decoded(request)
 	}
-	stream, err := x.routing.entry.Answer(x.ctx, request, turn.Terms{Observer: observer{x.server.metrics, &x.memory, x.trace}})
+	terms := turn.Terms{Observer: observer{x.server.metrics, &x.memory, x.trace}, Caller: x.keyName()}
+	stream, err := x.routing.entry.Answer(x.ctx, request, terms)
 	if failure, ok := errors.AsType[*chat.Error](err); ok {
 		if late, can := encoder.(api.LateFailer); can && late.FailsInStream(failure) {
 			return failedStream{err: err}, nil

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
@@ -83,7 +85,7 @@ func (l *liveRouting) stop() {
 // retain counts the server as the routing's first user, and the routing as a user of each connection.
 func (c *routing) retain() {
 	c.users.Add(1)
-	for _, to := range c.backends {
+	for _, to := range c.targets() {
 		to.users.Add(1)
 	}
 }
@@ -96,14 +98,17 @@ func (c *routing) release() {
 
 // start begins what runs in the background, and close ends it.
 func (c *routing) start() {
-	for _, to := range c.backends {
+	for _, to := range c.targets() {
 		to.firstProbe.Do(func() { to.profiles.ProbeAtStart(to.model, to.sender.WithThinking) })
 		to.warmer.start()
+		if len(to.among.all) > 1 {
+			to.health.Poll()
+		}
 	}
 }
 
 func (c *routing) close() {
-	for _, to := range c.backends {
+	for _, to := range c.targets() {
 		to.warmer.stop()
 		if to.users.Add(-1) == 0 {
 			to.profiles.Close()
@@ -124,20 +129,24 @@ type connection struct {
 	own      ownRoutes
 	health   *route.Health
 
+	// What /readyz last saw: when the backend took its key, and the status of its list of models then.
+	keyAccepted   time.Time
+	listingStatus int
+
 	settings   Backend
 	users      atomic.Int64
 	firstProbe sync.Once
 }
 
-func (c *routing) connect(name string, url endpoint.URL, b Backend) *connection {
-	if old := c.earlier[name]; old != nil {
+func (c *routing) connect(name string, url endpoint.URL, b Backend, log zerolog.Logger) *connection {
+	for _, old := range cmp.Or(c.earlier[name], &replicas{}).all {
 		was := &old.settings
-		if was.URL == b.URL && was.Model == b.Model && was.Key == b.Key && was.TLS == b.TLS && was.Timeout == b.Timeout {
+		isAskedAlike := was.Model == b.Model && was.Key == b.Key && was.TLS == b.TLS && was.Timeout == b.Timeout
+		if old.client.URL == url && isAskedAlike {
 			return old.connection
 		}
 	}
 	client := upstream.New(url, b.Key, b.TLS, cmp.Or(b.Timeout, 10*time.Minute))
-	log := c.logFor(name)
 	return &connection{
 		client: client, profiles: backend.NewProfiles(client.Server, log),
 		health: route.NewHealth(client.Server(nil), cooldown, log), settings: b,

@@ -21,7 +21,7 @@ func TestReloadLeavesOpenStreamsAlone(t *testing.T) {
 		push(w, text(" two."), ending)
 	}), Backend{})
 	reply := p.open(http.MethodPost, "/v1/chat/completions", streamed)
-	read, old := readUntil(t, reply, "One"), p.live.current.backends[""]
+	read, old := readUntil(t, reply, "One"), p.live.current.backend("")
 
 	equal(t, "error", p.Reload(Config{Models: map[string]Backend{"m": {URL: serveBackend(t, member("New."))}}}), nil)
 	p.ask(question).is(t, says("New."))
@@ -38,7 +38,7 @@ func TestReloadLeavesOpenStreamsAlone(t *testing.T) {
 
 func TestAnOpenSocketFollowsAReloadAndLetsTheOldBackendGo(t *testing.T) {
 	p := proxyFor(t, member("Old."), Backend{})
-	c, old := p.socket(), p.live.current.backends[""]
+	c, old := p.socket(), p.live.current.backend("")
 	equal(t, "error", p.Reload(Config{Backend: Backend{URL: serveBackend(t, member("New."))}}), nil)
 	p.eventually("the old backend to be closed", func() bool { return old.users.Load() == 0 })
 	c.create()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/toolhoist/toolhoist/internal/backend/endpoint"
 	"github.com/toolhoist/toolhoist/internal/route"
 	"github.com/toolhoist/toolhoist/internal/send"
 	"github.com/toolhoist/toolhoist/internal/turn"
@@ -20,22 +20,23 @@ import (
 // routing holds who answers under each model's name, as one configuration has it. It does not change once it is built.
 type routing struct {
 	entry    turn.Answerer
-	routes   route.Table        // nil with a single backend
-	backends map[string]*target // by the model's name, which is empty for a single backend
+	routes   route.Table          // nil with a single backend
+	backends map[string]*replicas // by the model's name, which is empty for a single backend
 
 	users atomic.Int64 // open requests, and the server while this is its current routing
 	whole *routing     // set in a part that only has made, whose users are the whole's
 
 	config   *Config
-	earlier  map[string]*target // while building: the backends before a reload
-	building []string           // the names that are being built, outermost first
-	referred map[string]bool    // the names that are another's fallback or member
+	earlier  map[string]*replicas // while building: the backends before a reload
+	building []string             // the names that are being built, outermost first
+	referred map[string]bool      // the names that are another's fallback or member
 }
 
-// target is the backend behind one model's name.
+// target is one backend behind a model's name.
 type target struct {
 	*connection
-	model string // the name on the backend; empty if it is the client's
+	among *replicas // it is one of them
+	model string    // the name on the backend; empty if it is the client's
 
 	sender    *send.Sender
 	translate string
@@ -46,7 +47,7 @@ type target struct {
 
 // buildRouting takes over from old, if that is not nil, the connections that have not changed.
 func buildRouting(config *Config, old *routing) (*routing, error) {
-	c := &routing{config: config, backends: map[string]*target{}, referred: map[string]bool{}}
+	c := &routing{config: config, backends: map[string]*replicas{}, referred: map[string]bool{}}
 	if old != nil {
 		c.earlier = old.backends
 	}
@@ -56,9 +57,30 @@ func buildRouting(config *Config, old *routing) (*routing, error) {
 	return c, err
 }
 
+// backend returns a backend of a model, the same one for as long as that is alive. It is nil for a quorum or an unknown name.
+func (c *routing) backend(name string) *target {
+	if listed := c.backends[name]; listed != nil {
+		return listed.firstAlive(0)
+	}
+	return nil
+}
+
+// targets yields every backend, with its model's name.
+func (c *routing) targets() iter.Seq2[string, *target] {
+	return func(yield func(string, *target) bool) {
+		for _, name := range slices.Sorted(maps.Keys(c.backends)) {
+			for _, to := range c.backends[name].all {
+				if !yield(name, to) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // only returns the part of the routing that answers under some names. Their fallbacks and members still answer for them.
 func (c *routing) only(names []string) *routing {
-	part := &routing{routes: route.Table{}, backends: map[string]*target{}, whole: c, config: c.config}
+	part := &routing{routes: route.Table{}, backends: map[string]*replicas{}, whole: c, config: c.config}
 	for _, name := range names {
 		if named := c.routes[name]; named != nil {
 			part.routes[name] = named
@@ -71,20 +93,20 @@ func (c *routing) only(names []string) *routing {
 	return part
 }
 
-// serverOf returns the origin of the server that a client means its credentials for when it asks for a model. For a quorum
-// that is the one server of all its members. It is empty if there is none.
-func (c *routing) serverOf(model string) (origin string) {
-	if to := cmp.Or(c.whole, c).backends[model]; to != nil {
-		return to.client.URL.Origin()
+// serversOf returns the origins of the servers that a client means its credentials for when it asks for a model. For a quorum
+// they are those that all its members have. It is empty if they differ.
+func (c *routing) serversOf(model string) (origins string) {
+	if listed := cmp.Or(c.whole, c).backends[model]; listed != nil {
+		return listed.origins()
 	}
 	for i, member := range c.config.Quorums[model].Members {
-		if own := c.serverOf(member); i == 0 {
-			origin = own
-		} else if own != origin {
+		if own := c.serversOf(member); i == 0 {
+			origins = own
+		} else if own != origins {
 			return ""
 		}
 	}
-	return origin
+	return origins
 }
 
 // buildEntry returns the one backend's model, or else the table of all.
@@ -132,7 +154,7 @@ func (c *routing) logFor(name string) zerolog.Logger {
 }
 
 func (c *routing) addModel(name string, b Backend) (turn.Answerer, error) {
-	url, err := endpoint.Parse(b.URL)
+	urls, err := b.urls()
 	if err != nil {
 		return nil, &ConfigError{name, "backend", err.Error()}
 	}
@@ -140,28 +162,36 @@ func (c *routing) addModel(name string, b Backend) (turn.Answerer, error) {
 		mistake.Model = name
 		return nil, mistake
 	}
-	connected := c.connect(name, url, b)
-	own, err := newModel(name, &b, connected, c.logFor(name))
-	if err != nil {
-		return nil, err
+	model := &route.Model{Alias: cmp.Or(b.Model, name)}
+	c.backends[name] = &replicas{}
+	for _, url := range urls {
+		log := c.logFor(name)
+		if len(urls) > 1 {
+			log = log.With().Stringer("replica", url).Logger()
+		}
+		to := &target{
+			connection: c.connect(name, url, b, log), among: c.backends[name], model: model.Alias,
+			translate: cmp.Or(b.Translate, translateAuto), failsOver: b.Fallback != "" || b.FirstTokenTimeout > 0 || len(urls) > 1,
+		}
+		own, err := newModel(name, &b, to.connection, log)
+		if err != nil {
+			return nil, err
+		}
+		to.sender = own.Sender
+		to.warmer, err = newWarmer(name, &b, to, log)
+		if err != nil {
+			return nil, err
+		}
+		to.among.all = append(to.among.all, to)
+		model.Replicas = append(model.Replicas, &route.Replica{Model: own, Health: to.health, Slots: b.Slots})
 	}
-	model := &route.Model{Own: own, Alias: cmp.Or(b.Model, name), Health: connected.health}
 	switch {
 	case b.Fallback == "":
 	case name == "":
 		return nil, &ConfigError{name, "fallback", "it needs a list of models"}
 	default:
 		model.Fallback, err = c.member(name, "fallback", b.Fallback)
-		if err != nil {
-			return nil, err
-		}
 	}
-	to := &target{
-		connection: connected, model: model.Alias, sender: own.Sender,
-		translate: cmp.Or(b.Translate, translateAuto), failsOver: b.Fallback != "" || b.FirstTokenTimeout > 0,
-	}
-	c.backends[name] = to
-	to.warmer, err = newWarmer(name, &b, to, own.Log)
 	return model, err
 }
 

@@ -119,19 +119,47 @@ func (s *Server) Serve(listener net.Listener) error {
 	return s.http.Serve(watched)
 }
 
-// Shutdown stops accepting requests and waits for the open ones. When ctx ends first, it cuts them and returns ctx's error.
+// Shutdown stops accepting requests and waits for the open ones. When ctx ends first, it ends them with an error, gives
+// that a second to go out, and returns ctx's error.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.draining.Store(true)
 	select {
 	case <-time.After(s.drainDelay):
 	case <-ctx.Done():
 	}
-	err := s.http.ShutdownWithContext(ctx)
+	err := s.drain(ctx)
 	s.conns.closeAll()
 	s.recorder.stop()
 	s.store.Close()
 	s.live.stop()
 	return err
+}
+
+// farewellTime is how long the clients whose requests a drain has ended may take to read that.
+const farewellTime = time.Second
+
+// drain returns once every connection has closed, or a little after ctx has ended.
+func (s *Server) drain(ctx context.Context) error {
+	waiting, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	drained := make(chan error, 1)
+	go func() { drained <- s.http.ShutdownWithContext(waiting) }()
+	select {
+	case err := <-drained:
+		return err
+	case <-ctx.Done():
+	}
+	wasBusy := s.requests.used.Load() > 0
+	if wasBusy {
+		s.conns.interruptAll()
+		defer time.AfterFunc(farewellTime, giveUp).Stop()
+	} else {
+		giveUp()
+	}
+	if err := <-drained; err == nil && !wasBusy {
+		return nil
+	}
+	return ctx.Err()
 }
 
 // handleUnreadable answers a request that fasthttp could not parse.

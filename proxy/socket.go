@@ -70,12 +70,15 @@ func (s *socket) serve() {
 
 // closeWhenDue closes a socket that is between responses, if the server is stopping, its key is revoked or it has long been idle.
 func (s *socket) closeWhenDue() {
-	stopping, draining := s.opening.http.Done(), false
+	stopping, ended, draining := s.opening.http.Done(), s.opening.conn.ctx.Done(), false
 	for {
 		idle, why := false, "toolhoist is stopping"
 		select {
-		case <-s.opening.conn.ctx.Done():
-			return
+		case <-ended:
+			if !s.opening.conn.isInterrupted() {
+				return
+			}
+			ended, draining = nil, true // each response is still to say that it was ended
 		case <-stopping:
 			stopping, draining = nil, true
 		case <-s.settled:
@@ -202,7 +205,7 @@ func (s *socket) answer(t *socketTurn) error {
 	if err != nil {
 		return err
 	}
-	if to := t.routing.backends[creation.Request.Model]; to != nil && to.translate == translateNever {
+	if to := t.routing.backend(creation.Request.Model); to != nil && to.translate == translateNever {
 		return notOnSocket()
 	}
 	s.markRunning(t, creation)

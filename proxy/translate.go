@@ -61,11 +61,11 @@ func (x *exchange) serveChat() error {
 
 // backendOfBody returns the one backend, or else that of the body's model. It is nil for a quorum or an unknown name.
 func (x *exchange) backendOfBody() *target {
-	if only := x.routing.backends[""]; only != nil {
+	if only := x.routing.backend(""); only != nil {
 		return only
 	}
 	name, _ := x.namedModel()
-	return x.routing.backends[name]
+	return x.routing.backend(name)
 }
 
 // bodyFor returns the request's body with the model under the name that its backend knows.

@@ -32,7 +32,7 @@ func (x *exchange) serveSocket() error {
 	}
 	header := withJSONBody(x.header).Without(func(name string) bool { return strings.HasPrefix(name, "Sec-Websocket-") })
 	x.header = header
-	if to := x.routing.backends[""]; to != nil && x.backendKeepsRoute(to) {
+	if to := x.routing.backend(""); to != nil && x.backendKeepsRoute(to) {
 		return notOnSocket()
 	}
 	batch := &batchWriter{to: x.conn}

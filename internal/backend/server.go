@@ -80,14 +80,10 @@ func (s Server) probeable(ctx context.Context, kind Kind, configured string) []s
 // Responds reports whether the server answers a short request of the proxy's own for the request's model. A refusal is an
 // answer. Nothing else is taken from the request, which may be what made the server fail.
 func (s Server) Responds(ctx context.Context, r *chat.Request) bool {
-	var err error
 	if r.Native != nil { // without that client's options, Ollama would load the model anew
-		_, err = s.Models(ctx)
-	} else {
-		err = s.tryRunning(ctx, Sample(r.Model, ""))
+		return s.IsUp(ctx)
 	}
-	failed, answered := errors.AsType[*StatusError](err)
-	return err == nil || answered && failed.Status < http.StatusInternalServerError
+	return isAnswer(s.tryRunning(ctx, Sample(r.Model, "")))
 }
 
 func idsOf(list gjson.Result) (names []string) {

@@ -192,8 +192,12 @@ func listenAddress(typed string) string {
 
 func (s *service) announce(config *proxy.Config, address net.Addr, base string) {
 	line := config.Log.Info().Str("url", base).Str("version", currentVersion())
-	if url, err := endpoint.Parse(s.Backend.URL); err == nil {
-		line.Stringer("backend", url)
+	if listed := settings.Names(s.Backend.URL); len(listed) > 0 {
+		for i, typed := range listed {
+			url, _ := endpoint.Parse(typed) // the server has taken it
+			listed[i] = url.String()
+		}
+		line.Str("backend", strings.Join(listed, ","))
 	} else {
 		line.Int("models", len(config.Models)+len(config.Quorums))
 	}

@@ -20,7 +20,7 @@ const (
 	probeTimeout    = 2 * time.Minute
 )
 
-// Health knows whether a backend is dead, so that callers need not each wait to find out. One caller's failure may be the
+// Health knows whether a backend is dead or full, so that callers need not each wait to find out. One caller's failure may be the
 // fault of that request, so it is only a reason to probe: the backend is dead while the proxy's own request fails too.
 // It is safe for concurrent use.
 type Health struct {
@@ -31,7 +31,10 @@ type Health struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 	watching sync.Mutex // held by the one goroutine that probes
-	dead     atomic.Bool
+	polling  sync.Once
+
+	failing, absent atomic.Bool  // as the probes and the polls have found
+	slots, open     atomic.Int64 // what the server says that it takes at once, and the turns that are there now
 }
 
 // NewHealth returns the health of a server that counts as alive. Two probes of it are at least pause apart. It must be closed.
@@ -45,7 +48,39 @@ func NewHealth(server backend.Server, pause time.Duration, log zerolog.Logger) *
 func (h *Health) Close() { h.stop() }
 
 // Dead reports whether the backend is to be skipped.
-func (h *Health) Dead() bool { return h.dead.Load() }
+func (h *Health) Dead() bool { return h.failing.Load() || h.absent.Load() }
+
+// Poll keeps asking in the background whether the server is there, so that no caller has to find that it is not. Whenever the
+// server comes up, it also asks for the number of its slots. Later calls do nothing.
+func (h *Health) Poll() {
+	h.polling.Do(func() {
+		go func() {
+			for knowsSlots := false; h.ctx.Err() == nil; h.rest() {
+				knowsSlots = h.pollOnce(knowsSlots)
+			}
+		}()
+	})
+}
+
+func (h *Health) pollOnce(knewSlots bool) (knowsSlots bool) {
+	ctx, cancel := context.WithTimeout(h.ctx, defaultPatience)
+	defer cancel()
+	isUp := h.server.IsUp(ctx)
+	h.note(&h.absent, !isUp)
+	if !isUp || knewSlots {
+		return isUp
+	}
+	slots, answered := h.server.Slots(ctx)
+	h.slots.Store(int64(slots))
+	return answered
+}
+
+func (h *Health) rest() {
+	select {
+	case <-h.ctx.Done():
+	case <-time.After(h.pause):
+	}
+}
 
 // Suspect takes a request that failed, and probes its model in the background until that answers. patience is how long a
 // probe may take before the backend counts as dead.
@@ -61,11 +96,8 @@ func (h *Health) Suspect(r *chat.Request, patience time.Duration) {
 		defer h.watching.Unlock()
 		for alive := false; !alive && h.ctx.Err() == nil; {
 			alive = h.probe(sample, cmp.Or(patience, defaultPatience))
-			h.note(alive)
-			select {
-			case <-h.ctx.Done():
-			case <-time.After(h.pause):
-			}
+			h.note(&h.failing, !alive)
+			h.rest()
 		}
 	}()
 }
@@ -83,19 +115,21 @@ func (h *Health) probe(sample *chat.Request, patience time.Duration) (alive bool
 	case alive = <-result:
 		return alive
 	case <-time.After(patience):
-		h.note(false)
+		h.note(&h.failing, true)
 		return <-result
 	}
 }
 
-func (h *Health) note(alive bool) {
+func (h *Health) note(fault *atomic.Bool, isPresent bool) {
 	if h.ctx.Err() != nil {
 		return
 	}
-	switch wasDead := h.dead.Swap(!alive); {
-	case alive && wasDead:
+	wasDead := h.Dead()
+	fault.Store(isPresent)
+	switch isDead := h.Dead(); {
+	case wasDead && !isDead:
 		h.log.Info().Msg("the backend answers again")
-	case !alive && !wasDead:
+	case isDead && !wasDead:
 		h.log.Warn().Msg("skipping the backend until it answers again")
 	}
 }

@@ -1,4 +1,5 @@
-// Package route says which model answers a turn: the one that the request names, its fallback, or a quorum of several.
+// Package route says which model answers a turn: the one that the request names, on one of its replicas, or its
+// fallback, or a quorum of several.
 package route
 
 import (

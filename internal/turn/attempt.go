@@ -42,8 +42,9 @@ func (t *turn) begin() (*attempt, error) {
 	}
 	if observer := t.terms.Observer; observer != nil {
 		a.observer = observer.Begin(
-			Attempt{Model: m.Name, Purpose: string(t.step), Request: r, Policy: &m.Policy, Forced: asked.Forced},
+			Attempt{Model: m.Name, Server: m.Server, Purpose: string(t.step), Request: r, Policy: &m.Policy, Forced: asked.Forced},
 		)
+		r = a.observer.Outgoing(r)
 	}
 
 	sent, err := t.session.Send(a.ctx, r, send.Options{

@@ -14,7 +14,7 @@ type step string
 
 const (
 	end          step = "end"           // the outcome that stands is the turn's
-	handOver     step = "hand_over"     // the model's fallback answers
+	handOver     step = "hand_over"     // another replica, or the model's fallback, answers
 	first        step = "first"         // the client's own request
 	underSchema  step = "under_schema"  // again, under a grammar that makes the call readable
 	rawText      step = "raw_text"      // again, past the server's own call parser
@@ -27,6 +27,7 @@ type state struct {
 	// The settings.
 	retries     int
 	hasFallback bool
+	hasReplica  bool // which takes over after a failure, and only then
 	mayFollowUp bool // for this request
 
 	// The client's request.
@@ -62,7 +63,8 @@ func next(s state, o outcome) step {
 	if remedy := remedyFor(s, o); remedy != end && s.allows(remedy) {
 		return remedy
 	}
-	if s.hasFallback && fallbackMayAnswer(s, o) {
+	hasSuccessor := s.hasFallback || s.hasReplica && o.failure != nil
+	if hasSuccessor && fallbackMayAnswer(s, o) {
 		return handOver
 	}
 	return end

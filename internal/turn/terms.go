@@ -22,6 +22,10 @@ type Terms struct {
 	Observer     Observer
 	Budget       Budget
 	FallbackText FallbackText
+	// Caller is the name of the client's key, if it has one.
+	Caller string
+	// HasReplica says that another backend of the model takes the turn if this one fails, which then ends with a *HandOver.
+	HasReplica bool
 }
 
 // Budget is a turn's one count and one deadline. A fallback takes both over from the model that failed.
@@ -39,6 +43,7 @@ type Observer interface {
 // Attempt is one request of a turn to a model.
 type Attempt struct {
 	Model   string // its configured name; empty for a single backend
+	Server  string // the base URL of its backend
 	Purpose string // a fixed word: "first", or the remedy
 	Request *chat.Request
 	Policy  *reply.Policy
@@ -47,6 +52,8 @@ type Attempt struct {
 
 // AttemptObserver sees one attempt.
 type AttemptObserver interface {
+	// Outgoing returns the request as it is to be sent, which may be a copy with other headers.
+	Outgoing(*chat.Request) *chat.Request
 	// Hear takes a raw event. Its error ends the reply.
 	Hear(*chat.Event) error
 	// ReadAs is called once the reply has started.
@@ -55,7 +62,7 @@ type AttemptObserver interface {
 	End(error)
 }
 
-// HandOver is the error with which a model that has a fallback leaves the turn to it. It comes from Answer or from Play, and
+// HandOver is the error with which a model leaves the turn to a replica or its fallback. It comes from Answer or from Play, and
 // never after prose or a call.
 type HandOver struct {
 	Reason  string

@@ -21,6 +21,7 @@ import (
 // Model is one model with its settings. It is an Answerer, is safe for concurrent use, and must not be copied.
 type Model struct {
 	Name   string // in the configuration; empty for a single backend
+	Server string // the base URL of its backend
 	Sender *send.Sender
 	Policy reply.Policy
 
@@ -43,7 +44,7 @@ type Model struct {
 func (m *Model) Answer(ctx context.Context, r *chat.Request, terms Terms) (chat.Stream, error) {
 	terms.FallbackText = terms.FallbackText.Or(m.FallbackText)
 	t := &turn{model: m, ctx: ctx, request: r, terms: terms, session: m.Sender.Begin(r), step: first}
-	t.forcible, t.out.holdsHead = m.FollowUp.tools(r, m.Policy.Guarded), m.HasFallback
+	t.forcible, t.out.holdsHead = m.FollowUp.tools(r, m.Policy.Guarded), m.HasFallback || terms.HasReplica
 	t.ask()
 	if t.attempt == nil {
 		return nil, t.conclude()
@@ -140,7 +141,7 @@ func (t *turn) decide() {
 	r, budget, said := t.request, t.terms.Budget, t.out.choice(0)
 	t.step = next(state{
 		retries: t.model.Retries, hasFallback: t.model.HasFallback, mayFollowUp: len(t.forcible) > 0,
-		hasTools: len(r.Tools) > 0, wantsCalls: r.WantsCalls(), demandsCall: r.ToolChoice.Required,
+		hasReplica: t.terms.HasReplica, hasTools: len(r.Tools) > 0, wantsCalls: r.WantsCalls(), demandsCall: r.ToolChoice.Required,
 		tokenLimit: r.TokenLimit, severalChoices: r.Choices > 1,
 		spent: budget.Spent, late: budget.Spent > 0 && !time.Now().Before(budget.Deadline), last: t.last,
 		begun: t.out.begun, spoke: said.spoke, called: said.called,

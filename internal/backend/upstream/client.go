@@ -90,6 +90,9 @@ func (c *Client) exchange(ctx context.Context, over *conn, request *Request) (*R
 		r.Close()
 		return nil, errors.Join(err, writeErr)
 	}
+	if c.isStranger(request.Header) {
+		r.raw.Header.DelAllCookies()
+	}
 	r.reusable = writeErr == nil && !r.raw.ConnectionClose()
 	return r, nil
 }

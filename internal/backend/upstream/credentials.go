@@ -11,16 +11,18 @@ import (
 // and it is never sent on.
 const addresseeField = ":addressee"
 
-// MeantFor returns a caller's headers with a note that they were written for the server at one origin, or for none if that is
-// empty. Any other server that gets the request, as a fallback does, gets it without the caller's credentials.
-func MeantFor(origin string, header chat.Header) chat.Header {
-	return append(slices.Clip(header), chat.HeaderField{Name: addresseeField, Value: origin})
+// MeantFor returns a caller's headers with a note that they were written for the servers at some origins, with spaces
+// between. Any other server that gets the request, as a fallback does, gets it without the caller's credentials, and can set
+// no cookie, which the caller would send to those.
+func MeantFor(origins string, header chat.Header) chat.Header {
+	return append(slices.Clip(header), chat.HeaderField{Name: addresseeField, Value: origins})
 }
 
 // isStranger reports whether headers were written for a server other than this one.
 func (c *Client) isStranger(header chat.Header) bool {
+	isOwn := func(origin string) bool { return strings.EqualFold(origin, c.URL.Origin()) }
 	return slices.ContainsFunc(header, func(field chat.HeaderField) bool {
-		return field.Name == addresseeField && !strings.EqualFold(field.Value, c.URL.Origin())
+		return field.Name == addresseeField && !slices.ContainsFunc(strings.Fields(field.Value), isOwn)
 	})
 }
 
