@@ -89,7 +89,7 @@ func (h *Health) Suspect(r *chat.Request, patience time.Duration) {
 		return
 	}
 	sample := &chat.Request{Model: strings.Clone(r.Model)}
-	if r.Native != nil {
+	if r.Native != nil && r.Native.Messages != "" { // a client of Ollama's API
 		sample.Native = &chat.Native{}
 	}
 	go func() {

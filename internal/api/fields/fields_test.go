@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/ollama"
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/store"
 )
 
 var update = flag.Bool("update", false, "rewrite the reference from the table")
@@ -77,11 +79,14 @@ const (
 
 func codecs(t *testing.T) map[fields.Protocol]codec {
 	t.Helper()
-	store := responses.NewStore(1<<20, time.Minute)
-	t.Cleanup(store.Close)
+	kept, err := responses.OpenStore("memory", store.Limits{Bytes: 1 << 20, Lifetime: time.Minute}, zerolog.Nop())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(kept.Close)
 	return map[fields.Protocol]codec{
 		fields.Responses: {
-			responses.Protocol{Store: store},
+			responses.Protocol{Store: kept},
 			`{"model":"m","input":"Hi","tools":[{"type":"function","name":"a"}],"reasoning":{},"text":{}}`,
 			map[string]string{
 				"model": `"n"`, "input": other, "instructions": `"Be brief."`, "parallel_tool_calls": "false", "stream": "true",
@@ -183,7 +188,7 @@ func TestUnknownFieldsPass(t *testing.T) {
 	for protocol, c := range codecs(t) {
 		for name, passes := range map[string]bool{
 			"cache_salt": true, "chat_template_kwargs": true, "min_p": true, "of_next_year": true,
-			"n": false, "functions": false, // these would change the form of the reply
+			"n": false, "functions": false, "Model": false, // these would change the form of the reply
 		} {
 			got, err := c.translate(name, `{"a":1}`)
 			if err != nil || strings.Contains(got, `"`+name+`":{"a":1}`) != passes {

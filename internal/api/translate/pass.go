@@ -2,6 +2,7 @@ package translate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -26,7 +27,9 @@ var sampling = []string{
 // Pass hands on the fields of a request that its protocol's codec has no use for, since the backend may have.
 func (r *Request) Pass(root *Value, protocol fields.Protocol) {
 	for _, m := range root.allMembers() {
-		if !protocol.Passes(m.key) || slices.Contains(shaping, m.key) {
+		// Servers that are written in Go read "Model" as "model".
+		isShaping := slices.ContainsFunc(shaping, func(name string) bool { return strings.EqualFold(name, m.key) })
+		if isShaping || !protocol.Passes(m.key) {
 			continue
 		}
 		r.pass(m)
