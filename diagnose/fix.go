@@ -19,6 +19,8 @@ type needs struct {
 	render    bool // show the tools to the model
 	parse     bool // read its calls
 	reasoning bool // separate its reasoning
+	schema    bool // make a grammar of the tools' schemas
+	stream    bool // take tools in a stream
 
 	modelReasons bool   // whether or not the server separated that
 	parserInUse  string // Ollama's
@@ -27,7 +29,14 @@ type needs struct {
 func (n needs) calls() bool { return n.accept || n.render || n.parse }
 
 func fixFor(kind backend.Kind, f family, model string, n needs) *serverFix {
-	if !n.calls() && !n.reasoning {
+	switch {
+	case n.schema:
+		return &serverFix{Advice: "It can make no grammar of a tool's schema. In the tools, " +
+			"put each \"pattern\" between ^ and $, remove a large \"maxLength\" or \"maxItems\", and check each " +
+			"\"type\" and \"$ref\"."}
+	case n.stream:
+		return &serverFix{Advice: "This version takes tools only in a request that is not streamed. Upgrade it."}
+	case !n.calls() && !n.reasoning:
 		return nil
 	}
 	switch kind {

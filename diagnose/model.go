@@ -31,6 +31,8 @@ type modelTest struct {
 	syntax   *parsers.Syntax // what the template shows of how the model writes
 	verdict  verdict
 
+	distortions []backend.Distortion // of its logprobs
+
 	raw, proxied  *runner
 	proxySettings proxy.Backend
 	evidence      *reply // what the verdict rests on
@@ -77,6 +79,9 @@ func (m *modelTest) addServerChecks() {
 	}
 	if m.target.identity.Kind == backend.Ollama && !m.target.options.Quick {
 		add(contextCheck)
+	}
+	if !m.target.options.Quick && !m.raw.silent && m.findDistortions() {
+		add(logprobsCheck)
 	}
 }
 

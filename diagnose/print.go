@@ -171,6 +171,9 @@ func (p printer) verdict(r *report) {
 	if r.Caution != "" {
 		p.remedy("Long conversations:", r.Caution, "")
 	}
+	if r.Confidence != "" {
+		p.remedy("Under --min-confidence:", r.Confidence, "")
+	}
 	if r.ServerFix != nil {
 		p.remedy("On the server (not tested):", r.ServerFix.Advice, strings.Join(r.ServerFix.Lines, "\n"))
 	}

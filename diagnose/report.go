@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/backend"
+	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
 // reportVersion changes when a field of the JSON report is removed or changes its meaning.
@@ -50,6 +51,7 @@ type report struct {
 	Summary    string        `json:"summary,omitempty"`
 	Evidence   string        `json:"evidence,omitempty"`
 	Caution    string        `json:"caution,omitempty"`
+	Confidence string        `json:"confidence_caution,omitempty"`
 	ServerFix  *serverFix    `json:"server_fix,omitempty"`
 	ProxyFixes bool          `json:"proxy_fixes"`
 	Serve      string        `json:"serve_command,omitempty"`
@@ -122,7 +124,7 @@ func (m *modelTest) report() *report {
 	r.Remedy = m.findRemedy()
 	m.reportProxy(r)
 	m.explain(r)
-	r.Caution = m.contextCaution()
+	r.Caution, r.Confidence = m.contextCaution(), m.confidenceCaution()
 	r.ServerFix = fixFor(m.target.identity.Kind, m.family(), r.Model, m.needs())
 	m.explainProtocol(r)
 	return r
@@ -151,6 +153,10 @@ func (m *modelTest) needs() needs {
 		render:    m.raw.outcomes[promptCheck].fault == toolsDropped,
 		parse:     deciding.fault == leaked || deciding.fault == swallowed || deciding.reply.parserFailed(),
 		reasoning: slices.ContainsFunc(m.raw.replies, func(r *reply) bool { return r.text.reasoningInContent }),
+	}
+	if deciding.fault == refused {
+		refusal := chat.BackendError(deciding.reply.Status, deciding.reply.Body)
+		n.schema, n.stream = backend.RefusesSchema(refusal), backend.RefusesStreamedTools(refusal)
 	}
 	n.modelReasons = slices.ContainsFunc(m.raw.replies, (*reply).reasons) ||
 		m.proxied != nil && slices.ContainsFunc(m.proxied.replies, (*reply).reasons)

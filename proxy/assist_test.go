@@ -321,7 +321,8 @@ func TestRefusedLogprobsAreNotAskedForAgain(t *testing.T) {
 	for _, request := range backend.generations() {
 		asked = append(asked, request.Get("logprobs").Exists())
 	}
-	equal(t, "requests for logprobs", asked, []bool{true, false, false, false})
+	equal(t, "requests for logprobs, first beside the tools and then with those in the prompt", asked,
+		[]bool{true, true, false, false, false})
 }
 
 func TestExamplesAreTheSameOnEveryTurn(t *testing.T) {

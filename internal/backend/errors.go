@@ -33,7 +33,12 @@ var (
 	aboutArguments = regexp.MustCompile(`(?i)tool call arguments`)
 	aboutLength    = regexp.MustCompile(`(?i)context (size|length|window)|exceed_context|too many tokens`)
 	aboutThinking  = regexp.MustCompile(`(?i)reasoning|effort|think`)
-	aboutTemplate  = regexp.MustCompile(`(?i)template|jinja|role|system message|arguments|nonetype|call ids?\b|tool_choice`)
+	// What llama.cpp, in whichever server, and vLLM say of a schema that they can make no grammar of.
+	aboutGrammar = regexp.MustCompile(`(?i)(failed to|error) pars(e|ing) grammar|json schema conversion failed|` +
+		`failed to transform json schema|not supported by xgrammar|grammar error`)
+	aboutStreamedTools = regexp.MustCompile(`(?i)cannot use tools with stream|support tool use in streaming|` +
+		`stream\w* (of|with|for) (tool|function)[\w ]* not supported|(tool|function)[\w ]* not supported [\w ]*stream`)
+	aboutTemplate = regexp.MustCompile(`(?i)template|jinja|role|system message|arguments|nonetype|call ids?\b|tool_choice`)
 )
 
 // ParserFailed reports whether the error of a request, or of its stream, means that the server's own parser failed on
@@ -55,6 +60,17 @@ func ParserFailed(err error) bool {
 func RefusesField(err error, field string) bool {
 	refusal, ok := errors.AsType[*chat.Error](err)
 	return ok && refusal.Status < http.StatusInternalServerError && strings.Contains(string(refusal.Body), field)
+}
+
+// RefusesSchema reports whether an error says that the server could make no grammar of a schema in the request.
+func RefusesSchema(err error) bool { return refusesInWords(err, aboutGrammar) }
+
+// RefusesStreamedTools reports whether an error says that tools are taken only unstreamed, as older llama-servers do.
+func RefusesStreamedTools(err error) bool { return refusesInWords(err, aboutStreamedTools) }
+
+func refusesInWords(err error, words *regexp.Regexp) bool {
+	refusal, ok := errors.AsType[*chat.Error](err)
+	return ok && words.Match(refusal.Body)
 }
 
 // isFailedCall reports whether an error is Groq's for a call that it could not parse, which has the status 400.

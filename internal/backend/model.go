@@ -30,6 +30,8 @@ type Model struct {
 	earlierOpenings map[uint64]finding    // those of the entries that this one replaced
 	lateSystem      *systemProbe
 
+	logprobs *logprobsProbe // nil until a reply has had alternatives
+
 	syntax, earlierSyntax *SyntaxProbe // the second is that of the entry which this one replaced
 }
 
@@ -64,6 +66,7 @@ func (m *Model) inherit(old *Model, now time.Time) {
 	}
 	m.separations, m.earlierSyntax = maps.Clone(old.separations), cmp.Or(old.syntax, old.earlierSyntax)
 	m.lateSystem = old.lateSystem
+	m.logprobs = old.logprobs.inherited(old.doubted)
 	if now.Before(old.expires) {
 		m.refusals, m.expires = old.refusals, old.expires
 	}

@@ -19,6 +19,10 @@ type Quirks struct {
 	NoneStopsParser bool
 	// ParserWithholdsLogprobs says that a stream lacks those of the tokens that the server's call parser holds back.
 	ParserWithholdsLogprobs bool
+	// RawLogprobs says that logprobs are taken before any sampler or grammar, so that no probe has to run the model.
+	RawLogprobs bool
+	// Logprobs is what holds of them until a probe shows otherwise.
+	Logprobs Logprobs
 	// TakesGrammar says that a chat request without tools may have a "grammar" in GBNF.
 	TakesGrammar bool
 }
@@ -28,19 +32,20 @@ func (k Kind) Quirks() Quirks {
 	switch k {
 	case LlamaCpp:
 		return Quirks{ThinkingOff: reasoning.OffInTemplate("enable_thinking"), NoneStopsParser: true,
-			ParserWithholdsLogprobs: true, TakesGrammar: true, ThinkingBudget: "thinking_budget_tokens"}
+			ParserWithholdsLogprobs: true, RawLogprobs: true, TakesGrammar: true, ThinkingBudget: "thinking_budget_tokens"}
 	case Ollama:
 		return Quirks{
 			ThinkingOff: reasoning.Effort("none"),
 			// It ignores the role developer, reasoning_content and max_completion_tokens, without a word.
 			Fixes:    prompt.DeveloperRole | prompt.ReasoningField | prompt.MaxTokens,
-			Swallows: true,
+			Swallows: true, RawLogprobs: true,
 		}
 	case VLLM:
 		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking"), Swallows: true,
-			ThinkingBudget: "thinking_token_budget"}
+			ThinkingBudget: "thinking_token_budget", Logprobs: Logprobs{Masked: true}}
 	case SGLang:
-		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking")}
+		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking"),
+			Logprobs: Logprobs{Masked: true, Tempered: true}}
 	}
 	return Quirks{ThinkingOff: reasoning.OffInTemplate("enable_thinking")}
 }

@@ -5,16 +5,22 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"hash/maphash"
 	"net/http"
 	"slices"
 	"sync"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/prompt"
 )
 
-// maxChecked bounds the subjects of one model, since callers choose some, such as a level of reasoning.
-const maxChecked = 64
+// Callers choose some subjects, such as a level of reasoning, and all sets of tools. These bound them for one model.
+const (
+	maxChecked  = 64
+	maxToolSets = 256
+)
 
 // refusals is the one memory of what a server refuses for a model.
 //
@@ -27,6 +33,39 @@ type refusals struct {
 	fields  []string        // keys of optional fields
 	checked map[string]bool // the subjects for which a sample has been sent
 	check   *wait           // for the latest of those
+
+	byTools map[uint64]*refusals // what is refused only with one set of tools, by a hash of its text
+}
+
+// ofTools returns the memory for a request's set of tools. Unless told to make one, it returns nil if there is none.
+func (f *refusals) ofTools(r *chat.Request, mayMake bool) *refusals {
+	f.mu.Lock()
+	isEmpty := len(f.byTools) == 0
+	f.mu.Unlock()
+	if len(r.Tools) == 0 || isEmpty && !mayMake {
+		return nil
+	}
+	key := maphash.String(seed, r.Get("tools").Raw)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.byTools[key] == nil && mayMake {
+		if f.byTools == nil {
+			f.byTools = map[uint64]*refusals{}
+		}
+		makeRoom(f.byTools, maxToolSets)
+		f.byTools[key] = &refusals{}
+	}
+	return f.byTools[key]
+}
+
+// ProfileFor is Profile, with what the server refuses of the request's own set of tools.
+func (m *Model) ProfileFor(ctx context.Context, r *chat.Request) Profile {
+	p := m.Profile()
+	if memory := m.refusals.ofTools(r, false); memory != nil {
+		memory.awaitCheck(ctx)
+		p.Refused = append(p.Refused, memory.addTo(Profile{}).Refused...)
+	}
+	return p
 }
 
 func (f *refusals) addTo(p Profile) Profile {
@@ -118,9 +157,13 @@ type OptionalField struct {
 	RefusedBy func(error) bool
 	// Sample adds the field to a sample request. It is nil if a refusal says nothing of other requests.
 	Sample func(*chat.Request) *chat.Request
+	// OwnTools says that a refusal depends on the request's own tools. The sample then has those, and nothing else of the
+	// request, and what it shows holds only for that set.
+	OwnTools bool
 }
 
-// CheckField remembers that the server refuses a field, if it does so for everyone. r got through without that field.
+// CheckField remembers that the server refuses a field, if it does so for everyone. r got through without that field. The
+// sample has a tool if r has any.
 func (m *Model) CheckField(r *chat.Request, field OptionalField) {
 	if field.Sample == nil {
 		return
@@ -129,10 +172,15 @@ func (m *Model) CheckField(r *chat.Request, field OptionalField) {
 	if r.Get("tools").Exists() && m.Profile().Support == Native { // some fields are refused only beside tools
 		plain.Body = Sample(r.Model, sampleTools)
 	}
-	m.check(r, field.Key, func(ctx context.Context, server Server, kind Kind) {
-		failed, refused := errors.AsType[*StatusError](server.tryRunning(ctx, field.Sample(plain).Body))
+	memory, sample := m.refusals, field.Sample(plain)
+	if field.OwnTools {
+		memory, sample = memory.ofTools(r, true), sample.Set("tools", r.Get("tools").Raw)
+	}
+	m.check(r, memory, field.Key, func(ctx context.Context, server Server, kind Kind) {
+		_, err := server.runBriefly(ctx, sample.Body)
+		failed, refused := errors.AsType[*StatusError](err)
 		if refused && field.RefusedBy(chat.BackendError(failed.Status, failed.Body)) && server.try(ctx, kind, plain.Body) == nil {
-			m.refusals.update(func() { m.refusals.fields = append(m.refusals.fields, field.Key) })
+			memory.update(func() { memory.fields = append(memory.fields, field.Key) })
 		}
 	})
 }
@@ -143,7 +191,7 @@ func (m *Model) CheckFixes(r *chat.Request, made prompt.Fixes) {
 		sample := fix.Sample(r.Model)
 		faulty, _ := prompt.Apply(sample, made&^fix.Set)
 		fixed, _ := prompt.Apply(sample, made)
-		m.check(r, fix.Name, func(ctx context.Context, server Server, kind Kind) {
+		m.check(r, m.refusals, fix.Name, func(ctx context.Context, server Server, kind Kind) {
 			if needed, _ := server.prefers(ctx, kind, fixed.Body, faulty.Body); needed {
 				m.refusals.update(func() { m.refusals.fixes |= fix.Set })
 			}
@@ -151,21 +199,26 @@ func (m *Model) CheckFixes(r *chat.Request, made prompt.Fixes) {
 	}
 }
 
-// check sends a subject's samples in the background, once while the model's refusals are kept.
-func (m *Model) check(r *chat.Request, subject string, sendSamples func(context.Context, Server, Kind)) {
-	if !m.refusals.claim(subject) {
+// check sends a subject's samples in the background, once while a memory is kept.
+func (m *Model) check(r *chat.Request, memory *refusals, subject string, sendSamples func(context.Context, Server, Kind)) {
+	if !memory.claim(subject) {
 		return
 	}
 	server, kind, done := m.backend.server(r.Header).For(r), m.Profile().Kind, newWait(patience)
+	var earlier *wait
+	memory.update(func() { earlier = memory.check })
 	started := m.backend.background(loadTimeout, func(ctx context.Context) {
 		defer done.finish()
 		sendSamples(ctx, server, kind)
+		if earlier != nil { // requests wait only for the latest
+			earlier.awaitEnd(ctx)
+		}
 	})
-	m.refusals.update(func() {
+	memory.update(func() {
 		if started {
-			m.refusals.check = done
+			memory.check = done
 		} else {
-			delete(m.refusals.checked, subject)
+			delete(memory.checked, subject)
 		}
 	})
 }
@@ -194,14 +247,15 @@ func (s Server) try(ctx context.Context, kind Kind, request []byte) error {
 			return err
 		}
 	}
-	return s.tryRunning(ctx, request)
+	_, err := s.runBriefly(ctx, request)
+	return err
 }
 
-// tryRunning asks the chat route for as few tokens as it takes.
-func (s Server) tryRunning(ctx context.Context, request []byte) error {
-	_, err := s.ask(ctx, s.URL.ChatPath(), append([]byte(`{"max_tokens":1,`), request[1:]...))
+// runBriefly asks the chat route for as few tokens as it takes.
+func (s Server) runBriefly(ctx context.Context, request []byte) (gjson.Result, error) {
+	reply, err := s.ask(ctx, s.URL.ChatPath(), append([]byte(`{"max_tokens":1,`), request[1:]...))
 	if failed, ok := errors.AsType[*StatusError](err); ok && bytes.Contains(failed.Body, []byte("max_completion_tokens")) {
-		_, err = s.ask(ctx, s.URL.ChatPath(), append([]byte(`{"max_completion_tokens":16,`), request[1:]...)) // OpenAI
+		return s.ask(ctx, s.URL.ChatPath(), append([]byte(`{"max_completion_tokens":16,`), request[1:]...)) // OpenAI
 	}
-	return err
+	return reply, err
 }

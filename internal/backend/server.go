@@ -83,7 +83,8 @@ func (s Server) Responds(ctx context.Context, r *chat.Request) bool {
 	if r.Native != nil { // without that client's options, Ollama would load the model anew
 		return s.IsUp(ctx)
 	}
-	return isAnswer(s.tryRunning(ctx, Sample(r.Model, "")))
+	_, err := s.runBriefly(ctx, Sample(r.Model, ""))
+	return isAnswer(err)
 }
 
 func idsOf(list gjson.Result) (names []string) {

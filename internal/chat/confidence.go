@@ -14,9 +14,10 @@ type Token struct {
 
 // The reasons for which a call is withheld although nothing is wrong with its form.
 const (
-	Unsure      parsers.Reason = "low_confidence" // its confidence is under the minimum
-	NoLogprobs  parsers.Reason = "no_logprobs"    // there is a minimum, and the backend gave nothing to measure it by
-	FromExample parsers.Reason = "from_example"   // a value stands in an example, and nowhere in the request
+	Unsure        parsers.Reason = "low_confidence" // its confidence is under the minimum
+	NoLogprobs    parsers.Reason = "no_logprobs"    // there is a minimum, and the backend gave nothing to measure it by
+	FalseLogprobs parsers.Reason = "false_logprobs" // or what it gave is known not to be the model's own probabilities
+	FromExample   parsers.Reason = "from_example"   // a value stands in an example, and nowhere in the request
 )
 
 // Confidence is what was measured of one call.

@@ -240,6 +240,8 @@ func (c *choice) isMeant(call waitingCall) bool {
 	case c.withheld != "":
 		doubt = c.withheld
 	case c.meter == nil:
+	case asked.Distorted != nil && asked.Distorted():
+		doubt, measured = chat.FalseLogprobs, false
 	case !measured:
 		doubt = chat.NoLogprobs
 	case probability < policy.MinConfidence:

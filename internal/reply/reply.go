@@ -22,6 +22,8 @@ type Conditions struct {
 	// Syntax and Opening, if set, are the probes of the model's template.
 	Syntax  *backend.SyntaxProbe
 	Opening *backend.Opening
+	// Distorted, if set, reports whether the logprobs so far are false. It may wait for a probe.
+	Distorted func() bool
 	// Unparsed says that the text has been past no parser of the server's.
 	Unparsed bool
 
@@ -104,7 +106,7 @@ func (o *Outcome) DroppedFor(reasons ...parsers.Reason) bool {
 
 // Withheld reports whether a well-formed call was dropped because the model could not be taken to mean it.
 func (o *Outcome) Withheld() bool {
-	return o.DroppedFor(chat.Unsure, chat.NoLogprobs, chat.FromExample)
+	return o.DroppedFor(chat.Unsure, chat.NoLogprobs, chat.FalseLogprobs, chat.FromExample)
 }
 
 func scanOptions(r *chat.Request) parsers.Options {

@@ -13,18 +13,44 @@ type field struct {
 	vague bool
 	// absence is what the report calls a request without it; empty if that is not worth telling.
 	absence string
+	// ofTools says that it is refused only beside tools, and that getting around it may take those out of the request.
+	ofTools bool
 }
 
 var (
-	streamedLogprobs = field{OptionalField: backend.OptionalField{
+	// llama.cpp makes one grammar of all the tools' schemas, and fails on a pattern such as [a-z]+ or on a large maxLength.
+	toolGrammar = field{ofTools: true, OptionalField: backend.OptionalField{
+		Key:       "a grammar",
+		RefusedBy: backend.RefusesSchema,
+		Sample:    func(r *chat.Request) *chat.Request { return r },
+		OwnTools:  true,
+	}}
+	// The last resort, where that happens even with tool_choice "none".
+	toolSchemas = field{ofTools: true, OptionalField: backend.OptionalField{
+		Key:       "schemas without a grammar",
+		RefusedBy: backend.RefusesSchema,
+		Sample:    func(r *chat.Request) *chat.Request { return r.Set("tool_choice", `"none"`) },
+		OwnTools:  true,
+	}}
+	streamedTools = field{ofTools: true, OptionalField: backend.OptionalField{
+		Key:       "a stream",
+		RefusedBy: backend.RefusesStreamedTools,
+		Sample:    func(r *chat.Request) *chat.Request { return r.Set("stream", "true") },
+	}}
+	streamedLogprobs = field{ofTools: true, OptionalField: backend.OptionalField{
 		Key:       "logprobs in a stream",
-		RefusedBy: naming("logprobs is not supported with tools + stream"), // llama-server, behind something that hides it
+		RefusedBy: naming("logprobs is not supported with tools + stream"),
 		Sample:    func(r *chat.Request) *chat.Request { return r.Set("logprobs", "true").Set("stream", "true") },
 	}}
-	logprobs = field{OptionalField: backend.OptionalField{
+	toolLogprobs = field{ofTools: true, OptionalField: backend.OptionalField{
 		Key:       "logprobs",
 		RefusedBy: naming("logprobs"),
-		Sample:    func(r *chat.Request) *chat.Request { return r.Set("logprobs", "true").Set("top_logprobs", "1") },
+		Sample:    withLogprobs,
+	}}
+	logprobs = field{OptionalField: backend.OptionalField{
+		Key:       "logprobs anywhere",
+		RefusedBy: naming("logprobs"),
+		Sample:    func(r *chat.Request) *chat.Request { return withLogprobs(r).Delete("tools") },
 	}}
 	exampleGrammar = field{OptionalField: backend.OptionalField{
 		Key:       "grammar",
@@ -45,6 +71,10 @@ var (
 		RefusedBy: backend.RefusesLimit,
 	}}
 )
+
+func withLogprobs(r *chat.Request) *chat.Request {
+	return r.Set("logprobs", "true").Set("top_logprobs", "1")
+}
 
 func naming(words string) func(error) bool {
 	return func(err error) bool { return backend.RefusesField(err, words) }

@@ -66,6 +66,8 @@ func (s *Sender) Begin(r *chat.Request) Session {
 type Options struct {
 	// Forced says that the request's response_format is the proxy's own schema of calls.
 	Forced bool
+	// FollowUp says that nothing but that schema asks for a call.
+	FollowUp bool
 	// Unparsed asks for the model's text past the server's own call parser, which has lost an earlier reply.
 	Unparsed bool
 	// Logprobs asks for the probability of every token.
@@ -81,13 +83,15 @@ type Reply struct {
 	ThinkingOff  bool
 	Syntax       *backend.SyntaxProbe
 	Opening      *backend.Opening // nil if the Sender has ThinkOpen
+	// Distorted reports whether the logprobs so far are false. It is nil unless they were asked for.
+	Distorted func() bool
 }
 
 // Send asks until the server takes the request, leaving out or changing one thing after each refusal. It ends, because no
 // change is made twice but for the fixes of a template, which start anew once for each field that is left out.
 func (s *Session) Send(ctx context.Context, r *chat.Request, options Options) (Reply, error) {
 	model := s.sender.Profiles.Model(ctx, r)
-	t := &transmission{Session: s, ctx: ctx, model: model, request: r, options: options, profile: s.profileOf(model)}
+	t := &transmission{Session: s, ctx: ctx, model: model, request: r, options: options, profile: s.profileOf(ctx, model, r)}
 	t.knownFixes = t.profile.Fixes
 	for {
 		shaped := t.shape()
@@ -96,6 +100,10 @@ func (s *Session) Send(ctx context.Context, r *chat.Request, options Options) (R
 		if err == nil {
 			t.accepted(shaped)
 			reply.Stream = t.watch(stream, shaped)
+			if options.Logprobs {
+				check := &logprobCheck{Stream: reply.Stream, t: t, shaped: shaped}
+				reply.Stream, reply.Distorted = check, check.distorted
+			}
 			return reply, nil
 		}
 		if recovered, ok := replyInError(err, shaped); ok {
@@ -108,8 +116,8 @@ func (s *Session) Send(ctx context.Context, r *chat.Request, options Options) (R
 	}
 }
 
-func (s *Session) profileOf(model *backend.Model) backend.Profile {
-	p := model.Profile()
+func (s *Session) profileOf(ctx context.Context, model *backend.Model, r *chat.Request) backend.Profile {
+	p := model.ProfileFor(ctx, r)
 	p.Support, p.Fixes = cmp.Or(s.refused.Support, p.Support), p.Fixes|s.refused.Fixes
 	if len(s.refused.Refused) > 0 {
 		p.Refused = slices.Concat(p.Refused, s.refused.Refused)
@@ -168,7 +176,11 @@ func (t *transmission) accepted(shaped *shapedRequest) {
 	t.model.CheckFixes(shaped.Request, t.profile.Fixes&^t.knownFixes)
 	t.refused.Fixes = t.profile.Fixes
 	for _, f := range t.leftOut {
-		t.model.CheckField(shaped.Request, f.OptionalField)
+		if f.ofTools {
+			t.model.CheckField(t.request, f.OptionalField)
+		} else {
+			t.model.CheckField(shaped.Request, f.OptionalField)
+		}
 	}
 	for _, c := range shaped.changes {
 		t.request.Report.Adapt(c.name)
@@ -188,6 +200,10 @@ func (t *transmission) watch(stream chat.Stream, shaped *shapedRequest) chat.Str
 			Stream: stream, ctx: t.ctx, request: r, server: t.sender.Profiles.Server(r.Header), kind: t.profile.Kind,
 			hideUsage: shaped.hidesUsage,
 		}
+	}
+	isFurther := t.options.Forced || t.options.Unparsed // its usage is only added to the turn's
+	if t.request.Stream && !t.request.IncludeUsage && !shaped.Stream && !isFurther {
+		stream = withoutUsage{stream}
 	}
 	return stream
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/prompt"
@@ -21,6 +20,7 @@ type shapedRequest struct {
 	fields       []field // the optional ones that it has
 	changes      []change
 	dialect      string // that the prompt asks for
+	whyInPrompt  string // if a refusal of something else has the tools go there
 	parserOff    bool   // the server's own call parser is to leave the reply alone
 	rawRoute     bool   // it goes to the server's route for raw text
 	countsTokens bool   // the reply is checked for a swallowed call
@@ -41,8 +41,9 @@ func (t *transmission) shape() *shapedRequest {
 	t.switchThinking(s)
 	s.switched = s.Request
 	if t.options.Logprobs {
-		t.askForLogprobs(s)
+		t.avoidMask(s)
 	}
+	t.askForLogprobs(s)
 	if t.Examples != nil && len(s.Tools) > 0 {
 		t.showExamples(s)
 	}
@@ -52,6 +53,10 @@ func (t *transmission) shape() *shapedRequest {
 	if t.options.Unparsed && len(t.request.Tools) > 0 {
 		s.rawRoute = !t.noRawRoute && t.profile.Support != backend.NeedsParser
 		s.parserOff = !s.rawRoute // that route takes the prompt that the first request had
+	}
+	if t.sender.Tools != ToolsNative && t.sendsTools(s) {
+		t.avoidToolGrammar(s)
+		t.avoidStream(s)
 	}
 	s.shown = s.Request
 	if t.options.NoticeSwallowed {
@@ -108,27 +113,39 @@ func (s *Sender) WithThinking(ctx context.Context, r *chat.Request) *chat.Reques
 	return shaped.Request
 }
 
-// askForLogprobs asks for those of every token. llama-server refuses "logprobs" in a stream with tools, and under its own
-// "n_probs" it leaves out the tokens that its parser holds back, which are those of the tool's name. So its parser is
-// switched off, or, where the reply can only be a call, the reply is not streamed.
-func (t *transmission) askForLogprobs(s *shapedRequest) {
-	usual := !s.Stream || !t.profile.Kind.Quirks().ParserWithholdsLogprobs && t.mayUse(s, streamedLogprobs)
-	if !completions.WantsLogprobs(s.Request) && !t.mayUse(s, logprobs) {
-		return // prose goes on, and the report says why no call does
-	}
-	alternatives := "1" // none makes llama-server send no logprobs, and leaving it out makes it send 20
-	if asked := s.Get("[top_logprobs,n_probs].0"); asked.Int() > 0 {
-		alternatives = asked.Raw
-	}
+// sendsTools reports whether the request, as it has been shaped so far, will have a list of tools.
+func (t *transmission) sendsTools(s *shapedRequest) bool {
+	return len(s.Tools) > 0 && t.Examples == nil && t.toolsInPrompt(s) == ""
+}
+
+// avoidToolGrammar gets around schemas of which the server can make no grammar. The model is still shown them whole, and
+// the proxy reads the call.
+func (t *transmission) avoidToolGrammar(s *shapedRequest) {
+	suspects := s.fields
 	switch {
-	case usual:
-	case t.options.Forced, s.ToolChoice.Required:
-		s.Request = unstreamed(s.Request)
+	case t.mayUse(s, toolGrammar):
+	case t.profile.Kind.Quirks().NoneStopsParser && t.mayUse(s, toolSchemas):
+		if s.ToolChoice.Required {
+			s.Request = prompt.WithChoice(s.Request)
+		}
+		s.parserOff = true
+		s.changes = append(s.changes, change{"tool_choice_none",
+			`some tools are sent with tool_choice "none", because the backend can make no grammar of their schemas`})
 	default:
-		s.Request, s.parserOff = s.Delete("logprobs", "top_logprobs").Set("n_probs", alternatives), true
-		return
+		s.whyInPrompt = "because the backend can make no grammar of their schemas"
 	}
-	s.Request = s.Set("logprobs", "true").Set("top_logprobs", alternatives)
+	if t.options.Forced { // the first attempt has tried the tools, so a new refusal is about the proxy's own schema
+		s.fields = suspects
+	}
+}
+
+// avoidStream asks for the whole reply at once where tools are refused in a stream. The client still gets a stream.
+func (t *transmission) avoidStream(s *shapedRequest) {
+	if s.Stream && t.sendsTools(s) && !t.mayUse(s, streamedTools) {
+		s.Request = unstreamed(s.Request)
+		s.changes = append(s.changes, change{"unstreamed",
+			"replies come whole, because the backend refuses tools in a stream; a newer version of it may not"})
+	}
 }
 
 func unstreamed(r *chat.Request) *chat.Request {
@@ -171,6 +188,8 @@ func (t *transmission) toolsInPrompt(s *shapedRequest) (why string) {
 		return "because the backend refuses them for this model"
 	case p.Support == backend.Dropped:
 		return "because the backend's template leaves them out"
+	case s.whyInPrompt != "":
+		return s.whyInPrompt
 	case s.parserOff && p.Support == backend.Native && !p.Kind.Quirks().NoneStopsParser:
 		return "to get a reply that the backend's own parser lost"
 	}

@@ -51,3 +51,15 @@ func (s *rawStream) Play(emit chat.Emit) error {
 	}
 	return reply.Play(emit)
 }
+
+// withoutUsage is a reply that came whole, for a client whose stream is to have no usage.
+type withoutUsage struct{ chat.Stream }
+
+func (s withoutUsage) Play(emit chat.Emit) error {
+	return s.Stream.Play(func(e *chat.Event) error {
+		if e.Kind == chat.Trailer && e.Usage != "" {
+			return nil
+		}
+		return emit(e)
+	})
+}

@@ -48,7 +48,8 @@ func (t *turn) begin() (*attempt, error) {
 	}
 
 	sent, err := t.session.Send(a.ctx, r, send.Options{
-		Forced: asked.Forced, Unparsed: asked.Unparsed, Logprobs: m.Policy.Measures(r), NoticeSwallowed: m.Retries > 0,
+		Forced: asked.Forced, FollowUp: asked.FollowUp, Unparsed: asked.Unparsed,
+		Logprobs: m.Policy.Measures(r), NoticeSwallowed: m.Retries > 0,
 	})
 	if err != nil {
 		err = a.end(err)
@@ -63,7 +64,7 @@ func (t *turn) begin() (*attempt, error) {
 	if shown := t.session.Examples; shown != nil {
 		asked.FromExample = func(arguments string) bool { return shown.Copied(t.request, arguments) }
 	}
-	a.Stream = sent.Stream
+	a.Stream, asked.Distorted = sent.Stream, sent.Distorted
 	a.reader = reply.Read(a.ctx, a, r, &m.Policy, asked)
 	return a, nil
 }

@@ -24,7 +24,7 @@ func (r Reply) WhyNoCall() (cause Cause, detail string) {
 		return SchemaEchoed, "wrote the tool's declaration instead of a call"
 	case r.Finish == "length" || r.Proxy.CutOff || dropped("cut_off"):
 		return CutOff, "the reply ended before a whole call"
-	case dropped("low_confidence"), dropped("no_logprobs"), dropped("from_example"):
+	case dropped("low_confidence"), dropped("no_logprobs"), dropped("false_logprobs"), dropped("from_example"):
 		return Withheld, "the proxy did not trust the call"
 	case len(r.Proxy.Dropped) > 0:
 		return Malformed, "wrote a call that was dropped as " + r.Proxy.Dropped[0].Reason

@@ -56,13 +56,18 @@ func (b Backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		write(w, "", object{"object": "list", "data": list})
 	case strings.HasSuffix(r.URL.Path, "/chat/completions"):
-		body, _ := io.ReadAll(r.Body) // a broken request reads as an empty one
-		request := gjson.ParseBytes(body)
+		request := readRequest(r)
 		b.Respond(request).Send(w, request)
 	default:
 		w.WriteHeader(http.StatusNotFound)
 		write(w, "", object{"error": object{"message": "not found"}})
 	}
+}
+
+// readRequest takes a broken request for an empty one.
+func readRequest(r *http.Request) gjson.Result {
+	body, _ := io.ReadAll(r.Body)
+	return gjson.ParseBytes(body)
 }
 
 // Send writes the reply in the form that the request asks for. Usage counts four bytes as a token.
