@@ -42,12 +42,13 @@ func newGates(o Options, s suite, runs []*results.Run, log io.Writer) (gates, er
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the baseline: %w", err)
 	}
+	tasks := s.record().Tasks
 	for _, run := range runs {
 		baseline, err := counterpart(run, earlier.Models)
 		if err != nil {
 			return nil, err
 		}
-		bar := earlier.Bar(baseline, s.record().Tasks)
+		bar := earlier.Bar(baseline, tasks)
 		required := len(slices.DeleteFunc(slices.Collect(maps.Values(bar)), func(s results.Standing) bool { return s == results.Fails }))
 		switch {
 		case earlier.Suite.Source == "" || len(bar) == 0:

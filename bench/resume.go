@@ -44,7 +44,7 @@ func (o Options) startResults(folder string, s suite) (*results.Results, error) 
 	case !slices.EqualFunc(old.Suite.Tasks, fresh.Suite.Tasks, func(a, b task.Info) bool { return a.ID == b.ID }):
 		return nil, fmt.Errorf("cannot resume %s: it was begun with another choice of --surface", path)
 	}
-	old.Toolhoist = o.Version
+	old.Toolhoist, old.Suite.Openings = o.Version, fresh.Suite.Openings
 	return old, nil
 }
 

@@ -133,8 +133,9 @@ func (s suite) only(names []string) (suite, error) {
 func (s suite) record() results.Suite {
 	record := results.Suite{Name: s.Name, Voice: s.Voice, GroupsApart: s.GroupsApart, Source: s.source}
 	record.VoiceLimits.Score = max(record.VoiceLimits.Filled().Score, s.MinScore) // what fails the suite is not ready
+	record.Openings = map[string]task.Opening{}
 	for _, t := range s.Tasks {
-		record.Tasks = append(record.Tasks, t.Info)
+		record.Tasks, record.Openings[t.ID] = append(record.Tasks, t.Info), t.Opening()
 	}
 	return record
 }
@@ -185,8 +186,7 @@ func createSuite(path string, text []byte) (err error) {
 func (s suite) severalPersonas() bool {
 	prompts := map[string]bool{}
 	for _, t := range s.Tasks {
-		persona, _ := t.Opening()
-		if persona != "" {
+		if persona := t.Opening().Persona; persona != "" {
 			prompts[persona] = true
 		}
 	}

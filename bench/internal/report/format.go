@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
@@ -77,11 +81,28 @@ func causes(counts map[task.Cause]int) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
-func name(run *results.Run) string {
-	if !run.Complete {
-		return run.Name() + " [unfinished]"
+func name(run *results.Run) string { return run.Name() + unfinished(run) }
+
+func unfinished(run *results.Run) string {
+	if run.Complete {
+		return ""
 	}
-	return run.Name()
+	return " [unfinished]"
+}
+
+// escapes finds runs of \u escapes, and passes over an escaped backslash.
+var escapes = regexp.MustCompile(`\\\\|(\\u[[:xdigit:]]{4})+`)
+
+// readable shows JSON as the agent would read it, with R&B where a server wrote R\u0026B. What needs its escape keeps it.
+func readable(jsonText string) string {
+	return escapes.ReplaceAllStringFunc(jsonText, func(escaped string) string {
+		plain := gjson.Parse(`"` + escaped + `"`).Str
+		needsEscape := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("\"\\\uFFFD", r) }
+		if strings.ContainsFunc(plain, needsEscape) {
+			return escaped
+		}
+		return plain
+	})
 }
 
 func conditions(run *results.Run) string {
@@ -112,7 +133,7 @@ func flags(p proxy.Backend) string {
 func replyText(reply task.Reply) string {
 	parts := []string{reply.Content}
 	for _, call := range reply.Calls {
-		parts = append(parts, call.String())
+		parts = append(parts, readable(call.String()))
 	}
 	return strings.TrimSpace(strings.Join(parts, " "))
 }

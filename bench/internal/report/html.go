@@ -1,7 +1,9 @@
 package report
 
 import (
+	"crypto/sha256"
 	"embed"
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
@@ -16,29 +18,34 @@ import (
 	"github.com/toolhoist/toolhoist/internal/term"
 )
 
-//go:embed *.html page.css
-var pageFiles embed.FS
+var (
+	//go:embed *.html page.css
+	pageFiles embed.FS
+	//go:embed page.js
+	script template.JS
+)
 
-// HTML writes one page that needs no script and no network.
+// HTML writes one page that needs no network. Its policy lets no script run but its own.
 func HTML(w io.Writer, r *results.Results) error {
+	safe := func(s string) string { return term.Safe(strings.ReplaceAll(s, "\r\n", "\n")) }
 	pageTemplate, err := template.New("page.html").Funcs(template.FuncMap{
 		"score": score, "signed": signed, "name": name, "conditions": conditions, "shade": shade, "account": account,
+		"text": safe, "readable": readable, "plural": plural,
 		"words": func(name any) string { return words(fmt.Sprint(name)) },
-		"text":  func(s string) string { return term.Safe(strings.ReplaceAll(s, "\r\n", "\n")) },
+		"json":  func(s any) string { return safe(readable(fmt.Sprintf("%s", s))) },
 		"brief": func(s string) string { return text.Snip(line(s), 160, "…") },
 		"next":  func(i int) int { return i + 1 },
 		"side":  func(label string, attempt results.Attempt) sideView { return sideView{label, attempt} },
-	}).ParseFS(pageFiles, "page.*", "table.html")
+	}).ParseFS(pageFiles, "page.*", "turn.html", "parts.html")
 	if err != nil {
 		return err
 	}
-	runs := runsWithTrials(r)
-	p := page{Title: title(r), Results: r, Runs: runs, Tables: tables(r), Findings: findings(r)}
-	p.Limits = r.Suite.VoiceLimits.Filled()
-	if len(runs) > 1 && !r.Suite.GroupsApart {
-		p.Scatter = newScatter(runs, p.Limits)
+	runs, digest := ranked(r), sha256.Sum256([]byte(script))
+	p := page{
+		Results: r, Title: title(r), Runs: runs, Limits: r.Suite.VoiceLimits.Filled(),
+		Overview: overview(r), Findings: findings(r), Tables: tables(r), Grid: newGrid(r, runs), Scatter: newScatter(r.Suite, runs),
+		Script: script, ScriptDigest: base64.StdEncoding.EncodeToString(digest[:]),
 	}
-	p.Groups, p.Heat = heatMap(r, runs)
 	for _, run := range runs {
 		chart := chart{Total: p.newBar(name(run), run.Summary)}
 		for _, group := range run.Groups {
@@ -58,12 +65,15 @@ type page struct {
 	Title    string
 	Runs     []*results.Run
 	Limits   results.VoiceLimits
+	Overview []fact
 	Findings []finding
 	Tables   []Table
 	Charts   []chart
-	Groups   []taskGroup
-	Heat     []heatRow
-	Scatter  scatter
+	Grid     grid
+	Scatter  *scatter
+
+	Script       template.JS
+	ScriptDigest string
 }
 
 // sideView is the raw, parsed or proxied side of a trial, under its heading.
@@ -92,112 +102,6 @@ func (p page) newBar(label string, s results.Summary) bar {
 		b.Goal = p.Limits.Score
 	}
 	return b
-}
-
-// Popover is the id of the replies of the nth run to a task.
-func (p page) Popover(n int, id string) string {
-	for _, cells := range p.Heat[n].Groups {
-		at := slices.IndexFunc(cells, func(c cell) bool { return c.Task.ID == id })
-		if at >= 0 {
-			return cells[at].ID
-		}
-	}
-	return ""
-}
-
-// taskGroup is one surface's or other group's columns in the heat map.
-type taskGroup struct {
-	Name  string
-	Tasks []task.Info
-}
-
-// heatRow is a run's row of the heat map, with its cells in the order of page.Groups.
-type heatRow struct {
-	Name   string
-	Groups [][]cell
-}
-
-// cell is one run's mean scores on one task. ID is that of the popover with its trials.
-type cell struct {
-	ID, Run      string
-	Task         task.Info
-	Raw, Proxied float64
-	Trials       []results.Trial
-}
-
-func heatMap(r *results.Results, runs []*results.Run) (groups []taskGroup, rows []heatRow) {
-	for _, info := range r.Suite.Tasks {
-		at := slices.IndexFunc(groups, func(g taskGroup) bool { return g.Name == info.Group })
-		if at < 0 {
-			at, groups = len(groups), append(groups, taskGroup{Name: info.Group})
-		}
-		groups[at].Tasks = append(groups[at].Tasks, info)
-	}
-	for i, run := range runs {
-		trials := run.ByTask()
-		raw, proxied := results.Scores(run.Trials, results.RawSide), results.Scores(run.Trials, results.ProxiedSide)
-		row := heatRow{name(run), make([][]cell, len(groups))}
-		for g, group := range groups {
-			for t, info := range group.Tasks {
-				id := fmt.Sprintf("reply-%d-%d-%d", i, g, t)
-				row.Groups[g] = append(row.Groups[g], cell{id, row.Name, info, raw[info.ID], proxied[info.ID], trials[info.ID]})
-			}
-		}
-		rows = append(rows, row)
-	}
-	return groups, rows
-}
-
-// Short is a task's id without its surface, which the heading above it shows.
-func (taskGroup) Short(id string) string { return id[strings.LastIndexByte(id, '/')+1:] }
-
-func shade(score float64) string {
-	switch {
-	case score >= task.FullScore:
-		return "full"
-	case score >= 60:
-		return "most"
-	case score > 0:
-		return "some"
-	}
-	return "nothing"
-}
-
-// scatter places each run by its proxied score and time. Positions are percentages.
-type scatter struct {
-	Dots        []dot
-	Ticks       []dot
-	VoiceEdge   float64
-	VoiceHeight float64
-}
-
-// dot is a run in the scatter, or a tick of its time axis.
-type dot struct {
-	Number  int
-	Label   string
-	X, Y    float64
-	Seconds float64
-}
-
-func newScatter(runs []*results.Run, limits results.VoiceLimits) (s scatter) {
-	const intervals = 4
-	longest := limits.Reply
-	for _, run := range runs {
-		longest = max(longest, run.Proxied.ReplySeconds)
-	}
-	step := math.Ceil(longest * 1.05 / intervals)
-	position := func(seconds float64) float64 { return results.Round(100 * seconds / (step * intervals)) }
-	for i, run := range runs {
-		seconds := run.Proxied.ReplySeconds
-		if seconds > 0 {
-			s.Dots = append(s.Dots, dot{i + 1, name(run), position(seconds), run.Proxied.Score, seconds})
-		}
-	}
-	for i := range intervals + 1 {
-		s.Ticks = append(s.Ticks, dot{X: position(step * float64(i)), Seconds: step * float64(i)})
-	}
-	s.VoiceEdge, s.VoiceHeight = position(limits.Reply), task.FullScore-limits.Score
-	return s
 }
 
 // account says in a line how a reply ended, what it cost, and what the proxy did or would have done with it.

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/term"
@@ -15,9 +14,6 @@ type Proposal struct {
 	answer          []fact
 }
 
-// fact is one line of what a reader wants to know first.
-type fact struct{ Label, Text string }
-
 // Terminal ends with the config and any persona, so that they can be copied, and then with the answer.
 func (p Proposal) Terminal() string {
 	parts := []string{line(p.title) + "\n"}
@@ -28,12 +24,8 @@ func (p Proposal) Terminal() string {
 	if p.persona != "" {
 		parts = append(parts, "The system prompt for your agent:\n"+term.Safe(p.persona)+"\n")
 	}
-	var answer strings.Builder
-	for _, f := range p.answer {
-		fmt.Fprintf(&answer, "%-6s %s\n", f.Label+":", term.Safe(f.Text))
-	}
-	if answer.Len() > 0 {
-		parts = append(parts, answer.String())
+	if len(p.answer) > 0 {
+		parts = append(parts, terminalFacts(p.answer))
 	}
 	return strings.Join(parts, "\n")
 }
@@ -42,7 +34,7 @@ func (p Proposal) Terminal() string {
 func (p Proposal) Markdown() string {
 	parts := []string{"# " + escape(p.title) + "\n"}
 	for _, f := range p.answer {
-		parts = append(parts, "**"+f.Label+":** "+escape(f.Text)+"\n")
+		parts = append(parts, f.markdown())
 	}
 	for _, t := range p.tables {
 		parts = append(parts, t.Markdown())

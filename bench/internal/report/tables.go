@@ -192,7 +192,7 @@ func personaTables(r *results.Results) (all []Table) {
 		}
 		overall, gain := []string{"Score", score(baseline.Proxied.Score)}, []string{"Gain (95% interval)", ""}
 		for _, run := range candidates {
-			t.Header = append(t.Header, run.Persona.Name)
+			t.Header = append(t.Header, run.Persona.Name+unfinished(run))
 			scores := results.Scores(run.Trials, results.ProxiedSide)
 			for i, id := range ids {
 				t.Rows[i] = append(t.Rows[i], change(own[id], scores, id))

@@ -30,6 +30,9 @@ func Terminal(w io.Writer, r *results.Results) error {
 			parts = append(parts, f.terminal())
 		}
 	}
+	if facts := overview(r); len(facts) > 0 {
+		parts = append(parts, terminalFacts(facts))
+	}
 	_, err := io.WriteString(w, strings.Join(parts, "\n"))
 	return err
 }
@@ -45,7 +48,7 @@ func (f finding) terminal() string {
 	if len(f.Failures) > shownFailures {
 		t.Title = fmt.Sprintf("The first %d failures behind the proxy", shownFailures)
 	}
-	verdict := line(f.Name+". "+f.Headline) + ".\n"
+	verdict := line(f.Run.Name()+". "+f.Headline) + ".\n  " + line(f.Scores) + "\n"
 	for _, reason := range f.Reasons {
 		verdict += "  " + line(reason) + "\n"
 	}
@@ -59,17 +62,20 @@ func (f finding) terminal() string {
 func Markdown(w io.Writer, r *results.Results) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# %s\n\n", escape(title(r)))
+	for _, f := range overview(r) {
+		b.WriteString(f.markdown() + "\n")
+	}
 	found := findings(r)
 	for _, f := range found {
-		fmt.Fprintf(&b, "- **%s. %s.** %s\n", escape(f.Name), f.Headline, escape(strings.Join(f.Reasons, " ")))
+		fmt.Fprintf(&b, "- **%s. %s.** %s\n", escape(f.Run.Name()), f.Headline, escape(f.Scores+" "+strings.Join(f.Reasons, " ")))
 	}
 	for _, t := range tables(r) {
 		b.WriteString("\n" + t.Markdown())
 	}
-	for i, run := range runsWithTrials(r) {
-		fmt.Fprintf(&b, "\n## %s\n\n%s\n", escape(name(run)), escape(conditions(run)))
+	for _, f := range found {
+		fmt.Fprintf(&b, "\n## %s\n\n%s\n", escape(name(f.Run)), escape(conditions(f.Run)))
 		heading := "\nFailures behind the proxy:\n\n"
-		for _, miss := range found[i].Failures {
+		for _, miss := range f.Failures {
 			fmt.Fprintf(&b, "%s- %s scored %s: %s", heading, code(miss.Task.ID), score(miss.Score), escape(miss.Why()))
 			heading = ""
 			if miss.Detail != "" {

@@ -118,7 +118,7 @@ func tuningGain(c *tuning.Choice) string {
 // TuningHTML writes the same as Tuning on one page, with a chart of right against wrong calls.
 func TuningHTML(w io.Writer, c *tuning.Choice) error {
 	page, err := template.New("tuning.html").Funcs(template.FuncMap{"text": term.Safe}).
-		ParseFS(pageFiles, "tuning.html", "table.html", "page.css")
+		ParseFS(pageFiles, "tuning.html", "parts.html", "page.css")
 	if err != nil {
 		return err
 	}

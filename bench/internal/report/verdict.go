@@ -12,9 +12,10 @@ import (
 
 // finding is what a reader wants to know first of a run's proxied side.
 type finding struct {
-	Name     string
-	Tone     string // "good", "bad", or empty if the run has failures and no gate to pass
+	Run      *results.Run
+	Tone     string // "good", "bad", or empty if the run has failures or is unfinished, and has no gate to pass
 	Headline string
+	Scores   string
 	Reasons  []string
 	Failures []failure
 }
@@ -27,15 +28,20 @@ type failure struct {
 	Repeats string // "1 of 3 repeats", if there are several
 }
 
+// findings come by rank.
 func findings(r *results.Results) (all []finding) {
-	for _, run := range runsWithTrials(r) {
-		f := finding{Name: name(run), Failures: failures(r, run)}
+	for _, run := range ranked(r) {
+		f := finding{Run: run, Scores: scoreReason(r, run), Failures: failures(r, run)}
 		tasks := len(run.ByTask())
 		count := fmt.Sprintf("%d of %d tasks failed", len(f.Failures), tasks)
 		if len(f.Failures) == 0 {
 			f.Tone, count = "good", fmt.Sprintf("%d of %[1]d tasks passed", tasks)
 		}
 		f.Headline = fmt.Sprintf("%s, with %s", count, plural(run.Proxied.Wrong, "wrong call"))
+		if !run.Complete {
+			f.Tone = ""
+			f.Headline = fmt.Sprintf("Interrupted %s, with %s so far", progress(r, run), plural(len(f.Failures), "failure"))
+		}
 		switch {
 		case run.Gate == nil:
 		case run.Gate.Passed:
@@ -43,7 +49,7 @@ func findings(r *results.Results) (all []finding) {
 		default:
 			f.Tone, f.Headline = "bad", "Fails the gate: "+f.Headline
 		}
-		f.Reasons = slices.Concat([]string{scoreReason(r, run)}, gateReasons(run), voiceReasons(r, run))
+		f.Reasons = slices.Concat(gateReasons(run), voiceReasons(r, run))
 		all = append(all, f)
 	}
 	return all
@@ -79,12 +85,16 @@ func gateReasons(run *results.Run) (reasons []string) {
 	if gate.MinScore > 0 {
 		reasons = append(reasons, fmt.Sprintf("The minimum score is %g.", gate.MinScore))
 	}
-	if len(gate.MustPass) > 0 {
-		reasons = append(reasons, fmt.Sprintf("It fails %s that must pass.", plural(len(gate.MustPass), "task")))
+	list := func(ids []string, which string) {
+		if len(ids) > 0 {
+			reasons = append(reasons, fmt.Sprintf("It fails %s %s: %s.", plural(len(ids), "task"), which, some(ids)))
+		}
 	}
+	list(gate.Regressions, "that passed in the baseline")
+	list(gate.NewFailed, "that the baseline lacks")
+	list(gate.MustPass, "that must pass")
 	if gate.Baseline != "" {
-		reasons = append(reasons, fmt.Sprintf("It fails %s that the baseline, %s, passed.",
-			plural(len(gate.Regressions), "task"), gate.Baseline))
+		reasons = append(reasons, "Baseline: "+gate.Baseline+".")
 	}
 	return reasons
 }
@@ -101,7 +111,7 @@ func voiceReasons(r *results.Results, run *results.Run) []string {
 	switch {
 	case side.Score < limits.Score:
 		short = append(short, fmt.Sprintf("the score is under %g", limits.Score))
-	case side.Verdict != results.TooSlow:
+	case failsMustPass(side, limits):
 		short = append(short, "a task that must pass fails")
 	}
 	if side.FirstWord > limits.FirstWord {
@@ -111,6 +121,11 @@ func voiceReasons(r *results.Results, run *results.Run) []string {
 		short = append(short, fmt.Sprintf("a reply takes %.2f s (limit %g s)", side.ReplySeconds, limits.Reply))
 	}
 	return []string{"It is not ready for live voice: " + strings.Join(short, ", and ") + "."}
+}
+
+// failsMustPass reports whether the verdict finds a side inaccurate although its score is high enough.
+func failsMustPass(side results.Side, limits results.VoiceLimits) bool {
+	return side.Score >= limits.Score && (side.Verdict == results.Inaccurate || side.Verdict == results.InaccurateAndSlow)
 }
 
 // failures lists first what fails the gate by itself, and then what would have been acted on.
@@ -128,6 +143,7 @@ func failures(r *results.Results, run *results.Run) (all []failure) {
 		f.Attempt = slices.MinFunc(missed, func(a, b results.Trial) int {
 			return cmp.Or(cmp.Compare(b.Proxied.Wrong, a.Proxied.Wrong), cmp.Compare(a.Proxied.Score, b.Proxied.Score))
 		}).Proxied
+		f.Detail = readable(f.Detail)
 		if f.Cause == "" {
 			f.Cause, f.Detail = "wrong_call", "the scoring overlooks it, and a gate does not"
 		}

@@ -26,6 +26,8 @@ type Suite struct {
 	GroupsApart bool        `json:"groups_apart,omitempty"`
 	Tasks       []task.Info `json:"tasks"`
 	Source      string      `json:"source"` // the suite's file
+	// Openings, by task, are for the report. They are not stored, since Source has them.
+	Openings map[string]task.Opening `json:"-"`
 }
 
 // Run is one model, under one label and persona.

@@ -56,7 +56,7 @@ func TestSummarise(t *testing.T) {
 	miss := func(cause task.Cause, reply task.Reply) Attempt {
 		return Attempt{Outcome: task.Outcome{Cause: cause}, Blame: Server, Turns: []Turn{{Reply: reply}}}
 	}
-	run := &Run{Trials: []Trial{
+	run := &Run{Complete: true, Trials: []Trial{
 		{Task: "a", Raw: miss(task.Leaked, task.Reply{Markup: true, Seconds: 2}), Proxied: right(2)},
 		{Task: "a", Repeat: 1, Raw: miss(task.Failed, task.Reply{Error: "no", Seconds: 0.01}), Proxied: right(4)},
 		{Task: "b", Raw: right(6), Proxied: right(6)},

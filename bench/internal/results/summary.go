@@ -105,6 +105,7 @@ func (r *Results) Summarise() {
 	}
 	s := summariser{tasks, r.Suite.Voice, r.Suite.VoiceLimits.Filled()}
 	for _, run := range r.Models {
+		s.voice = r.Suite.Voice && run.Complete // the tasks that a run has not reached could overturn a verdict
 		run.Summary, run.Groups = s.summary(run.Trials), []Group{}
 		byGroup := map[string][]Trial{}
 		for _, trial := range run.Trials {
@@ -236,9 +237,14 @@ func (t *timing) fill(side *Side) {
 	}
 }
 
+// Slowness is the worse of a side's two times, as a multiple of its limit.
+func (l VoiceLimits) Slowness(side Side) float64 {
+	return max(side.FirstWord/l.FirstWord, side.ReplySeconds/l.Reply)
+}
+
 func (l VoiceLimits) verdict(side Side, failedMustPass bool) Verdict {
 	accurate := side.Score >= l.Score && !failedMustPass
-	quick := side.FirstWord <= l.FirstWord && side.ReplySeconds <= l.Reply
+	quick := l.Slowness(side) <= 1
 	switch {
 	case accurate && quick:
 		return Ready

@@ -59,17 +59,23 @@ type Task struct {
 	Run func(ctx context.Context, model Model) (Outcome, error)
 }
 
-// Opening returns the system prompt, if any, and the tools of the task's first request.
-func (t Task) Opening() (persona string, tools []Tool) {
+// Opening is the system prompt, if any, and the tools of a task's first request.
+type Opening struct {
+	Persona string
+	Tools   []Tool
+}
+
+// Opening asks no model.
+func (t Task) Opening() (opening Opening) {
 	listen := ModelFunc(func(_ context.Context, messages []Message, offered []Tool) (Reply, error) {
 		if messages[0].Role == System {
-			persona = messages[0].Content
+			opening.Persona = messages[0].Content
 		}
-		tools = offered
+		opening.Tools = offered
 		return Reply{}, io.EOF
 	})
 	_, _ = t.Run(context.Background(), listen) // ends at its first request, with the error above
-	return persona, tools
+	return opening
 }
 
 // Model is one side of the comparison. The runner keeps the transcript, the times and the tokens of what is asked.

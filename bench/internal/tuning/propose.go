@@ -33,7 +33,8 @@ func Proposal(tasks []task.Task, run *results.Run, number int) []task.Message {
 	for i := range min(shownMisses, len(misses)) { // spread over the groups
 		shown = append(shown, misses[(i*max(len(misses)/shownMisses, 1)+number)%len(misses)])
 	}
-	persona, offered := tasks[0].Opening()
+	opening := tasks[0].Opening()
+	persona, offered := opening.Persona, opening.Tools
 	var tools strings.Builder
 	for _, tool := range offered {
 		fmt.Fprintf(&tools, "- %s: %.200s\n", tool.Name, tool.Description)
