@@ -40,8 +40,8 @@ func TestPublishedFormat(t *testing.T) {
 	for _, o := range []Options{{Replay: []string{path}, Out: out}, {Replay: []string{out}}} {
 		run := mustRun(t, o).Models[0]
 		said := run.Trials[0].Raw.Turns[0].Sent[0].Content
-		got := []any{run.Raw.Score, run.Proxied.Score, *run.Published, run.Proxied.Verdict, said}
-		if diff := cmp.Diff([]any{0.0, 100.0, 25.0, results.TooSlow, "Halt."}, got); diff != "" {
+		got := []any{run.Raw.Score, run.Proxied.Score, *run.Published, run.Proxied.ReplySeconds, said}
+		if diff := cmp.Diff([]any{0.0, 100.0, 25.0, 7.0, "Halt."}, got); diff != "" {
 			t.Error(diff)
 		}
 	}

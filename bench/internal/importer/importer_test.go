@@ -121,11 +121,12 @@ func TestMistakesNameTheRow(t *testing.T) {
 		}
 	}
 	for want, texts := range map[string][]string{
-		"import a tool list too":   {top},
-		"no row names the columns": {tools, "a,b\n1,2"},
-		"no row below the header":  {tools, "user,tool"},
-		"is declared twice":        {tools, `[{"name": "stop", "description": "Another."}]`},
-		"is empty":                 {" \n"},
+		"row 2: there is a tolerance but no tool": {tools, "user,tool,tolerance\nTotal,,0.75"},
+		"import a tool list too":                  {top},
+		"no row names the columns":                {tools, "a,b\n1,2"},
+		"no row below the header":                 {tools, "user,tool"},
+		"is declared twice":                       {tools, `[{"name": "stop", "description": "Another."}]`},
+		"is empty":                                {" \n"},
 	} {
 		if _, _, err := run(t, Input{}, texts...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", texts, err, want)

@@ -165,6 +165,9 @@ func (s *surface) callOf(r row) (*yaml.Node, error) {
 		if arguments != nil {
 			return nil, errors.New("there are arguments but no tool")
 		}
+		if name == "" && r.cells["tolerance"] != "" { // such as a row of totals
+			return nil, errors.New("there is a tolerance but no tool: write none there, or remove the row")
+		}
 		return nil, nil
 	}
 	call := newMapping().setText("tool", name).set("arguments", s.Typed(name, arguments))
