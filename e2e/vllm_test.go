@@ -71,6 +71,13 @@ func TestVLLMWithoutParsers(t *testing.T) {
 		newAgent(v.URL, false).expectRefusal(t, 400, "--enable-auto-tool-choice")
 		converses(t, v, v.URL, byTemplate)
 	})
+	t.Run("refuses a budget for reasoning inside the stream", func(t *testing.T) {
+		v.Script(t, rig.Rule{Say: "Hello"})
+		request := `{"model":"` + rig.ModelName + `","stream":true,"thinking":{"type":"enabled","budget_tokens":50},` +
+			`"top_k":5,"cache_salt":"a","messages":[{"role":"user","content":"Hi"}]}`
+		got := readAll(t, open(t, "POST", proxy.URL+"/v1/messages", []byte(request))) //nolint:bodyclose // readAll does
+		got.expectField(t, "delta.text", "Hello")
+	})
 	t.Run("template without tools", func(t *testing.T) { converses(t, v, v.Under(t, rig.ChatML).URL, byProxy) })
 	t.Run("special tokens", func(t *testing.T) {
 		v.Script(t, rig.Rule{Say: `<|tool_call>call:get_weather{location:<|"|>Tokyo<|"|>}<tool_call|>`})

@@ -336,6 +336,23 @@ func TestThinkingOnAndItsBudgetReachTheServer(t *testing.T) {
 	}
 }
 
+func TestABudgetThatVLLMWouldRefuseInTheStreamIsLeftOut(t *testing.T) {
+	const objection = `{"error":{"message":"thinking_token_budget is set but reasoning_config is not configured.","code":400}}`
+	backend := asVLLM(&script{ServeMux: chatOnly(func(w http.ResponseWriter, _ *http.Request, request gjson.Result) {
+		switch {
+		case !request.Get("thinking_token_budget").Exists():
+			fake.Reply{Content: "Mild."}.Send(w, request)
+		case request.Get("stream").Bool():
+			push(w, "data: "+objection+"\n\n")
+		default:
+			fake.Reply{Status: http.StatusBadRequest, Content: objection}.Send(w, request)
+		}
+	})})
+	p := proxyFor(t, backend, Backend{ThinkOpen: true})
+	got := clientProtocols[3].ask(p, greeting, "stream", "true", "thinking", `{"type":"enabled","budget_tokens":1024}`)
+	contains(t, got.raw, "Mild", "message_stop", "field_left_out")
+}
+
 func TestTranslatedRequestsKeepOllamasOwnTemperature(t *testing.T) {
 	own := newNativeOllama(`["completion","tools"]`, ollamaSaying("Mild."))
 	p := proxyFor(t, own, Backend{ThinkOpen: true})

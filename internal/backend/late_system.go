@@ -9,40 +9,9 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// systemProbe finds out whether a template shows system messages after the first. Its model's lock guards it.
-type systemProbe struct {
-	done    *wait
-	shown   bool
-	expires time.Time
-}
-
-// ShowsLateSystem reports whether system messages after the first may be sent as they are. The first request that has one
-// starts the probe. While that has no answer, they may not.
+// ShowsLateSystem reports whether system messages after the first may be sent as they are.
 func (m *Model) ShowsLateSystem(ctx context.Context, r *chat.Request) bool {
-	m.mu.Lock()
-	probe, kind := m.lateSystem, m.kind
-	isDue := probe == nil || !m.backend.now().Before(probe.expires)
-	if isDue {
-		probe = &systemProbe{done: newWait(probeTimeout), expires: m.backend.now().Add(loadTimeout)}
-		m.lateSystem = probe
-	}
-	m.mu.Unlock()
-	if isDue {
-		server, model := m.backend.server(r.Header), strings.Clone(r.Model)
-		settle := func(shown bool, life time.Duration) {
-			m.mu.Lock()
-			defer m.mu.Unlock()
-			m.lateSystem = &systemProbe{shown: shown, expires: m.backend.now().Add(life)}
-			probe.done.finish()
-		}
-		if !m.backend.background(loadTimeout, func(ctx context.Context) { settle(server.showsLateSystem(ctx, kind, model)) }) {
-			settle(false, 0)
-		}
-	}
-	probe.done.await(ctx)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.lateSystem.shown
+	return m.answer(ctx, r, "late system", showsLateSystem)
 }
 
 // systemSample is a conversation with a second system message at its beginning, a third in the middle, and the user's last.
@@ -52,9 +21,8 @@ func systemSample(model, second, third, last string) []byte {
 		`{"role":"user","content":%q}]}`, chat.Quote(model), second, third, last)
 }
 
-// showsLateSystem also says for how long its answer holds. A refusal counts as showing, since it is not silent: the request
-// that meets one is mended.
-func (s Server) showsLateSystem(ctx context.Context, kind Kind, model string) (bool, time.Duration) {
+// showsLateSystem is an asker. A refusal counts as showing, since it is not silent: the request that meets one is mended.
+func showsLateSystem(ctx context.Context, s Server, kind Kind, model string) (bool, time.Duration) {
 	const second, third = sampleName + "_second", sampleName + "_third"
 	if prompt, err := s.Render(ctx, kind, systemSample(model, second, third, "Hi")); err == nil {
 		return strings.Contains(prompt, second) && strings.Contains(prompt, third), lifetime
@@ -77,7 +45,7 @@ func (s Server) countsLateSystem(ctx context.Context, model string) (bool, error
 	for i, sample := range [][]byte{
 		systemSample(model, "Hi", "Hi", "Hi"), systemSample(model, words, words, "Hi"), systemSample(model, "Hi", "Hi", words),
 	} {
-		reply, err := s.ask(ctx, s.URL.ChatPath(), append([]byte(`{"max_tokens":1,`), sample[1:]...))
+		reply, err := s.runBriefly(ctx, sample)
 		if err != nil {
 			return false, err
 		}

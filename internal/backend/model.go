@@ -28,7 +28,7 @@ type Model struct {
 	answersAs       string                // the model's name in the backend's replies
 	openings        map[uint64]*Opening   // by thinking setting
 	earlierOpenings map[uint64]finding    // those of the entries that this one replaced
-	lateSystem      *systemProbe
+	questions       map[string]question   // by subject
 
 	logprobs *logprobsProbe // nil until a reply has had alternatives
 
@@ -65,7 +65,7 @@ func (m *Model) inherit(old *Model, now time.Time) {
 		m.earlierOpenings[key] = o.finding()
 	}
 	m.separations, m.earlierSyntax = maps.Clone(old.separations), cmp.Or(old.syntax, old.earlierSyntax)
-	m.lateSystem = old.lateSystem
+	m.questions = old.answered()
 	m.logprobs = old.logprobs.inherited(old.doubted)
 	if now.Before(old.expires) {
 		m.refusals, m.expires = old.refusals, old.expires

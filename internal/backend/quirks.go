@@ -10,6 +10,8 @@ type Quirks struct {
 	ThinkingOff reasoning.Switch
 	// ThinkingBudget is the field that limits the tokens of reasoning, if there is one.
 	ThinkingBudget string
+	// RefusesBudgetLate says that a server which is not set up for that field says so only inside the stream.
+	RefusesBudgetLate bool
 	// Fixes are needed although the server refuses nothing.
 	Fixes prompt.Fixes
 	// Swallows says that the server's call parser may drop what it cannot read, and finish as if all were well.
@@ -42,7 +44,7 @@ func (k Kind) Quirks() Quirks {
 		}
 	case VLLM:
 		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking"), Swallows: true,
-			ThinkingBudget: "thinking_token_budget", Logprobs: Logprobs{Masked: true}}
+			ThinkingBudget: "thinking_token_budget", RefusesBudgetLate: true, Logprobs: Logprobs{Masked: true}}
 	case SGLang:
 		return Quirks{ThinkingOff: reasoning.OffInTemplate("thinking", "enable_thinking"),
 			Logprobs: Logprobs{Masked: true, Tempered: true}}

@@ -49,7 +49,7 @@ func passedField(name string) field {
 	return f
 }
 
-// passFields leaves out what a translation has handed on and the server refuses, and adds the budget for reasoning.
+// passFields leaves out what a translation has handed on and the server refuses.
 func (t *transmission) passFields(s *shapedRequest) {
 	for _, name := range s.Passed {
 		// To go on without these would share a tenant's cache with others, or skip a check that the client relies on.
@@ -58,9 +58,20 @@ func (t *transmission) passFields(s *shapedRequest) {
 			s.Request = s.Delete(name)
 		}
 	}
-	budget := t.profile.Kind.Quirks().ThinkingBudget
-	if s.ThinkingBudget > 0 && budget != "" && t.mayUse(s, passedField(budget)) {
-		s.Request = s.Set(budget, strconv.FormatInt(s.ThinkingBudget, 10))
+}
+
+// limitThinking gives the server the client's budget for reasoning, if it has such a field.
+func (t *transmission) limitThinking(s *shapedRequest) {
+	quirks := t.profile.Kind.Quirks()
+	name := quirks.ThinkingBudget
+	if s.ThinkingBudget <= 0 || name == "" {
+		return
+	}
+	f := passedField(name)
+	if quirks.RefusesBudgetLate && !t.model.TakesField(t.ctx, s.Request, name, goodValues[name]) {
+		s.changes = append(s.changes, change{name: f.absence})
+	} else if t.mayUse(s, f) {
+		s.Request = s.Set(name, strconv.FormatInt(s.ThinkingBudget, 10))
 	}
 }
 

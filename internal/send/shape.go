@@ -38,6 +38,7 @@ func (t *transmission) shape() *shapedRequest {
 	}
 	t.keepLateSystem(s)
 	t.passFields(s)
+	t.limitThinking(s)
 	t.switchThinking(s)
 	s.switched = s.Request
 	if t.options.Logprobs {
