@@ -142,6 +142,7 @@ func (l *loop) run() {
 
 // runWaiting is the loop as a coroutine, in which readers can wait for text.
 func (l *loop) runWaiting(yield func(struct{}) bool) {
+	growStack(0)
 	l.c.Wait = func() {
 		if !yield(struct{}{}) {
 			panic(abandoned{})
@@ -149,6 +150,15 @@ func (l *loop) runWaiting(yield func(struct{}) bool) {
 	}
 	l.run()
 	l.c.Wait = nil
+}
+
+// growStack gives a new coroutine the stack that reading a call needs. Growing it step by step, with all the readers'
+// frames to move, would take half of the time of a small call.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [12 << 10]byte
+	return frame[i]
 }
 
 // beginsPlainWord reports, at less cost than look, that a text begins with a word which is no marker and no tool's name.
