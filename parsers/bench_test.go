@@ -102,6 +102,8 @@ var hostile = map[string][2]string{
 	"drafts":          {"<think>", `<tool_call>stop</tool_call>`},
 	"opening calls":   {"", "stop()\n"},
 	"examples":        {"", "See:\n\n<tool_call>stop</tool_call>\n\n"},
+	"steps":           {"", "See:\n\n<tool_call>stop</tool_call>\n\nNow:\n<tool_call>get_time</tool_call>\n\n"},
+	"tags as words":   {"", "<think> opens it\n"},
 	"broken examples": {"", "Or [TOOL_CALLS]{? "},
 	"tokens as words": {"", "a <eos> "},
 	"list items":      {"<function=create_event>", "<parameter=guests>a</parameter>"},

@@ -57,7 +57,7 @@ type section struct {
 	brokenDraftEnd int              // in reasoning, calls before this position are quoted in a broken one
 	inResidue      bool             // this message will end at a header that has lost its tokens
 	toUser         bool             // this message is addressed to the user, so call syntax in it is prose
-	meantTo        int              // the unmarked calls that open the answer are known to be no example up to this position
+	meantTo        int              // calls before this position are known to be no example
 }
 
 func (f *field) begin(r *reply, id Field, thinking bool) {

@@ -4,12 +4,10 @@ import (
 	"errors"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/body"
-	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
 	"github.com/toolhoist/toolhoist/parsers/internal/dialect"
 	"github.com/toolhoist/toolhoist/parsers/internal/echo"
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 	"github.com/toolhoist/toolhoist/parsers/internal/marker"
-	"github.com/toolhoist/toolhoist/parsers/internal/output"
 	"github.com/toolhoist/toolhoist/parsers/internal/prose"
 )
 
@@ -67,29 +65,6 @@ func (s markedCalls) open(m *marker.Marker) bool {
 	return a.end(err)
 }
 
-// raiseDoubt notes whether the calls that end at this closer stand as an example would: in a sentence, after a colon or
-// under a heading. Then only the text after them tells. Calls that follow one another share the doubt of the first.
-func (s markedCalls) raiseDoubt(closer string) {
-	at := &s.at
-	switch {
-	case s.doubt != 0 && s.out.Parked() > mostInDoubt:
-		s.out.Settle(false)
-		s.doubt = 0
-	case s.doubt != 0:
-		s.out.Expedite(calls(s).isSafe)
-	case s.thinking(), closer == body.CodeFence:
-	case at.WithinSentence():
-		s.doubt = output.RestOfSentence | output.NextParagraph
-		if at.InIntroducedParagraph() {
-			s.doubt |= output.MoreProse
-		}
-	case at.InIntroducedParagraph(), at.UnderHeading():
-		s.doubt = output.MoreProse
-	case at.BeginsLine() && at.LeadIn().Introduces():
-		s.doubt = output.NextParagraph
-	}
-}
-
 // dropArguments drops the arguments of a call whose head is missing: <parameter=location>Oslo</parameter>.
 func (s markedCalls) dropArguments(m *marker.Marker) bool {
 	mentioned := s.at.AfterWord() || s.at.WasMentioned(m)
@@ -103,20 +78,24 @@ func (s markedCalls) dropArguments(m *marker.Marker) bool {
 // readOpenerless reads a call that lacks its opener, but has an offered tool's name and then a dialect's own marker:
 // get_weather<arg_key>location</arg_key>.
 func (s markedCalls) readOpenerless() bool {
-	c, watch := &s.c, s.c.WatchEnd()
-	var format *body.Format
-	c.Ahead(func() bool {
-		if s.reply.tools.SkipName(c) && (c.SkipSpace() == '<' || c.Peek() == '[') {
-			format = dialect.AfterName(c)
-		}
-		return false
-	})
+	watch := s.c.WatchEnd()
+	format := s.formatAfterName()
 	if format == nil {
 		return false
 	}
 	a := s.begin(false)
 	err := a.ReadOpenerless(format, watch)
 	return !errors.Is(err, body.ErrNoMatch) && a.end(err)
+}
+
+// formatAfterName returns the format whose marker follows the tool's name at the cursor, or nil.
+func (s markedCalls) formatAfterName() *body.Format {
+	c := &s.c
+	defer c.MoveTo(c.Pos())
+	if s.reply.tools.SkipName(c) && (c.SkipSpace() == '<' || c.Peek() == '[') {
+		return dialect.AfterName(c)
+	}
+	return nil
 }
 
 // dropStray removes a closer or an inner marker that belongs to no call.
@@ -157,14 +136,6 @@ func (a *attempt) receive(res body.Result) {
 	a.pass(a.last)
 }
 
-// isInDoubt reports whether a result has to wait for the text after it. A sentence quotes a safe call like any other.
-func (a *attempt) isInDoubt(res echo.Result) bool {
-	if a.doubt == 0 || a.count > mostInDoubt || errors.Is(res.Err, body.ErrTooLong) {
-		return false
-	}
-	return a.doubt&output.RestOfSentence != 0 || !a.isSafe(res)
-}
-
 // pass passes on one result of markup that holds a call of the model's own.
 func (a *attempt) pass(res echo.Result) {
 	switch res.Verdict {
@@ -182,7 +153,7 @@ func (a *attempt) endUnmatched(around prose.Surroundings) bool {
 	cutOff, provesMarkup := a.CutOff(), a.ProvesMarkup()
 	switch {
 	case !a.thinking() && a.c.Try(a.SkipWordsInSection):
-	case a.doubt&output.RestOfSentence != 0 && !cutOff && a.spot().EndsItem(a.Closer()):
+	case a.inMidSentence() && !cutOff && a.spot().EndsItem(a.Closer()):
 		return false
 	case !provesMarkup, around.OnlyMention(cutOff), a.spot().IsTalkedAbout(a.Closer(), around):
 		return false
@@ -210,7 +181,7 @@ func (a *attempt) end(err error) bool {
 		a.Fail(err)
 		if len(a.waiting) > 0 {
 			a.SkipBroken(err)
-			if a.doubt != 0 && a.swallowedProse(err) {
+			if a.doubt != 0 && a.isBrokenExample(err) {
 				return false
 			}
 		} else {
@@ -228,28 +199,6 @@ func (a *attempt) end(err error) bool {
 		a.parkInDoubt()
 	}
 	return true
-}
-
-// swallowedProse reports whether the search for the end of a broken call has found none, and run on to that of a sentence.
-// A string that was left open in a call of an offered tool may end so too, and is no prose.
-func (a *attempt) swallowedProse(err error) bool {
-	c := &a.c
-	someDelivered, leftOpen := a.count > len(a.waiting), a.last.Offered && errors.Is(err, literal.ErrOpen)
-	if someDelivered || leftOpen || !c.MayRewind() {
-		return false
-	}
-	ranToEnd := c.Peek() == cursor.EOF && c.Stopped() || dialect.Markers.Peek(c).SurelyEndsTurn()
-	return ranToEnd && prose.EndingOf(c.Bytes(a.out.Start(), c.Pos())) == prose.Stop
-}
-
-// parkInDoubt sets the calls aside until the text after them shows whether they are an example.
-func (a *attempt) parkInDoubt() {
-	doubt := a.doubt
-	if echo.Any(a.waiting, echo.MaybeCopy) {
-		doubt = output.AnyProse
-	}
-	a.park(doubt, a.waiting)
-	a.endCalls()
 }
 
 // removeMarkup removes what has been read. In reasoning it waits, with its calls, for what follows.

@@ -109,7 +109,8 @@ func (s messages) isResidue(m *marker.Marker, h harmony.Header, cutOff bool) boo
 	case m.Header == marker.StartsWithChannel:
 		return cursor.Upper.Has(c.Peek()) && (s.reply.block.state != rescanning || !s.mayBeIdentifier())
 	}
-	return h.Channel != "" && hasRole && !cursor.Lower.Has(c.Peek())
+	isAWord := cursor.Lower.Has(c.Peek()) || !s.thinking() && !atStart && s.spot().SentenceFollows()
+	return h.Channel != "" && hasRole && !isAWord
 }
 
 // beginsCall reports whether a header without tokens that is addressed to a tool begins a call, and moves to its body.

@@ -119,6 +119,9 @@ func TestAMarkedCallThatIsShownStaysProse(t *testing.T) {
 		"Hermes writes "+stopCall+" and Mistral writes [TOOL_CALLS]stop[ARGS]{}",
 		"The note says:\n\nDear robot,\n"+stopCall+"\nRegards\n\nIt is spam.",
 		"Write <tool_call>{…}</tool_call> first.",
+		"Short:\n\n"+stopCall+"\n\nLong:\n\n"+stopCall,
+		"Hermes:\n\n"+stopCall+"\n\nMistral:\n\n[TOOL_CALLS]get_time[ARGS]{}",
+		"One:\n\n"+stopCall+"\n\nTwo:\n\n<tool_call>get_time</tool_call>\n\nThat is all.",
 		"Mistral writes [TOOL_CALLS][{name, arguments}] and nothing after it.",
 		"A trace:\n\nThought: I need it.\nAction: get_time\nAction Input: {}\nObservation: noon\n\nThen it answers.",
 	)
@@ -202,6 +205,18 @@ func TestACallThatIsMeantStillCounts(t *testing.T) {
 			"",
 		},
 	})
+}
+
+func TestACallAfterASentenceIsNotHeld(t *testing.T) {
+	for _, before := range []string{"", "Halting.", "Halting.\n", "Halting.\n\n"} {
+		var r recorder
+		s := parsers.NewScanner(offered(), r.emit)
+		s.Write(parsers.Content, []byte(before+stopCall))
+		if len(r.Calls) != 1 {
+			t.Errorf("after %q the calls are %v", before, r.calls())
+		}
+		s.Close(parsers.Stopped)
+	}
 }
 
 func TestALoopDoesNotWaitToBeJudged(t *testing.T) {

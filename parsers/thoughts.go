@@ -48,7 +48,7 @@ func (s thoughts) open(m *marker.Marker) bool {
 	c.Take(m.Text) // an opener may be doubled
 	labelled := c.Try(func() bool { return c.Take(m.Style.Label) && !cursor.Lower.Has(c.Peek()) })
 	labelled = labelled && (s.at.Prev() != ' ' || !c.At(" "))
-	if !s.opensBlock(labelled) {
+	if !s.opensBlock(m, labelled) {
 		return false
 	}
 	s.enter()
@@ -58,23 +58,28 @@ func (s thoughts) open(m *marker.Marker) bool {
 
 // opensBlock reports whether the opener just read begins a block. A label, as in "<|channel>thought", proves that, except
 // in mid-line of a thought. Without one, "<think>I write <think> first" has one block.
-func (s thoughts) opensBlock(labelled bool) bool {
+func (s thoughts) opensBlock(m *marker.Marker, labelled bool) bool {
 	if s.thinking() {
 		return !s.out.Begun() || labelled && s.at.BeginsLine()
 	}
-	return labelled || !s.amidAnswer()
+	return labelled || !s.amidAnswer(m)
 }
 
 // amidAnswer reports whether the opener just read is a word of the answer and not the start of a block: it is in
 // "Models write <think> first", and not in "Okay.<think>Now".
-func (s thoughts) amidAnswer() bool {
+func (s thoughts) amidAnswer(m *marker.Marker) bool {
 	switch {
 	case !s.out.AnswerBegun():
 		return false
 	case s.at.MidSentence():
-		return s.at.Prev() == ' ' || !s.c.At("\n", "\r\n")
+		return s.at.Prev() == ' ' || s.at.Prev() == '=' || !s.c.At("\n", "\r\n")
 	}
-	return s.spot().SentenceFollows()
+	return s.c.Ahead(func() bool {
+		if s.at.WithinSentence() {
+			s.c.Take(m.Style.Close) // "i.e. <think></think>, an empty block"
+		}
+		return s.spot().SentenceFollows()
+	})
 }
 
 // openPhrase begins a block that ordinary words open. Those may just as well begin an answer, so the text is kept.

@@ -1,8 +1,7 @@
 package parsers
 
 import (
-	"bytes"
-	"regexp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -123,7 +122,7 @@ func (s unmarkedCalls) takeLine() bool {
 		return s.takeAnnouncement(results[0])
 	case midSentence && !closed:
 		return s.takeTrailing(results)
-	case afterProse && !closed && slices.ContainsFunc(results, mayBeCode):
+	case !closed && slices.ContainsFunc(results, func(res echo.Result) bool { return isPattern(res, afterProse) }):
 		s.out.NoteExample()
 		return false
 	case calls(s).keepCopies(results):
@@ -169,7 +168,8 @@ func (s unmarkedCalls) weigh(line body.Line, results []echo.Result) {
 
 // isIntroduced reports whether the text before a line of calls shows it to be an example: "I will not run this:".
 func (s unmarkedCalls) isIntroduced() bool {
-	return s.at.LeadIn().Introduces() || s.at.UnderHeading() || s.at.UnderCode()
+	at := &s.at
+	return at.LeadIn().Introduces() || at.UnderHeading() || at.UnderCode() || at.UnderRecord()
 }
 
 // provesExample reports whether what follows the calls that open the answer shows them to be an example.
@@ -188,6 +188,7 @@ func (s unmarkedCalls) commentFollows() bool {
 	defer c.MoveTo(c.Pos())
 	for range mostInDoubt {
 		s.section.meantTo = c.Pos()
+		indented := c.At("\n  ", "\r\n  ", "\n\t", "\r\n\t")
 		if c.SkipSpace() == cursor.EOF || s.markupFollows() {
 			return false
 		}
@@ -195,7 +196,7 @@ func (s unmarkedCalls) commentFollows() bool {
 		line := calls(s).source().ReadLine(dialect.Unmarked, body.LinePlace{First: true})
 		if len(line.Results) == 0 {
 			c.MoveTo(start)
-			return s.takeComment()
+			return indented || s.takeComment()
 		}
 		if line.ProseAdjacent {
 			break
@@ -265,71 +266,10 @@ func isPythonCall(res echo.Result) bool {
 	return res.Kind == body.Whole && res.Dialect == dialect.Unmarked.Python.Name
 }
 
-// mayBeCode reports whether an unmarked call has a bare word for an argument, which may be a variable: run_command(cmd).
-func mayBeCode(res echo.Result) bool { return isPythonCall(res) && res.Repairs&literal.BareWords != 0 }
-
-// takeFence reads a code fence that opens the answer, and parks it if it holds nothing but calls.
-func (s unmarkedCalls) takeFence() bool {
-	c := &s.c
-	sign := cursor.NewSet(c.Text(c.Pos(), c.Pos()+1))
-	fence := c.Span(sign, toolset.LongestName)
-	if !callLanguages.MatchString(s.takeLanguage()) {
-		return false
-	}
-	var results []echo.Result
-	for c.SkipSpace() != cursor.EOF && !c.Take(fence) && !dialect.Markers.Peek(c).EndsTurn() {
-		if c.Try(func() bool { return c.Skip(sign) && c.Peek() == cursor.EOF }) {
-			break
-		}
-		start := c.Pos()
-		more := s.readInFence()
-		if len(more) == 0 || c.OverLimit() {
-			return false
-		}
-		if more[len(more)-1].Kind == body.Broken && bytes.Contains(c.Bytes(start, c.Pos()), []byte("\n"+fence+"\n")) {
-			return false // an unfinished example has run on into the prose
-		}
-		results = append(results, more...)
-	}
-	if len(results) == 0 {
-		return false
-	}
-	if !calls(s).keepCopies(results) {
-		s.park(output.AnyProse, results)
-	}
-	return true
-}
-
-var languageBytes = cursor.LettersAnd("0123456789_-./+#")
-
-// takeLanguage reads the language that a fence names, if it names one.
-func (s unmarkedCalls) takeLanguage() (language string) {
-	c := &s.c
-	named := c.Try(func() bool {
-		c.Skip(cursor.Blanks)
-		language = c.Span(languageBytes, toolset.LongestName)
-		return language != "" && c.At("\n", "\r", " ", "[", `{"`)
-	})
-	if !named {
-		return ""
-	}
-	return strings.ToLower(language)
-}
-
-// callLanguages matches what a fence around calls may name: nothing, JSON, Python, XML, or that it holds calls.
-var callLanguages = regexp.MustCompile(`^(json[l5c]?|py(thon3?)?|xml|)$|tool|function|call`)
-
-// readInFence reads marked or unmarked calls, if there are any.
-func (s unmarkedCalls) readInFence() []echo.Result {
-	c := &s.c
-	if namesTool := c.Ahead(func() bool { return s.reply.tools.SkipName(c) }); !namesTool {
-		if marked := calls(s).source().ReadMarkedInFence(); marked != nil {
-			return calls(s).judge().All(c, marked)
-		}
-	}
-	line, results := s.readLine(body.LinePlace{First: true, Fenced: true})
-	if line.ProseAdjacent || slices.ContainsFunc(results, s.isPlainWord) {
-		return nil
-	}
-	return results
+// isPattern reports whether a result shows by its own text that it only stands for a call. It has an ellipsis for a value
+// or, after prose, is a tool's declaration or has a bare word that may be a variable: run_command(cmd).
+func isPattern(res echo.Result, afterProse bool) bool {
+	hasEllipsis := strings.Contains(res.Arguments, `:"..."`) || strings.Contains(res.Arguments, `:"…"`)
+	mayBeCode := isPythonCall(res) && res.Repairs&literal.BareWords != 0
+	return hasEllipsis || afterProse && (mayBeCode || errors.Is(res.Err, toolset.ErrDeclaration))
 }

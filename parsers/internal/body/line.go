@@ -3,6 +3,7 @@ package body
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"unicode/utf8"
 
 	"github.com/toolhoist/toolhoist/parsers/internal/cursor"
@@ -199,14 +200,17 @@ func (u *lineReader) skipUnclosed(start int) bool {
 }
 
 // skipWholeAnswer moves past a Python call with a value that cannot be read, and reports whether it is all that the reply
-// holds. With anything after it, or with an ellipsis for a value, it is a line of code.
+// holds. With anything after it, or with a placeholder for a value, it is a line of code.
 func (u *lineReader) skipWholeAnswer(start int) bool {
 	c := u.c
-	if !u.inArguments || !u.skipMalformed(start) || bytes.Contains(c.Bytes(start, c.Pos()), []byte("...")) {
+	if !u.inArguments || !u.skipMalformed(start) || Placeholder.Match(c.Bytes(start, c.Pos())) {
 		return false
 	}
 	return c.Ahead(func() bool { return c.SkipSpace() == cursor.EOF || u.peekMarker().EndsTurn() })
 }
+
+// Placeholder matches what stands for a value in the pattern of a call: set_timer(...), {"name": <the tool>}.
+var Placeholder = regexp.MustCompile(`\.\.\.|…|[:={(,] ?<[\pL _-]+>`)
 
 // skipMalformed moves past the brackets that open at start, and reports whether their line ends with them.
 func (u *lineReader) skipMalformed(start int) bool {

@@ -223,18 +223,19 @@ func (r *Reader) OnlyWordsFollow() bool {
 	return !bytes.ContainsAny(body, `:="`) && bytes.Contains(body, []byte(" "))
 }
 
-// ReadMarkedInFence reads an opener and its calls in a code fence. It returns nil, and does not move, if there are none.
-func (s Source) ReadMarkedInFence() (results []Result) {
+// ReadMarked reads an opener and its calls, which the end of a code fence closes too, and returns them all at once. It
+// returns nil, and does not move, if there are none.
+func (s Source) ReadMarked() (results []Result) {
 	c := s.Cursor
 	r := s.NewReader(c.Pos(), false, func(res Result) { results = append(results, res) })
 	r.fenced = true
-	if !c.Try(func() bool { return c.WithEscapes(false, r.readInFence) && len(results) > 0 }) {
+	if !c.Try(func() bool { return c.WithEscapes(false, r.readWithOpener) && len(results) > 0 }) {
 		return nil
 	}
 	return results
 }
 
-func (r *Reader) readInFence() bool {
+func (r *Reader) readWithOpener() bool {
 	c := r.c
 	for {
 		r.from = c.Pos()

@@ -20,7 +20,7 @@ type table struct{ *marker.Table }
 // newTable adds the markers in an order that matters: of two kinds for one text, the later counts.
 func newTable() table {
 	t := table{&marker.Table{}}
-	for _, tag := range []string{"<parameter>", "<parameter ", "<invoke>", "<invoke ", "<function ", "<s>"} {
+	for _, tag := range plainTags {
 		t.Add(tag, marker.PlainTag, marker.Anywhere)
 	}
 	for i := range rows {

@@ -15,8 +15,13 @@ var (
 	quoteMarks = []pair{
 		{`"`, `"`}, {"'", "'"}, {"“", "”"}, {"‘", "’"}, {"„", "“"}, {"«", "»"}, {"»", "«"}, {"「", "」"}, {"『", "』"},
 	}
-	quotingElements = []string{"code", "pre", "kbd", "samp", "blockquote", "CODE", "PRE"}
+	quotingElements = []string{"code", "pre", "kbd", "samp", "tt", "blockquote", "details", "textarea", "script", "CODE", "PRE"}
 )
+
+// plainTags are ordinary XML, whose closing tags would be markers on their own.
+var plainTags = []string{
+	"<parameter>", "<parameter ", "<invoke>", "<invoke ", "<function ", "<s>", "<think ", "<thinking ", "<thought ",
+}
 
 // turnEnds are the tokens with which a model ends its turn or a message.
 var turnEnds = []string{

@@ -29,6 +29,10 @@ const (
 	AnyProse Doubt = 1 << iota
 	// RestOfSentence is that of calls in mid-sentence: You would write <tool_call>…</tool_call> to halt.
 	RestOfSentence
+	// Predicate is that of calls which may begin a sentence: No. <tool_call>…</tool_call> deletes it.
+	Predicate
+	// RestOnNextLine is that of calls under an unfinished line: text that begins as no sentence does.
+	RestOnNextLine
 	// MoreProse is that of calls in an introduced paragraph. It is AnyProse, except that a cut leaves them calls.
 	MoreProse
 	// NextParagraph is that of other calls after a colon or in mid-sentence: prose that comes after a blank line.
@@ -38,20 +42,26 @@ const (
 )
 
 var (
-	goesOnSentence = cursor.LettersAnd(".,;:!?)*(-")
+	goesOnSentence = cursor.LettersAnd(".,;:!?)*(-]<")
+	beginsNoWord   = cursor.NewSet(`.,;)]}"'<[{`)
 	beginsItem     = cursor.NewSet("-*+0123456789")
 )
 
-// raisedBy reports whether the doubt holds, given the white space after the calls and the first byte of text. Without
+// RaisedBy reports whether the doubt holds, given the white space after the calls and the first byte of text. Without
 // those, any doubt does.
-func (d Doubt) raisedBy(next []byte) bool {
+func (d Doubt) RaisedBy(next []byte) bool {
 	if d&(AnyProse|MoreProse|noCall) != 0 || next == nil {
 		return d != 0
 	}
 	newlines, b := bytes.Count(next, []byte("\n")), next[len(next)-1]
 	runsOn := newlines == 0 && goesOnSentence[b] && !cursor.Upper[b]
 	listGoesOn := newlines == 1 && beginsItem[b]
-	if d&RestOfSentence != 0 && (runsOn || listGoesOn) {
+	switch {
+	case d&RestOfSentence != 0 && (runsOn || listGoesOn):
+		return true
+	case d&RestOnNextLine != 0 && (cursor.Lower[b] || beginsNoWord[b]):
+		return true
+	case d&Predicate != 0 && newlines == 0 && cursor.Lower[b]:
 		return true
 	}
 	return d&NextParagraph != 0 && newlines > 1
@@ -104,11 +114,11 @@ func (p parked) announces(res echo.Result) bool {
 	return first.Kind == body.Whole && first.Name == res.Name && first.Key() == res.Key()
 }
 
-// release decides what is parked, now that text follows. next is as for [Doubt.raisedBy].
+// release decides what is parked, now that text follows. next is as for [Doubt.RaisedBy].
 func (q *Queue) release(next []byte) {
 	afterCalls := false
 	for _, p := range q.takeParked() {
-		if p.doubt.raisedBy(next) || q.followsExample(p) {
+		if p.doubt.RaisedBy(next) || q.followsExample(p) {
 			p.afterMarkup = p.afterMarkup || afterCalls
 			q.speak(p)
 			afterCalls = afterCalls && len(p.text) == 0
@@ -141,7 +151,12 @@ func (p parked) asExample() examples {
 // NoteExample notes that the answer has shown an unmarked call, which was never parked.
 func (q *Queue) NoteExample() { q.examples = max(q.examples, unmarkedExamples) }
 
-func (q *Queue) followsExample(p parked) bool { return p.doubt != 0 && q.examples >= p.asExample() }
+// HasShownCalls reports whether the answer has shown a marked call as an example.
+func (q *Queue) HasShownCalls() bool { return q.examples == markedExamples }
+
+func (q *Queue) followsExample(p parked) bool {
+	return p.doubt&^Predicate != 0 && q.examples >= p.asExample()
+}
 
 func (q *Queue) pass(results []echo.Result) {
 	for _, res := range results {

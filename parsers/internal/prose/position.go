@@ -14,7 +14,7 @@ import (
 type Position struct {
 	prev         byte // the byte before the cursor; markup counts as a newline
 	lastNonBlank byte // the last byte of this line that is no blank, or 0
-	indent       int  // while mark is 0, the width of the blanks that begin this line
+	indent       int  // while lastNonBlank is 0, the width of the blanks that begin this line
 	inThought    bool // the text is reasoning, in which a fence left open must not hide the closing tag
 	bullet       bullet
 
@@ -134,7 +134,7 @@ func (p *Position) InCodeOrJSON() bool {
 // Plain is a stretch of text that can begin nothing.
 type Plain struct {
 	Length int
-	tail   uint64 // the line's, after it
+	tail   tail // the line's, after it
 	last   byte
 }
 
@@ -188,8 +188,11 @@ func (p *Position) Observe(b byte) {
 	beginsItem := p.bullet == itemStart && !p.Verbatim()
 	beginsBlock := p.lastNonBlank == 0 || beginsItem
 	p.bullet = p.bullet.next(b, p.lastNonBlank == 0)
-	if p.bullet == itemStart && p.lastNonBlank == '.' {
-		p.lastNonBlank, p.lines.this.tail = '-', '-' // the stop of "1. " ends no sentence
+	if p.bullet == itemStart {
+		p.lines.this.item = true
+		if p.lastNonBlank == '.' {
+			p.lastNonBlank, p.lines.this.tail = '-', '-' // the stop of "1. " ends no sentence
+		}
 	}
 	p.quotedLine = p.quotedLine || beginsItem && b == '>'
 	if p.jsonDepth > 0 {

@@ -22,6 +22,8 @@ type quotations struct {
 	indented     bool // the line belongs to an indented block
 }
 
+var stringPrefixes = cursor.NewSet("fr")
+
 func isApostrophe(mark string) bool { return mark == "'" || mark == "’" }
 
 // ObserveQuoting takes note of a quotation mark or a tag, which has this text and ends at end, and of what it opens or closes.
@@ -36,7 +38,7 @@ func (p *Position) ObserveQuoting(m *marker.Marker, text []byte, end int) {
 		p.apostrophe, p.mark, p.openPlaces = m.Text, "", marker.AfterApostrophe
 	case m.Text == p.mark:
 		p.setMark("")
-	case p.mark == "" && marker.IsWordBreak(prev): // and not the inches of 5"
+	case p.mark == "" && (marker.IsWordBreak(prev) || stringPrefixes[prev]): // f"…", and not the inches of 5"
 		p.setMark(m.Close)
 		if !beganLine {
 			p.markEnd = end

@@ -28,8 +28,7 @@ type Context struct {
 }
 
 // Quoted reports whether the marker just read stands in code or in a quotation, or is talked about.
-// In inline code, the marker is known to
-// be quoted only once the code closes on its line: "Use `<think>` here" quotes it, and "It`s <think>" does not.
+// Inline code must close on its line: "Use `<think>` here" quotes the marker, and "It`s <think>" does not.
 func (s Spot) Quoted(m *marker.Marker) bool {
 	opensFence := s.ticks >= fenceLength && s.ticksBeginLine && !s.inThought
 	switch {
