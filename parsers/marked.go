@@ -181,7 +181,7 @@ func (a *attempt) end(err error) bool {
 		a.Fail(err)
 		if len(a.waiting) > 0 {
 			a.SkipBroken(err)
-			if a.doubt != 0 && a.isBrokenExample(err) {
+			if a.doubt.Serious() && a.isBrokenExample(err) {
 				return false
 			}
 		} else {

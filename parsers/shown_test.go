@@ -219,6 +219,17 @@ func TestACallAfterASentenceIsNotHeld(t *testing.T) {
 	}
 }
 
+func TestASlightDoubtNeitherSpeaksNorLosesACall(t *testing.T) {
+	for _, before := range []string{"Halting. ", "Halting\n"} {
+		wantResults(t, offered(), map[string]result{
+			before + `<tool_call>{"name": ... oh well.`: {strings.TrimSpace(before), ""},
+		})
+		if got := scan(offered(), before+stopCall+"</think>", parsers.Stopped, 3); len(got.Calls) != 1 {
+			t.Errorf("after %q and before a lone closer, the calls are %v", before, got.calls())
+		}
+	}
+}
+
 func TestALoopDoesNotWaitToBeJudged(t *testing.T) {
 	for _, text := range [][2]string{{"", "stop()\n"}, {"Let me see:\n\n", stopCall}, {"Let me see:\n\n<tool_call>", "stop()\n"}} {
 		calls := 0

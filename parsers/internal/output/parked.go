@@ -47,6 +47,9 @@ var (
 	beginsItem     = cursor.NewSet("-*+0123456789")
 )
 
+// Serious reports whether the calls stand as an example would, and not just where a sentence could go on after them.
+func (d Doubt) Serious() bool { return d&^(Predicate|RestOnNextLine) != 0 }
+
 // RaisedBy reports whether the doubt holds, given the white space after the calls and the first byte of text. Without
 // those, any doubt does.
 func (d Doubt) RaisedBy(next []byte) bool {
@@ -227,10 +230,13 @@ func (q *Queue) Settle(cutOff bool) {
 }
 
 // RestartAnswer acts on the news that the text so far was reasoning. What has been sent cannot be taken back, but a call
-// that was still in doubt was a thought.
+// that was still in serious doubt was a thought.
 func (q *Queue) RestartAnswer() {
-	q.parked = slices.DeleteFunc(q.parked, func(p parked) bool { return p.doubt != 0 })
-	q.release(nil)
+	for _, p := range q.takeParked() {
+		if !p.doubt.Serious() {
+			q.pass(p.results)
+		}
+	}
 	q.answer.begun, q.examples = false, noExamples
 }
 
