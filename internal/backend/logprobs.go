@@ -50,7 +50,8 @@ func (l Logprobs) trueAt(temperature gjson.Result) bool {
 // HasGrammar reports whether a request makes a server such as vLLM bind the reply's tokens.
 func HasGrammar(r *chat.Request) bool {
 	choice := r.Get("tool_choice")
-	isForced := choice.Str == "required" || choice.Get("function.name").Exists() || choice.Get("[allowed_tools.mode,mode].0").Str == "required"
+	isForced := choice.Str == "required" || choice.Get("function.name").Exists() ||
+		choice.Get("[allowed_tools.mode,mode].0").Str == "required"
 	isStrict := choice.Str != "none" && r.Get("tools.#(function.strict==true)").Exists()
 	hasFormat := strings.HasPrefix(r.Get("response_format.type").Str, "json")
 	return isForced || isStrict || hasFormat || r.Get("[structured_outputs,guided_json,grammar].0").Type != gjson.Null
@@ -154,7 +155,8 @@ func (s Server) masksLogprobs(ctx context.Context, kind Kind, model string) (mas
 	const format = `,"temperature":1,"response_format":{"type":"json_schema","json_schema":{"name":"any","schema":` +
 		`{"type":"object","properties":{"zq":{"type":"integer"}},"required":["zq"],"additionalProperties":false}}}`
 	isAllowed := func(token string) bool {
-		return token != "" && strings.HasPrefix(`{"zq":`, strings.Join(strings.Fields(token), ""))
+		opening, begun := `{"zq":`, strings.Join(strings.Fields(token), "")
+		return token != "" && strings.HasPrefix(opening, begun)
 	}
 	sample := &chat.Request{Body: Sample(model, format)}
 	first, err := s.firstToken(ctx, sample.WithSwitch(kind.Quirks().ThinkingOff).Body)

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/prompt"
 )
 
 // OllamaChatPath is Ollama's own chat route, below the server's root.
@@ -28,6 +29,12 @@ func (s Server) For(r *chat.Request) Server {
 func LacksOllamaRoute(status int, body []byte) bool {
 	aboutModel := strings.HasPrefix(gjson.GetBytes(body, "error").Str, "model ")
 	return status == http.StatusNotFound && !aboutModel || status == http.StatusMethodNotAllowed
+}
+
+// ForOllamaCompletions returns a request that was meant for Ollama's own route as its OpenAI route takes it.
+func ForOllamaCompletions(r *chat.Request) *chat.Request {
+	r, _ = prompt.Apply(r, prompt.ReasoningField)
+	return r
 }
 
 // object is a JSON object that is being put together.

@@ -17,7 +17,8 @@ func suiteFolder(t *testing.T) string {
 	if folder := os.Getenv("SCHEMA_SUITE"); folder != "" {
 		return folder
 	}
-	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/google/jsonschema-go").Output()
+	const validator = "github.com/google/jsonschema-go"
+	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", validator).Output()
 	if err != nil {
 		t.Fatal(err)
 	}

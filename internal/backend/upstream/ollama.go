@@ -12,7 +12,6 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/prompt"
 )
 
 // CompleteOllama is Complete by Ollama's own route, for a request that has a Native form. If the backend turns out not to
@@ -39,8 +38,7 @@ func (c *Client) CompleteOllama(ctx context.Context, r *chat.Request) (chat.Stre
 	case err != nil:
 		return nil, err
 	case backend.LacksOllamaRoute(response.Status, whole):
-		r, _ = prompt.Apply(r, prompt.ReasoningField)
-		return c.Complete(ctx, r)
+		return c.Complete(ctx, backend.ForOllamaCompletions(r))
 	case !succeeded || !completions.IsJSON(whole):
 		return nil, c.failure(response.Status, header, whole)
 	}
