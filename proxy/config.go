@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"go.opentelemetry.io/otel/trace"
 )
 
 // Config describes a proxy. Only Backend.URL, or else Models, has to be set.
@@ -47,6 +48,10 @@ type Config struct {
 	Inspect bool
 	// InspectHosts are further host names under which it answers, as are AllowHosts.
 	InspectHosts []string
+	// Traces, if set, receives a span for each turn, with a child for each attempt. Whoever sets it shuts it down.
+	Traces trace.TracerProvider
+	// TraceContent puts the conversations and the replies into those spans.
+	TraceContent bool
 	// Log receives one line for each request. The zero value logs nothing.
 	Log zerolog.Logger
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -18,6 +19,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/inspect"
 	"github.com/toolhoist/toolhoist/internal/keys"
 	"github.com/toolhoist/toolhoist/internal/record"
+	"github.com/toolhoist/toolhoist/internal/tracing"
 )
 
 // statusHungUp is nginx's code for a client that left. It is only logged and counted.
@@ -58,11 +60,13 @@ type exchange struct {
 	delay        time.Duration // from the backend's first word to the client's
 	firstOutput  time.Duration // from the request's arrival
 	calls        int
-	tools        []string // the offered ones that were called
+	tools        []string               // the offered ones that were called
+	asked        atomic.Pointer[string] // see observer
 
 	id, backendsID string        // see requestID
 	trace          *record.Trace // nil unless the request is recorded or inspected
 	inspected      *inspect.Entry
+	span           *tracing.Turn // nil unless spans are exported
 }
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {

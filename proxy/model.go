@@ -35,9 +35,9 @@ func newModel(name string, b *Backend, to *connection, log zerolog.Logger) (*tur
 		}
 	}
 	return &turn.Model{
-		Name:   name,
-		Server: to.client.URL.String(),
-		Sender: sender,
+		Name:    name,
+		Address: to.client.URL.Address(),
+		Sender:  sender,
 		Policy: reply.Policy{
 			Strict: b.Strict, ThinkOpen: b.ThinkOpen, MinConfidence: b.MinConfidence,
 			Safe: settings.Names(b.Safe), Guarded: settings.Names(b.Guarded),

@@ -1,78 +1,62 @@
 package proxy
 
 import (
-	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/VictoriaMetrics/metrics"
 	"github.com/rs/zerolog"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
-
-// instruments are a server's metrics. No label takes its value from a client or from a reply.
-type instruments struct {
-	set                  *metrics.Set
-	calls, retries       *metrics.Counter
-	addedDelay, duration *metrics.PrometheusHistogram
-}
-
-func newInstruments(open *budget) *instruments {
-	set := metrics.NewSet()
-	set.NewGauge("toolhoist_open_requests", func() float64 { return float64(open.used.Load()) })
-	return &instruments{
-		set:     set,
-		calls:   set.NewCounter("toolhoist_calls_total"),
-		retries: set.NewCounter("toolhoist_retries_total"),
-		addedDelay: set.NewPrometheusHistogramExt("toolhoist_added_delay_seconds",
-			[]float64{0.0001, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10}),
-		duration: set.NewPrometheusHistogramExt("toolhoist_chat_duration_seconds",
-			[]float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120}),
-	}
-}
-
-func (m *instruments) write(w io.Writer) {
-	m.set.WritePrometheus(w)
-	metrics.WriteProcessMetrics(w)
-}
-
-var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-
-func (m *instruments) count(name, label, value string) {
-	m.set.GetOrCreateCounter(name + "{" + label + `="` + labelEscaper.Replace(value) + `"}`).Inc()
-}
 
 func (m *instruments) countReport(r *chat.Request) {
 	report := r.Report
 	m.retries.Add(report.Retries)
 	for _, call := range report.Recovered {
 		if call.Dialect != "" {
-			m.count("toolhoist_calls_recovered_total", "dialect", call.Dialect)
+			m.counter("toolhoist_calls_recovered_total", "dialect", call.Dialect).Inc()
 		}
 		for _, repair := range call.Repairs {
-			m.count("toolhoist_repairs_total", "repair", repair)
+			m.counter("toolhoist_repairs_total", "repair", repair).Inc()
 		}
 	}
 	for _, dropped := range report.Dropped {
-		m.count("toolhoist_drops_total", "reason", string(dropped.Reason))
+		m.counter("toolhoist_drops_total", "reason", string(dropped.Reason)).Inc()
 	}
 	for _, change := range report.Adapted {
-		m.count("toolhoist_adaptations_total", "change", change)
+		m.counter("toolhoist_adaptations_total", "change", change).Inc()
 	}
 	if decision := report.Quorum; decision != nil { // the model is then a configured name
-		m.set.GetOrCreateCounter(fmt.Sprintf(`toolhoist_quorum_decisions_total{model="%s",decided_by="%s",reason="%s"}`,
-			labelEscaper.Replace(r.Model), decision.DecidedBy, decision.Reason)).Inc()
+		m.counter("toolhoist_quorum_decisions_total", "model", r.Model, "decided_by", decision.DecidedBy, "reason", decision.Reason).Inc()
+	}
+}
+
+// countModel counts a request under its model, if that is a configured name. Any other is the client's to make up.
+func (x *exchange) countModel(r *chat.Request, status int) {
+	if x.routing.routes[r.Model] == nil {
+		return
+	}
+	m := x.server.metrics
+	m.counter("toolhoist_model_requests_total", "model", r.Model, "status", strconv.Itoa(status)).Inc()
+	m.counter("toolhoist_model_calls_total", "model", r.Model).Add(x.calls)
+	m.counter("toolhoist_model_drops_total", "model", r.Model).Add(len(r.Report.Dropped))
+	m.counter("toolhoist_model_retries_total", "model", r.Model).Add(r.Report.Retries)
+	if x.answered {
+		m.set.GetOrCreatePrometheusHistogramExt(series("toolhoist_model_first_output_seconds", "model", r.Model),
+			[]float64{0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}).Update(x.firstOutput.Seconds())
+	}
+	for _, step := range r.Report.Failovers {
+		m.counter("toolhoist_failovers_total", "model", step.From, "reason", step.Reason).Inc()
 	}
 }
 
 // observe writes the request's one line of log and counts it.
 func (x *exchange) observe() {
 	x.fileTrace()
+	x.endSpan()
 	m, took := x.server.metrics, time.Since(x.began)
 	route, code, level := "other", x.status(), zerolog.InfoLevel
 	if x.protocol != nil {
@@ -81,12 +65,12 @@ func (x *exchange) observe() {
 	if code >= http.StatusBadRequest && code != statusHungUp {
 		level = zerolog.WarnLevel
 	}
-	m.set.GetOrCreateCounter(`toolhoist_requests_total{route="` + route + `",status="` + strconv.Itoa(code) + `"}`).Inc()
+	m.counter("toolhoist_requests_total", "route", route, "status", strconv.Itoa(code)).Inc()
 
 	line := x.server.log.WithLevel(level).Int("status", code)
 	if name := x.keyName(); name != "" {
 		line.Str("key", name)
-		m.set.GetOrCreateCounter(`toolhoist_key_requests_total{key="` + labelEscaper.Replace(name) + `",status="` + strconv.Itoa(code) + `"}`).Inc()
+		m.counter("toolhoist_key_requests_total", "key", name, "status", strconv.Itoa(code)).Inc()
 	}
 	if r := x.request; r != nil {
 		m.countReport(r)
@@ -99,6 +83,9 @@ func (x *exchange) observe() {
 		logReport(line.Str("model", r.ShortModel()).Bool("stream", r.Stream).Int("calls", x.calls), r.Report)
 		if len(x.tools) > 0 {
 			line.Strs("tools", x.tools)
+		}
+		if address := x.asked.Load(); address != nil {
+			line.Str("backend", *address)
 		}
 	} else {
 		line.Bytes("method", x.http.Method()).Bytes("path", x.http.Path()[:min(len(x.http.Path()), 256)])
@@ -113,6 +100,9 @@ func (x *exchange) observe() {
 	line.Str("request_id", x.requestID())
 	if parent := x.header.Get("Traceparent"); parent != "" {
 		line.Str("traceparent", parent[:min(len(parent), maxRequestID)])
+	}
+	if x.span != nil {
+		line.Str("trace_id", x.span.TraceID())
 	}
 	if x.backendsID != "" {
 		line.Str("backend_request_id", x.backendsID)

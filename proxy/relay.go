@@ -61,7 +61,8 @@ func (x *exchange) complete(request *chat.Request, encoder api.Encoder) (chat.St
 	if x.trace != nil {
 		x.trace.Decoded(request)
 	}
-	terms := turn.Terms{Observer: observer{x.server.metrics, &x.memory, x.trace}, Caller: x.keyName()}
+	x.beginSpan()
+	terms := turn.Terms{Observer: x.observer(), Caller: x.keyName()}
 	stream, err := x.routing.entry.Answer(x.ctx, request, terms)
 	if failure, ok := errors.AsType[*chat.Error](err); ok {
 		if late, can := encoder.(api.LateFailer); can && late.FailsInStream(failure) {
@@ -135,6 +136,9 @@ func (x *exchange) note(e *chat.Event) {
 	}
 	if x.trace != nil {
 		x.trace.Deliver(e)
+	}
+	if x.span != nil {
+		x.span.Deliver(e)
 	}
 	if x.request.Stream && len(e.Text) > 0 {
 		x.noteStreamed(e)

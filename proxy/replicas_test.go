@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
@@ -118,8 +119,10 @@ func TestAConversationMovesWhenItsReplicaFails(t *testing.T) {
 func TestADeadReplicaIsSkippedUntilItIsBack(t *testing.T) {
 	setCooldown(t, 10*time.Millisecond)
 	set, urls := replicaSet(t, 0, "A", "B")
-	p := serve(t, Config{Backend: Backend{URL: urls}})
+	var log sink
+	p := serve(t, Config{Backend: Backend{URL: urls}, Log: zerolog.New(&log)})
 	home := p.ask(question).Content
+	contains(t, log.String(), `"backend":"`+strings.Split(set[home].url, "/")[2]+`"`)
 	set[home].fail(switchedOff)
 	p.eventually("a poll to find it dead", func() bool {
 		return slices.ContainsFunc(p.live.current.backends[""].all, func(to *target) bool { return to.health.Dead() })

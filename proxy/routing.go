@@ -183,7 +183,7 @@ func (c *routing) addModel(name string, b Backend) (turn.Answerer, error) {
 			return nil, err
 		}
 		to.among.all = append(to.among.all, to)
-		model.Replicas = append(model.Replicas, &route.Replica{Model: own, Health: to.health, Slots: b.Slots})
+		model.Replicas = append(model.Replicas, &route.Replica{Model: own, URL: url.String(), Health: to.health, Slots: b.Slots})
 	}
 	switch {
 	case b.Fallback == "":

@@ -18,6 +18,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/inspect"
 	"github.com/toolhoist/toolhoist/internal/keys"
+	"github.com/toolhoist/toolhoist/internal/tracing"
 )
 
 const (
@@ -40,6 +41,7 @@ type Server struct {
 
 	inspector *inspect.Inspector // nil unless it is on
 	recorder  *recorder
+	tracer    *tracing.Tracer // nil unless spans are exported
 
 	requests, memory budget
 	drainDelay       time.Duration
@@ -65,6 +67,7 @@ func New(config Config) (*Server, error) {
 		log: config.Log, drainDelay: config.DrainDelay,
 		writeTimeout: time.Minute, keepAlive: 2 * time.Second, uploadPause: 15 * time.Second,
 	}
+	s.tracer = tracing.New(config.Traces, config.TraceContent)
 	s.keys.Store(callers)
 	s.access, err = newAccess(&config, s.needsKey)
 	if err != nil {

@@ -56,7 +56,9 @@ func TestAStoredResponseCanBeFetchedListedAndDeleted(t *testing.T) {
 			equal(t, "fetched", p.do(http.MethodGet, pathTo(response), "").events[0].Value(), response.Value())
 		}
 
-		list := func(query string) gjson.Result { return p.do(http.MethodGet, pathTo(second)+"/input_items"+query, "").events[0] }
+		list := func(query string) gjson.Result {
+			return p.do(http.MethodGet, pathTo(second)+"/input_items"+query, "").events[0]
+		}
 		equal(t, "newest first", list("").Get("[data.#.content.0.text,data.#.content.0.type,has_more]").Raw,
 			`[["Two","Re: One","One"],["input_text","output_text","input_text"],false]`)
 		page := list("?order=asc&limit=2")

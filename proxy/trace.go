@@ -7,6 +7,7 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/inspect"
 	"github.com/toolhoist/toolhoist/internal/record"
+	"github.com/toolhoist/toolhoist/internal/tracing"
 )
 
 const (
@@ -58,29 +59,57 @@ func (x *exchange) beginTrace() {
 	}
 }
 
+// report is nil for a request that was not read.
+func (x *exchange) report() *chat.Report {
+	if x.request == nil {
+		return nil
+	}
+	return x.request.Report
+}
+
 // endTrace ends the trace and records it. A stream does so before its last event, at which a client stops reading.
 func (x *exchange) endTrace() {
 	if x.trace == nil {
 		return
 	}
-	var report *chat.Report
-	if x.request != nil {
-		report = x.request.Report
-	}
-	if !x.trace.End(x.status(), x.failure, report) || !x.isRecorded() {
+	if !x.trace.End(x.status(), x.failure, x.report()) || !x.isRecorded() {
 		return
 	}
 	x.server.recorder.record(x.routing.config.Record, x.requestID(), x.trace.History().Exchanges())
 }
 
-// fileTrace leaves the trace to the inspector. That shows refused requests too, except those of strangers.
-func (x *exchange) fileTrace() {
+// isFailedChat reports whether a chat request has failed, perhaps before its turn began. It leaves out those of strangers,
+// who must not be able to fill the inspector or the collector.
+func (x *exchange) isFailedChat() bool {
 	isLetIn := x.refusal == nil && x.status() != http.StatusUnauthorized
-	if x.protocol != nil && x.failure != nil && isLetIn {
+	return x.protocol != nil && x.failure != nil && isLetIn
+}
+
+// fileTrace leaves the trace to the inspector.
+func (x *exchange) fileTrace() {
+	if x.isFailedChat() {
 		x.beginTrace()
 	}
 	x.endTrace()
 	if x.inspected != nil {
 		x.server.inspector.Finish(x.inspected)
+	}
+}
+
+// beginSpan starts the turn's span, if spans are exported and it has not begun.
+func (x *exchange) beginSpan() {
+	if tracer := x.server.tracer; tracer != nil && x.span == nil {
+		x.span = tracer.Begin(tracing.Arrival{
+			Began: x.began, Header: x.header, Protocol: x.protocol.Name(), RequestID: x.requestID(), Key: x.keyName(),
+		}, x.request)
+	}
+}
+
+func (x *exchange) endSpan() {
+	if x.isFailedChat() {
+		x.beginSpan()
+	}
+	if x.span != nil {
+		x.span.End(x.status(), x.failure, x.report())
 	}
 }

@@ -166,15 +166,15 @@ func TestLightAndDarkWideAndNarrow(t *testing.T) {
 
 		b.Do(chromedp.EmulateViewport(1280, 660, chromedp.EmulateScale(1.5)))
 		b.Shows("#wrote", "softer light")
-		look(t, b, scheme + "-wide")
+		look(t, b, scheme+"-wide")
 
 		b.Do(chromedp.EmulateViewport(375, 1250))
 		b.ShowsOnly("#wrote", "")
-		look(t, b, scheme + "-narrow-list")
+		look(t, b, scheme+"-narrow-list")
 		b.Click(`#list a[href="#4"]`)
 		b.Shows("#wrote", "Attempt 2")
 		b.ShowsOnly(headlines, "")
-		look(t, b, scheme + "-narrow")
+		look(t, b, scheme+"-narrow")
 		b.Click(".back")
 		b.Shows(headlines, "Good morning")
 	}

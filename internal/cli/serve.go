@@ -96,6 +96,9 @@ func (c *serveCommand) serve(ctx context.Context, streams *Streams, parsed *kong
 	if s.recording != nil {
 		defer s.recording.Close()
 	}
+	if s.flushTraces != nil {
+		defer s.flushTraces()
+	}
 	if err != nil {
 		return err
 	}
@@ -140,6 +143,7 @@ func (s *service) prepare() (*proxy.Config, error) {
 		}
 	}
 	config.Log = s.log
+	s.flushTraces = s.attachTraces(&config)
 	s.attachRecording(&config)
 	s.server, err = proxy.New(config)
 	return &config, err

@@ -17,6 +17,7 @@ type service struct {
 	log         zerolog.Logger
 	server      *proxy.Server
 	recording   *record.File // nil without --record
+	flushTraces func()
 	certificate atomic.Pointer[tls.Certificate]
 }
 

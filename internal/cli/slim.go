@@ -2,7 +2,13 @@
 
 package cli
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/rs/zerolog"
+	"go.opentelemetry.io/otel/trace"
+)
 
 // The slim build leaves out the commands that need openai-go or the MCP SDK: over half of the binary and of its build time.
 const (
@@ -22,6 +28,11 @@ func (absentCommand) Help() string { return howToGet }
 
 func errAbsent(command string) error {
 	return fmt.Errorf("this is the slim build, which leaves out %s.\n%s", command, howToGet)
+}
+
+// exportTraces is left out too, since OpenTelemetry's exporter brings gRPC and protobuf along even for HTTP.
+func exportTraces(zerolog.Logger) (trace.TracerProvider, func(), error) {
+	return nil, nil, errors.New("this is the slim build, which leaves out their export. " + howToGet)
 }
 
 type diagnoseCommand struct{ absentCommand }

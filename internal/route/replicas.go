@@ -15,6 +15,7 @@ import (
 // Replica is a model on one of its backends.
 type Replica struct {
 	*turn.Model
+	URL    string // of its backend, as every proxy spells it
 	Health *Health
 	Slots  int // how many turns fill it; if zero, as many as the server says, or no number
 }
@@ -57,7 +58,7 @@ func ranked(replicas []*Replica, r *chat.Request, caller string) []*Replica {
 	}
 	conversation := conversationOf(r, caller)
 	weight := func(replica *Replica) []byte {
-		sum := sha256.Sum256(slices.Concat(conversation, []byte(replica.Server)))
+		sum := sha256.Sum256(slices.Concat(conversation, []byte(replica.URL)))
 		return sum[:]
 	}
 	slices.SortFunc(order, func(a, b *Replica) int { return bytes.Compare(weight(a), weight(b)) })

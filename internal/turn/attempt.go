@@ -42,7 +42,7 @@ func (t *turn) begin() (*attempt, error) {
 	}
 	if observer := t.terms.Observer; observer != nil {
 		a.observer = observer.Begin(
-			Attempt{Model: m.Name, Server: m.Server, Purpose: string(t.step), Request: r, Policy: &m.Policy, Forced: asked.Forced},
+			Attempt{Model: m.Name, Address: m.Address, Purpose: string(t.step), Request: r, Policy: &m.Policy, Forced: asked.Forced},
 		)
 		r = a.observer.Outgoing(r)
 	}

@@ -43,7 +43,7 @@ type Observer interface {
 // Attempt is one request of a turn to a model.
 type Attempt struct {
 	Model   string // its configured name; empty for a single backend
-	Server  string // the base URL of its backend
+	Address string // its backend's host and port
 	Purpose string // a fixed word: "first", or the remedy
 	Request *chat.Request
 	Policy  *reply.Policy

@@ -20,10 +20,10 @@ import (
 
 // Model is one model with its settings. It is an Answerer, is safe for concurrent use, and must not be copied.
 type Model struct {
-	Name   string // in the configuration; empty for a single backend
-	Server string // the base URL of its backend
-	Sender *send.Sender
-	Policy reply.Policy
+	Name    string // in the configuration; empty for a single backend
+	Address string // its backend's host and port
+	Sender  *send.Sender
+	Policy  reply.Policy
 
 	// Retries is the most further requests that a turn sends, and RetryTimeout how long they may take together to answer.
 	Retries      int

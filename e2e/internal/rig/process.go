@@ -30,11 +30,12 @@ const startPatience = 8 * time.Minute
 const logLinesShown = 40
 
 var howToInstall = map[string]string{
-	"llama-server": `micromamba install -c conda-forge "llama.cpp=*=cpu*", or brew install llama.cpp`,
-	"ollama":       `micromamba install -c conda-forge "ollama=*=cpu*", or see https://ollama.com/download`,
-	"vllm":         "bash .ci/install FOLDER, which puts it in FOLDER/bin",
-	"nginx":        "micromamba install -c conda-forge nginx, or apt-get install nginx",
-	"python3":      "Python 3.11 or later, from your system's package manager",
+	"llama-server":  `micromamba install -c conda-forge "llama.cpp=*=cpu*", or brew install llama.cpp`,
+	"ollama":        `micromamba install -c conda-forge "ollama=*=cpu*", or see https://ollama.com/download`,
+	"vllm":          "bash .ci/install FOLDER, which puts it in FOLDER/bin",
+	"otlp-receiver": "go install -C e2e/internal/rig/otlp-receiver .",
+	"nginx":         "micromamba install -c conda-forge nginx, or apt-get install nginx",
+	"python3":       "Python 3.11 or later, from your system's package manager",
 }
 
 // Command prepares a program on the PATH, and fails the test with installation advice if it is missing.
@@ -52,7 +53,7 @@ func Command(t *testing.T, program string, args ...string) *exec.Cmd {
 	cmd.WaitDelay = 10 * time.Second
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		prefix, _, _ := strings.Cut(setting, "_")
-		return prefix == "TOOLHOIST" || prefix == "LLAMA" || prefix == "OLLAMA" || prefix == "VLLM"
+		return slices.Contains([]string{"TOOLHOIST", "LLAMA", "OLLAMA", "VLLM", "OTEL"}, prefix)
 	})
 	return cmd
 }
