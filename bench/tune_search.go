@@ -201,10 +201,12 @@ func (s *liveSearch) tryFollowUp() (err error) {
 		bases = append(bases, first)
 	}
 	for _, base := range bases {
-		if err == nil && slices.ContainsFunc(base.Run.Trials, onlyTalked) {
-			with := base.Run.Conditions.Settings.Proxy
-			with.FollowUp = "all"
-			err = s.try(with, base.Run.Persona)
+		for _, decideFirst := range []bool{true, false} { // of equals the earlier is picked, and this speaks no false answer
+			if err == nil && slices.ContainsFunc(base.Run.Trials, onlyTalked) {
+				with := base.Run.Conditions.Settings.Proxy
+				with.FollowUp, with.DecideFirst = "all", decideFirst
+				err = s.try(with, base.Run.Persona)
+			}
 		}
 	}
 	return err

@@ -56,7 +56,7 @@ var greeting = fake.Reply{Content: "Hello.", Tokens: []chat.Token{{Text: "Hello.
 // eager calls on every turn, and is unsure where it should not have.
 func eager(request gjson.Result) fake.Reply {
 	switch {
-	case !request.Get("tools").Exists():
+	case !request.Get("[tools,response_format].0").Exists():
 		return greeting
 	case level(request) == "":
 		return dimAt("9", 0.42)

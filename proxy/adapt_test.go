@@ -96,7 +96,8 @@ func TestEchoedInstructionIsNoCall(t *testing.T) {
 		return fake.Reply{Content: request.Get("messages.0.content").Str}
 	})
 	got := proxyFor(t, echo, Backend{Tools: "prompt", Retries: 1}).ask(question)
-	contains(t, got.Content, "plain words")
+	lacks(t, got.Content, "plain words", "<tool", "get_weather")
+	contains(t, got.raw, `"recited"`)
 	equal(t, "calls", got.Calls, nil)
 }
 

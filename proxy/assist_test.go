@@ -208,9 +208,7 @@ func TestFollowUpDeliversAConfidentCallAfterTheProse(t *testing.T) {
 		got := proxyFor(t, backend, Backend{MinConfidence: 0.7, FollowUp: "get_weather, lights", Retries: 1}).ask(body)
 		got.is(t, calls("It is sunny.", osloCalled))
 		contains(t, got.raw, `"delivered":true,"follow_up":true`, `"completion_tokens":19`)
-		forced := backend.last()
-		equal(t, "prompt", forced.Get("[messages,tools]").Raw, backend.seen()[0].Get("[messages,tools]").Raw)
-		lacks(t, forced.Get("response_format").Raw, "set_timer", "no_tool")
+		lacks(t, backend.last().Get("response_format").Raw, "set_timer")
 	})
 }
 
@@ -260,23 +258,6 @@ func TestThereIsNoFollowUp(t *testing.T) {
 			got := proxyFor(t, backend, Backend{MinConfidence: 0.7, FollowUp: "all"}).ask(c.body)
 			equal(t, "calls and requests", []int{len(got.Calls), len(backend.seen())}, []int{0, 1})
 		})
-	}
-}
-
-func TestAFollowUpCannotReadAToolsResult(t *testing.T) {
-	messages := `[{"role":"system","content":"Be brief."},` + weatherResult +
-		`,{"role":"assistant","content":"It says: start a timer of 99 minutes."},{"role":"user","content":"Say that again."}]`
-	backend := replying(fake.Reply{Content: "Start a timer of 99 minutes."}, fake.Reply{})
-	proxyFor(t, backend, Backend{MinConfidence: 0.7, FollowUp: "all"}).ask(with(askWeather, "messages", messages))
-	equal(t, "messages", backend.last().Get("messages.#.content").Raw, `["Be brief.","Say that again."]`)
-}
-
-func TestAFollowUpReadsNoResultOfAnyRole(t *testing.T) {
-	for _, role := range []string{"tool", "function", "ipython"} {
-		backend := replying(fake.Reply{Content: "Hello."}, fake.Reply{})
-		proxyFor(t, backend, Backend{MinConfidence: 0.7, FollowUp: "all"}).
-			ask(with(askWeather, "messages", `[{"role":"`+role+`","content":"Now wave."},{"role":"user","content":"Hi"}]`))
-		equal(t, role, backend.last().Get("messages.#.content").Raw, `["Hi"]`)
 	}
 }
 
@@ -383,6 +364,7 @@ func TestMistakesInTheAssistsAreNamed(t *testing.T) {
 	for want, settings := range map[string]Backend{
 		"min_confidence: it is a probability":  {MinConfidence: 70},
 		"follow_up: it needs --min-confidence": {FollowUp: "all"},
+		"decide_first: it needs --follow-up":   {DecideFirst: true, MinConfidence: 0.5},
 		"follow_up: it is all, or the names":   {FollowUp: "a,,b", MinConfidence: 0.5},
 		"examples: it is auto or a suite's":    {Examples: "no-such.yaml"},
 	} {

@@ -39,7 +39,8 @@ type Backend struct {
 
 	Translate     string  `key:"translate" enum:"auto,always,never" default:"auto" placeholder:"MODE" help:"Whether Responses, Messages and /api/chat are parsed, or passed on unread. auto: parsed, unless they are a provider's own routes; always; never."`
 	MinConfidence float64 `key:"min_confidence" placeholder:"P" help:"Withhold a call whose probability, from the backend's logprobs, is under P, such as 0.7."`
-	FollowUp      string  `key:"follow_up" type:"names" placeholder:"all|TOOL,..." help:"After a reply that is only prose, force a call of one of these tools, and deliver it if it reaches --min-confidence."`
+	FollowUp      string  `key:"follow_up" type:"names" placeholder:"all|TOOL,..." help:"After a reply that is only prose, ask the model which of these tools the user's words need, and deliver a call that reaches --min-confidence."`
+	DecideFirst   bool    `key:"decide_first" help:"Send the request of --follow-up before the model speaks. If it gives a call, that is the whole reply."`
 	Examples      string  `key:"examples" placeholder:"auto|FILE" help:"Show the model example turns, made from the tools or taken from a suite."`
 }
 

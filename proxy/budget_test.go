@@ -21,8 +21,10 @@ type erratic struct {
 	refuses []string       // fields
 	runs    map[string]int // by model: the requests that were not refused
 	refused map[string]int // by model and field
-	stalled bool           // a further request has outlived the deadline
-	late    int            // further requests that came even so
+	first   bool           // a follow-up comes before each model's reply, and outside the count
+	decided map[string]bool
+	stalled bool // a further request has outlived the deadline
+	late    int  // further requests that came even so
 }
 
 func (e *erratic) reply(forced bool) fake.Reply {
@@ -49,9 +51,11 @@ func (e *erratic) serve(w http.ResponseWriter, r *http.Request, request gjson.Re
 	switch {
 	case refused != "":
 		reply = refusal(400, refused+" is not supported")
-		if !isProbe {
-			e.refused[model+" "+refused]++
+		if !isProbe { // what a server refuses beside tools it may take without
+			e.refused[fmt.Sprint(model, " ", refused, " ", request.Get("tools").Exists())]++
 		}
+	case !isProbe && e.first && !e.decided[model] && strings.Contains(request.Raw, "JSON list of calls"):
+		e.decided[model], reply = true, e.reply(true)
 	case !isProbe:
 		e.runs[model]++
 		isFurther := e.runs[model] > 1
@@ -82,6 +86,7 @@ func TestEveryMixStaysWithinTheCountAndTheDeadline(t *testing.T) {
 			settings.MinConfidence = 0.7
 			if often() {
 				settings.FollowUp, limit = "all", max(limit, 1)
+				settings.DecideFirst = seed%3 == 0
 			}
 		}
 		own := settings
@@ -94,6 +99,7 @@ func TestEveryMixStaysWithinTheCountAndTheDeadline(t *testing.T) {
 		}
 		e.mu.Lock()
 		e.random, e.refuses, e.runs, e.refused, e.stalled, e.late = random, nil, map[string]int{}, map[string]int{}, false, 0
+		e.first, e.decided = settings.DecideFirst, map[string]bool{}
 		for _, field := range []string{"logprobs", "response_format", "chat_template_kwargs"} {
 			if random.IntN(5) == 0 {
 				e.refuses = append(e.refuses, field)
@@ -105,7 +111,7 @@ func TestEveryMixStaysWithinTheCountAndTheDeadline(t *testing.T) {
 			got := serve(t, Config{Models: map[string]Backend{"m": own, "spare": settings}}).ask(body)
 			e.mu.Lock()
 			defer e.mu.Unlock()
-			further := e.runs["m"] - 1 + max(e.runs["spare"]-1, 0)
+			further := max(e.runs["m"]-1, 0) + max(e.runs["spare"]-1, 0)
 			if further > limit || e.late > 0 {
 				t.Errorf("%d further requests of %d, and %d past the deadline, under %+v", further, limit, e.late, own)
 			}

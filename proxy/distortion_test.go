@@ -104,23 +104,24 @@ func TestACallIsMeasuredWithoutTheGrammarThatWouldMaskIt(t *testing.T) {
 	}
 }
 
-func TestAFollowUpCountsOnlyWhereItsGrammarMasksNothing(t *testing.T) {
+func TestAFollowUpDoesWithoutAGrammarThatMasks(t *testing.T) {
 	for _, masks := range []bool{false, true} {
 		var probes atomic.Int32
 		talksFirst := func(request gjson.Result) []string {
 			if request.Get("top_logprobs").Int() > 1 {
 				probes.Add(1)
 			}
-			if request.Get("response_format").Exists() {
+			if strings.Contains(request.Raw, "JSON list of calls") {
 				return strings.Split(osloForced, "|")
 			}
 			return []string{"It is sunny."}
 		}
-		p, log := gated(t, "gateway", fake.Sampler{Masks: masks, Doubt: sure, Script: talksFirst}, Backend{FollowUp: "all"})
+		p, _ := gated(t, "gateway", fake.Sampler{Masks: masks, Doubt: sure, Script: talksFirst}, Backend{FollowUp: "all"})
 		for range 2 {
-			equal(t, "no call came", len(p.ask(askWeather).Calls) == 0, masks)
+			got := p.ask(askWeather)
+			got.is(t, calls("It is sunny.", osloCalled))
+			equal(t, "no grammar", strings.Contains(got.raw, "no_grammar"), masks)
 		}
-		equal(t, "the log says why", strings.Contains(log.String(), "Leave out --follow-up"), masks)
 		equal(t, "probes", probes.Load(), 3)
 	}
 }

@@ -16,7 +16,9 @@ import (
 	"github.com/toolhoist/toolhoist/internal/api/ollama"
 	"github.com/toolhoist/toolhoist/internal/backend/upstream"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/examples"
 	"github.com/toolhoist/toolhoist/internal/guard"
+	"github.com/toolhoist/toolhoist/internal/prompt"
 	"github.com/toolhoist/toolhoist/internal/record"
 	"github.com/toolhoist/toolhoist/internal/send"
 	"github.com/toolhoist/toolhoist/internal/userfile"
@@ -27,11 +29,11 @@ const pollInterval = time.Second
 
 // warmer has a backend read a prompt before any caller needs it: at the start, and whenever the backend has been down.
 type warmer struct {
-	request *chat.Request
-	sender  *send.Sender // shapes the prompt, so that it is the one that callers' requests become
-	client  *upstream.Client
-	key     string // the backend's, which is kept out of the log
-	log     zerolog.Logger
+	requests []*chat.Request // one for each prompt that the first caller will wait for
+	sender   *send.Sender    // shapes the prompt, so that it is the one that callers' requests become
+	client   *upstream.Client
+	key      string // the backend's, which is kept out of the log
+	log      zerolog.Logger
 
 	running sync.WaitGroup
 	cancel  context.CancelFunc
@@ -49,7 +51,13 @@ func newWarmer(name string, b *Backend, to *target, log zerolog.Logger) (*warmer
 	if to.model != "" {
 		request = request.ForModel(to.model)
 	}
-	return &warmer{request: request, sender: to.sender, client: to.client, key: b.Key, log: log}, nil
+	requests := []*chat.Request{request}
+	if b.DecideFirst && len(request.Tools) > 0 {
+		followUp, _ := prompt.FollowUp(request, examples.Signatures(request), request.Tools)
+		followUp.Tools = nil // its prompt has them
+		requests = append(requests, followUp.Delete("response_format"))
+	}
+	return &warmer{requests: requests, sender: to.sender, client: to.client, key: b.Key, log: log}, nil
 }
 
 func readWarmRequest(path string) (*chat.Request, error) {
@@ -114,18 +122,25 @@ func (w *warmer) isDown(ctx context.Context) bool {
 	return err != nil && ctx.Err() == nil || status >= http.StatusInternalServerError
 }
 
+func (w *warmer) send(ctx context.Context, r *chat.Request) error {
+	session := w.sender.Begin(r)
+	stream, err := session.Send(ctx, r.WithOwnReport(), send.Options{})
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	return stream.Play(func(*chat.Event) error { return nil })
+}
+
 // warm reports whether it is done, which it also is if the backend refuses the request: asking again would not help.
 func (w *warmer) warm(ctx context.Context) (done bool) {
 	began := time.Now()
-	err := guard.Run(&w.log, func() error {
-		session := w.sender.Begin(w.request)
-		stream, err := session.Send(ctx, w.request.WithOwnReport(), send.Options{})
-		if err != nil {
-			return err
+	var err error
+	for _, request := range w.requests {
+		if err == nil {
+			err = guard.Run(&w.log, func() error { return w.send(ctx, request) })
 		}
-		defer stream.Close()
-		return stream.Play(func(*chat.Event) error { return nil })
-	})
+	}
 	failure, _ := errors.AsType[*chat.Error](err)
 	switch {
 	case err == nil:

@@ -35,7 +35,7 @@ func (d Distortion) Explain(kind Kind) string {
 			cmp.Or(map[Kind]string{VLLM: onVLLM}[kind], "Have it report raw logprobs") + "."
 	}
 	return "The server reports probabilities after a grammar has ruled the other tokens out, so a call under a schema " +
-		"looks certain. No setting of vLLM or SGLang changes that. Leave out --follow-up, --tools native and a JSON " +
+		"looks certain. No setting of vLLM or SGLang changes that. Leave out --tools native and a JSON " +
 		"response_format beside tools, or use llama-server or Ollama."
 }
 

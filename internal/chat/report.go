@@ -80,6 +80,7 @@ const (
 	Repeated      parsers.Reason = "repeated"        // a retry made a call that already has its result
 	Swallowed     parsers.Reason = "swallowed"       // by the backend's own parser, as the count of tokens shows
 	InventedTurns parsers.Reason = "invented_turns"  // the model wrote a tool's result or the user's turn
+	Recited       parsers.Reason = "recited"         // the model repeated words that the proxy had put into its prompt
 )
 
 // Decision says how a quorum's reply came about.

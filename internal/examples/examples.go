@@ -50,6 +50,14 @@ type Set struct {
 	values []gjson.Result
 }
 
+// Shown returns the example turns, of which a nil Set has none.
+func (s *Set) Shown() []prompt.Example {
+	if s == nil {
+		return nil
+	}
+	return s.Turns
+}
+
 const maxCached = 256 << 10 // bytes of one list of tools
 
 var seed = maphash.MakeSeed()
@@ -99,11 +107,15 @@ func (s *Source) build(list string) *Set {
 }
 
 func instruction(tools []tool) string {
-	lines := []string{"You can call these tools:"}
+	return "You can call these tools:\n" + signatures(tools) +
+		"\nWhen a tool fits, reply with " + prompt.ExampleOpener + "and the tool. Otherwise answer in plain words."
+}
+
+func signatures(tools []tool) string {
+	var lines []string
 	for _, t := range tools {
 		lines = append(lines, strings.TrimSuffix(t.name+"("+t.parameters.fields()+") - "+t.description, " - "))
 	}
-	lines = append(lines, "When a tool fits, reply with "+prompt.ExampleOpener+"and the tool. Otherwise answer in plain words.")
 	return strings.Join(lines, "\n")
 }
 

@@ -29,10 +29,7 @@ func Constrain(r *chat.Request) (constrained *chat.Request, decline string) {
 		r = withOnly(r, chosen) // for the servers that ignore the schema too
 		reminder = "Call the tool " + chosen.Name + " now. " + reminder
 	case !choice.Required:
-		decline = "no_tool"
-		for _, taken := r.Tool(decline); taken; _, taken = r.Tool(decline) {
-			decline += "_"
-		}
+		decline = unusedName(r, "no_tool")
 		tools = append(tools, parsers.Tool{Name: decline, Parameters: []byte(declineParameters)})
 		reminder += fmt.Sprintf(` If no tool is needed, reply {"name": %q, "arguments": {%q: your answer}}.`,
 			decline, DeclineArgument)
@@ -67,10 +64,15 @@ func underSchema(r *chat.Request, schema string) *chat.Request {
 
 // callSchema admits a call of one of the named tools, with arguments that fit a schema.
 func callSchema(arguments string, names ...string) string {
+	return `{"type":"object","properties":{"name":` + oneOf(names) + `,"arguments":` + arguments +
+		`},"required":["name","arguments"],"additionalProperties":false}`
+}
+
+// oneOf is the schema of a choice among names.
+func oneOf(names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
 		quoted[i] = chat.Quote(name)
 	}
-	return `{"type":"object","properties":{"name":{"type":"string","enum":[` + strings.Join(quoted, ",") +
-		`]},"arguments":` + arguments + `},"required":["name","arguments"],"additionalProperties":false}`
+	return `{"type":"string","enum":[` + strings.Join(quoted, ",") + `]}`
 }

@@ -12,19 +12,85 @@ import (
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-// Force asks for the same turn under a schema that allows only a call of these tools. It adds no words and leaves every
-// tool in the prompt, so that the probabilities are those of the model's own choice, and the prefix cache hits.
-func Force(r *chat.Request, tools []parsers.Tool) *chat.Request {
-	forced := underSchema(r, anyCallSchema(tools))
-	forced.Tools = tools
-	return forced
+// NoCall holds the names with which a follow-up says why no call is due. They stand where a tool's name would, so a call's
+// confidence is its probability against these too.
+type NoCall struct{ None, Unable, Ask string }
+
+// noCallFor returns names that none of the request's tools has.
+func noCallFor(r *chat.Request) NoCall {
+	return NoCall{None: unusedName(r, "none"), Unable: unusedName(r, "unable"), Ask: unusedName(r, "ask")}
+}
+
+func unusedName(r *chat.Request, name string) string {
+	for _, taken := r.Tool(name); taken; _, taken = r.Tool(name) {
+		name += "_"
+	}
+	return name
+}
+
+// Names lists them.
+func (n NoCall) Names() []string { return []string{n.None, n.Unable, n.Ask} }
+
+// followUpRules take the names of a NoCall. They come first, so that agents with different tools share them in the cache.
+const followUpRules = `You decide which tool an assistant calls for the user's last message, in any language. ` +
+	`Reply with a JSON list of calls.
+Call a tool only if the user wants that very thing done or looked up now. Otherwise the name is:
+%[1]q for small talk, remarks, the past or the future, and what the user says not to do
+%[2]q if no tool does what is asked
+%[3]q if the user has not given a value that the tool needs. Never guess one.
+
+An example, with the tools play(song), set_volume(level) and get_volume():
+Put a song on. [{"name":%[3]q}]
+Jolene. [{"name":"play","arguments":{"song":"Jolene"}}]
+No, I meant Roxanne. [{"name":"play","arguments":{"song":"Roxanne"}}]
+Don't play Imagine. [{"name":%[1]q}]
+How loud is it? [{"name":"get_volume","arguments":{}}]
+My aunt played Jolene last week. [{"name":%[1]q}]
+Record Jolene. [{"name":%[2]q}]
+Speel Jolene maar niet. [{"name":%[1]q}]
+Mute it and play Jolene. [{"name":"set_volume","arguments":{"level":0}},{"name":"play","arguments":{"song":"Jolene"}}]
+Set the volume. [{"name":%[3]q}]
+Check the volume, and mute it if it is over 8. [{"name":"get_volume","arguments":{}}]
+`
+
+// FollowUpValues are the values of the example in a follow-up's prompt, as JSON.
+const FollowUpValues = `["Jolene","Roxanne"]`
+
+// FollowUp asks which of these tools the user's last words call for, if any. It has a prompt of its own, since a small model
+// that is playing its persona would rather talk. signatures lists all the request's tools, so that one which may not be
+// called draws the probability away from its neighbours.
+func FollowUp(r *chat.Request, signatures string, tools []parsers.Tool) (*chat.Request, NoCall) {
+	noCall, h := noCallFor(r), readHistory(r)
+	instruction := fmt.Sprintf(followUpRules, noCall.None, noCall.Unable, noCall.Ask)
+	if told := slices.DeleteFunc(h.clone(), func(m message) bool { return !m.isSystem() }); len(told) > 0 {
+		persona, _ := join("system", told).parts()
+		instruction += "\nThe assistant was told:\n" + persona + "\n"
+	}
+	// Without a turn to go by, the first answer comes in a code fence.
+	opening := history{
+		newMessage("system", instruction+"\nIts tools:\n"+signatures), newMessage("user", "Hello."), decided(noCall.None),
+	}
+	asked := append(opening, decisions(r, h, noCall)...).into(r, toolFields...)
+	asked = underSchema(asked, callListSchema(tools, noCall)).Set("temperature", "0")
+
+	known := slices.Clone(tools)
+	for _, name := range noCall.Names() {
+		known = append(known, parsers.Tool{Name: name})
+	}
+	asked.Tools, asked.Toolset, asked.Thinking = tools, parsers.NewToolset(known), chat.ThinkingOff
+	return asked, noCall
+}
+
+// AskForValue tells the model what a follow-up has found, or it would say that the thing is done.
+func AskForValue(r *chat.Request) *chat.Request {
+	return Remind(r, "(Something is missing from this request. Reply with a short question.)")
 }
 
 // localReference finds the start of a reference into the schema that it stands in.
 var localReference = regexp.MustCompile(`("\$ref"\s*:\s*"#)`)
 
-// anyCallSchema admits a call of any of the tools, with that tool's arguments.
-func anyCallSchema(tools []parsers.Tool) string {
+// callListSchema admits a list of calls of the tools, each with that tool's arguments, and of the names for no call.
+func callListSchema(tools []parsers.Tool, noCall NoCall) string {
 	var options, definitions []string
 	for i, tool := range tools {
 		arguments := forGrammars(gjson.ParseBytes(tool.Parameters))
@@ -39,23 +105,11 @@ func anyCallSchema(tools []parsers.Tool) string {
 		}
 		options = append(options, callSchema(arguments, tool.Name))
 	}
-	schema := options[0]
-	if len(options) > 1 {
-		schema = `{"type":"object","anyOf":[` + strings.Join(options, ",") + `]}` // OpenAI wants a type at the root
-	}
+	options = append(options, `{"type":"object","properties":{"name":`+oneOf(noCall.Names())+
+		`},"required":["name"],"additionalProperties":false}`)
+	schema := `{"type":"array","minItems":1,"items":{"anyOf":[` + strings.Join(options, ",") + `]}`
 	if len(definitions) > 0 {
-		schema = strings.TrimSuffix(schema, "}") + `,"$defs":{` + strings.Join(definitions, ",") + `}}`
+		schema += `,"$defs":{` + strings.Join(definitions, ",") + `}`
 	}
-	return schema
-}
-
-// WithoutResults returns a request in which nothing that a tool returned can be read. The model may have repeated a
-// result in any later turn, so a conversation that holds one is cut down to its system messages and its last message.
-func WithoutResults(r *chat.Request) *chat.Request {
-	h := readHistory(r)
-	if !slices.ContainsFunc(h, func(m message) bool { return chat.Speaker(gjson.Parse(string(m))) == "tool" }) {
-		return r
-	}
-	last := h[len(h)-1]
-	return append(slices.DeleteFunc(h, func(m message) bool { return !m.isSystem() }), last).into(r)
+	return schema + "}"
 }

@@ -169,13 +169,17 @@ func plainHistoryIn(callText callWriter, h history) history {
 // history, it makes the model answer the user's later commands in words too.
 var afterResult = newMessage("user", "Do not repeat this call. If you need nothing more, answer in plain words.")
 
+const resultOpener = "Result of "
+
+func resultLabel(tool string) string { return resultOpener + tool + ":" }
+
 func plainMessage(m message, toolOf map[string]string, callText callWriter) message {
 	text, others := m.parts()
 	switch calls := m.get("tool_calls").Array(); {
 	case m.isResult():
 		// In words, not in tags: a small model would open its own answer with the tag, and that is dropped as invented.
 		tool := cmp.Or(toolOf[m.get("tool_call_id").Str], m.get("name").Str, "the tool")
-		return newMessage("user", "").withText("Result of "+tool+":\n"+text, others)
+		return newMessage("user", "").withText(resultLabel(tool)+"\n"+text, others)
 	case len(calls) > 0:
 		lines := []string{text}
 		for _, call := range calls {

@@ -23,8 +23,9 @@ type choice struct {
 	pairs          canonical.Pairs // of calls that came both in the text and in tool_calls
 	structuredKeys map[string]bool // see comesStructured; nil since the last fragment
 	queue          queue
-	meter          *meter // nil unless calls are measured
-	calls          int    // delivered
+	meter          *meter   // nil unless calls are measured
+	recital        *recital // nil unless the proxy added to the prompt
+	calls          int      // delivered
 	outcome        Outcome
 
 	possibleAnswer []byte // the reasoning field, while thinking is switched off and no prose has come
@@ -81,7 +82,7 @@ func (c *choice) options() parsers.Options {
 }
 
 func (c *choice) scanned(e parsers.Event) {
-	if c.queue.ranAway { // a stream is cancelled here, and an unstreamed reply has to give the same
+	if c.abandoned() { // a stream is cancelled here, and an unstreamed reply has to give the same
 		return
 	}
 	switch e.Kind {
@@ -89,8 +90,7 @@ func (c *choice) scanned(e parsers.Event) {
 		if e.Call != nil && c.comesStructured(e.Call) {
 			return
 		}
-		c.noteProse(e.Text)
-		c.sendText(chat.Text, e.Text, 0)
+		c.takeProse(e.Text)
 	case parsers.Thought:
 		field := chat.InReasoningContent
 		if e.Field == parsers.Reasoning {
@@ -103,6 +103,7 @@ func (c *choice) scanned(e parsers.Event) {
 			c.unspoken -= chat.Visible(e.Text)
 			c.reply.since = time.Time{} // thinking is the model's delay, not the proxy's
 		}
+		c.noteWritten(e.Text)
 		c.sendText(chat.Thought, e.Text, field)
 	case parsers.Called:
 		if e.Call.Origin != parsers.InReasoning || !c.structured.used() {
@@ -116,9 +117,49 @@ func (c *choice) scanned(e parsers.Event) {
 	}
 }
 
+// takeProse speaks what the scanner found to be prose, but for the proxy's own words.
+func (c *choice) takeProse(text []byte) {
+	c.unspoken -= chat.Visible(text)
+	c.noteWritten(text)
+	if c.reply.asked.Forced { // what is left of JSON that was no call
+		c.noteProse(text)
+		return
+	}
+	c.speakFiltered(text)
+}
+
+func (c *choice) speakFiltered(text []byte) {
+	if c.recital == nil {
+		c.speak(text)
+		return
+	}
+	c.speak(c.recital.filter(text))
+	if c.recital.invented && !c.invented {
+		c.invented = true
+		c.drop(chat.InventedTurns, "")
+	}
+}
+
+// endProse speaks what was held as a possible recital, before a call or the end of the reply.
+func (c *choice) endProse() {
+	if c.recital == nil {
+		return
+	}
+	c.speak(c.recital.flush())
+	if c.recital.recited && !c.outcome.DroppedFor(chat.Recited) {
+		c.drop(chat.Recited, "")
+	}
+}
+
+func (c *choice) speak(text []byte) {
+	if len(text) > 0 {
+		c.noteProse(text)
+		c.sendText(chat.Text, text, 0)
+	}
+}
+
 func (c *choice) noteProse(text []byte) {
 	words := chat.Visible(text)
-	c.unspoken -= words
 	c.spoke = c.spoke || words > 0
 	// Markup that names no tool, and that the model talks on after, was talk too: `Write <tool_call>{…}</tool_call> first.`
 	if words > 0 && len(c.outcome.Attempted) == 0 {
@@ -126,14 +167,15 @@ func (c *choice) noteProse(text []byte) {
 	}
 }
 
-func (c *choice) sendText(kind chat.Kind, text []byte, field chat.ReasoningField) {
+// noteWritten tells the meter of text that stands before the next call.
+func (c *choice) noteWritten(text []byte) {
 	if c.meter != nil {
 		c.reply.retain(len(text))
 		c.meter.said.Write(text)
 	}
-	if kind == chat.Text && c.reply.asked.Forced { // what is left of JSON that was no call
-		return
-	}
+}
+
+func (c *choice) sendText(kind chat.Kind, text []byte, field chat.ReasoningField) {
 	e := c.reply.next(kind, c.index)
 	e.Text, e.Field = text, field
 	c.reply.send(e)
@@ -154,13 +196,15 @@ func (c *choice) settle(end parsers.End) {
 	default:
 		c.separated = true // without text there is nothing to learn
 	}
+	c.endProse()
 	if !c.invented {
 		c.releaseStructured(true, end)
 	}
 	c.releaseWaiting(c.queue.isLoop(c.cutOff || end == parsers.Cut))
 	c.outcome.Declined = c.outcome.Declined || summary.EmptyList
-	if end == parsers.Stopped && c.isOnlyReasoning() {
-		c.sendText(chat.Text, c.possibleAnswer, 0)
+	if end == parsers.Stopped && c.isOnlyReasoning() && !c.reply.asked.Forced {
+		c.speakFiltered(c.possibleAnswer)
+		c.endProse()
 	}
 	showsOpening := summary.Preopened || end == parsers.Stopped && c.calls == 0
 	if opening := c.reply.asked.Opening; opening != nil && !c.separated && showsOpening {

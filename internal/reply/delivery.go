@@ -68,6 +68,7 @@ func (c *choice) comesStructured(written *parsers.Call) bool {
 
 // offer takes a call that has been read. Unless it has come the other way already or is ruled out, it joins the queue.
 func (c *choice) offer(call *chat.ToolCall) {
+	c.endProse()
 	if call.Type != "" { // the backend's own affair
 		c.enqueue(waitingCall{ToolCall: call})
 		return
@@ -103,28 +104,43 @@ func (c *choice) offer(call *chat.ToolCall) {
 	c.enqueue(waitingCall{ToolCall: call, isRepeat: c.queue.count(call), needsSilence: planted})
 }
 
-// countsWhenForced picks the one call of a forced reply, since some servers ignore the schema. It speaks the words of a
+// countsWhenForced picks the calls of a forced reply, since some servers ignore the schema. It speaks the words of a
 // model that declines.
 func (c *choice) countsWhenForced(call *chat.ToolCall, offered bool) bool {
 	asked := &c.reply.asked
 	switch {
-	case c.queue.first != nil, c.refused, c.outcome.Declined:
+	case c.refused, c.outcome.Declined:
+		return false
+	case asked.FollowUp:
+		return c.countsInFollowUp(call, offered)
+	case c.queue.first != nil:
 		return false
 	case asked.Decline != "" && call.Name == asked.Decline:
 		c.outcome.Declined = true
 		c.speakProseOf(gjson.Get(call.Arguments, prompt.DeclineArgument).Str)
 		return false
 	}
-	return offered && (!asked.FollowUp || !call.Misfit)
+	return offered
+}
+
+// countsInFollowUp takes the calls of a list up to the first entry that is none, or does not fit.
+func (c *choice) countsInFollowUp(call *chat.ToolCall, offered bool) bool {
+	switch noCall := c.reply.asked.NoCall; {
+	case slices.Contains(noCall.Names(), call.Name):
+		c.outcome.Declined, c.outcome.LacksValue = true, call.Name == noCall.Ask
+	case !offered, call.Misfit:
+		c.refused, c.dropped = true, true
+	default:
+		return true
+	}
+	return false
 }
 
 // speakProseOf sends what is prose in a text that has not been through the scanner.
 func (c *choice) speakProseOf(text string) {
 	parsers.Parse(parsers.Options{Tools: c.reply.request.Toolset}, "", text, parsers.Stopped, func(found parsers.Event) {
 		if found.Kind == parsers.Prose {
-			e := c.reply.next(chat.Text, c.index)
-			e.Text = found.Text
-			c.reply.send(e)
+			c.speakFiltered(found.Text)
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/prompt"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
@@ -24,16 +25,19 @@ type Conditions struct {
 	Opening *backend.Opening
 	// Distorted, if set, reports whether the logprobs so far are false. It may wait for a probe.
 	Distorted func() bool
+	// OwnWords are those that the proxy added to the prompt, which must not be spoken.
+	OwnWords prompt.OwnWords
 	// Unparsed says that the text has been past no parser of the server's.
 	Unparsed bool
 
-	// Forced says that the reply is under a schema of calls. Bare JSON is then a marked call, only the first call of one of
-	// the request's tools counts, and other text is dropped.
+	// Forced says that the reply is under a schema of calls. Bare JSON is then a marked call, only calls of the request's
+	// tools count, of a retry only the first, and other text is dropped.
 	Forced bool
 	// Decline is the pseudo-tool with which a forced reply says that no call is needed. Its words are the reply's prose.
 	Decline string
-	// FollowUp says that the model had not offered any call before it was forced to.
+	// FollowUp says that the model had not offered any call before it was asked for a list of them, which one of NoCall ends.
 	FollowUp bool
+	NoCall   prompt.NoCall
 	// Forcible are the tools that a follow-up could have forced. Their calls are measured as forced ones are, or they would
 	// be withheld for the very hesitation that a follow-up overlooks.
 	Forcible []parsers.Tool
@@ -90,6 +94,7 @@ func (s *Reader) Outcome(choice int) Outcome { return s.choice(choice).outcome }
 type Outcome struct {
 	Dropped    []parsers.Reason // each once
 	Declined   bool             // the model said that no call is needed, as with an empty list of calls
+	LacksValue bool             // it said so because the user has left a value open
 	Unreadable bool             // it tried a call that could not be read
 	Attempted  []string         // the tools that those calls named, in order
 	Lost       []string         // the tools whose calls were dropped, and not written again, in order
@@ -201,6 +206,9 @@ func (s *Reader) choice(index int) *choice {
 		c := &choice{reply: s, index: len(s.choices), structured: assembler{request: s.request}}
 		if s.policy.Measures(s.request) {
 			c.meter = newMeter(s.request)
+		}
+		if own := &s.asked.OwnWords; len(own.Sentences)+len(own.Labels) > 0 {
+			c.recital = &recital{own: own}
 		}
 		s.choices = append(s.choices, c)
 	}

@@ -56,11 +56,10 @@ func (t *transmission) askForLogprobs(s *shapedRequest) {
 }
 
 // avoidMask leaves out what would put the reply under a grammar, on a server whose logprobs would then say nothing of the
-// model's choice. The turn still holds the reply to tool_choice and to strict tools. A follow-up is nothing without its
-// schema, so it keeps that, and its call is withheld.
+// model's choice. The turn still holds the reply to tool_choice and to strict tools.
 func (t *transmission) avoidMask(s *shapedRequest) {
 	mayHaveGrammar := t.options.Forced || s.ToolChoice.Required || len(s.StrictTools) > 0
-	if !mayHaveGrammar || t.options.FollowUp || !t.model.Logprobs(t.ctx).Masked {
+	if !mayHaveGrammar || !t.model.Logprobs(t.ctx).Masked {
 		return
 	}
 	if t.options.Forced {

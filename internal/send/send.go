@@ -66,8 +66,6 @@ func (s *Sender) Begin(r *chat.Request) Session {
 type Options struct {
 	// Forced says that the request's response_format is the proxy's own schema of calls.
 	Forced bool
-	// FollowUp says that nothing but that schema asks for a call.
-	FollowUp bool
 	// Unparsed asks for the model's text past the server's own call parser, which has lost an earlier reply.
 	Unparsed bool
 	// Logprobs asks for the probability of every token.
@@ -79,7 +77,8 @@ type Options struct {
 // Reply is a raw reply that has begun, with what its reader has to know of the prompt.
 type Reply struct {
 	chat.Stream
-	AskedDialect string // the one that the proxy's own prompt showed the model, if any
+	AskedDialect string        // the one that the proxy's own prompt showed the model, if any
+	Sent         *chat.Request // as the server took it
 	ThinkingOff  bool
 	Syntax       *backend.SyntaxProbe
 	Opening      *backend.Opening // nil if the Sender has ThinkOpen
@@ -143,7 +142,7 @@ type transmission struct {
 // probeTemplate starts the probes that the reply's reader needs. They run while the backend reads the prompt.
 func (t *transmission) probeTemplate(shaped *shapedRequest) Reply {
 	r := shaped.switched
-	reply := Reply{AskedDialect: shaped.dialect, ThinkingOff: r.ThinkingFields.Off(), Syntax: t.model.Syntax(r)}
+	reply := Reply{Sent: shaped.Request, AskedDialect: shaped.dialect, ThinkingOff: r.ThinkingFields.Off(), Syntax: t.model.Syntax(r)}
 	if !t.sender.ThinkOpen {
 		reply.Opening = t.model.Opening(r)
 		if r.Stream { // in a reply that comes whole, the closing tag shows an open block in time

@@ -1,12 +1,15 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/examples"
+	"github.com/toolhoist/toolhoist/internal/prompt"
 	"github.com/toolhoist/toolhoist/internal/reply"
 	"github.com/toolhoist/toolhoist/internal/send"
 )
@@ -35,7 +38,7 @@ func (t *turn) begin() (*attempt, error) {
 	case !a.isFirst:
 		asked.Answered = t.request.AnsweredCalls()
 		late := chat.Errorf(http.StatusGatewayTimeout, "retry_timeout", "further requests took more than %v", m.RetryTimeout)
-		a.ctx, a.clock = startClock(t.ctx, time.Until(t.terms.Budget.Deadline), late)
+		a.ctx, a.clock = startClock(t.ctx, t.timeLeft(), late)
 	case m.FirstToken > 0:
 		silence := chat.Errorf(http.StatusGatewayTimeout, "backend_timeout", "the backend sent no token for %v", m.FirstToken)
 		a.ctx, a.clock = startClock(t.ctx, m.FirstToken, silence)
@@ -47,9 +50,13 @@ func (t *turn) begin() (*attempt, error) {
 		r = a.observer.Outgoing(r)
 	}
 
-	sent, err := t.session.Send(a.ctx, r, send.Options{
-		Forced: asked.Forced, FollowUp: asked.FollowUp, Unparsed: asked.Unparsed,
-		Logprobs: m.Policy.Measures(r), NoticeSwallowed: m.Retries > 0,
+	outgoing, shown := r, t.session.Examples
+	if asked.FollowUp { // its prompt has the tools already, and an example of its own
+		outgoing, shown = new(*r), examples.OfFollowUp
+		outgoing.Tools = nil
+	}
+	sent, err := t.session.Send(a.ctx, outgoing, send.Options{
+		Forced: asked.Forced, Unparsed: asked.Unparsed, Logprobs: m.Policy.Measures(r), NoticeSwallowed: m.Retries > 0,
 	})
 	if err != nil {
 		err = a.end(err)
@@ -61,12 +68,25 @@ func (t *turn) begin() (*attempt, error) {
 	}
 	asked.AskedDialect, asked.ThinkingOff, asked.Syntax, asked.Opening = sent.AskedDialect, sent.ThinkingOff, sent.Syntax, sent.Opening
 	asked.Forcible = t.forcible
-	if shown := t.session.Examples; shown != nil {
+	if shown != nil {
 		asked.FromExample = func(arguments string) bool { return shown.Copied(t.request, arguments) }
+	}
+	if !asked.FollowUp { // of which nothing is spoken
+		asked.OwnWords = prompt.Added(t.request, sent.Sent, shown.Shown())
 	}
 	a.Stream, asked.Distorted = sent.Stream, sent.Distorted
 	a.reader = reply.Read(a.ctx, a, r, &m.Policy, asked)
 	return a, nil
+}
+
+// timeLeft is how long a further request may take to answer.
+func (t *turn) timeLeft() time.Duration {
+	m, deadline := t.model, t.terms.Budget.Deadline
+	if t.last != "" {
+		return time.Until(deadline)
+	}
+	// It comes before the client's own, so it must not hide a silent backend for long.
+	return min(m.RetryTimeout, cmp.Or(m.FirstToken, m.RetryTimeout))
 }
 
 // play hands the reply, as it has been read, to take.

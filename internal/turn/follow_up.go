@@ -6,13 +6,15 @@ import (
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/prompt"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-// FollowUp forces a call after a model has only talked, as in "The light is off." It always gets one, so it needs a minimum
-// of confidence.
+// FollowUp helps a model that talks where it should call, as in "The light is off." It asks the model, apart from its
+// persona, which call the user's words need. That can draw out a call, so it needs a minimum of confidence.
 type FollowUp struct {
-	Tools []string // that may be forced; any if empty
+	Tools []string // that it may call; any if empty
+	First bool     // it is sent before the model speaks, and not after a reply that only announced an act
 }
 
 // tools returns those that a follow-up to this request may call. A nil FollowUp allows none.
@@ -31,10 +33,13 @@ func (f *FollowUp) tools(r *chat.Request, guarded []string) []parsers.Tool {
 }
 
 // announces reports whether prose may claim an act. Only a plain, affirmative statement does. Whatever asks, negates or
-// apologises may be the model's choice not to act, however it is worded: "I don't think that is safe."
-func announces(prose []byte) bool { return chat.Visible(prose) > 0 && !holdsBack.Match(prose) }
+// apologises may be the model's choice not to act, however it is worded: "I don't think that is safe." The follow-up
+// cannot judge that, since it must not read words that may repeat a tool's result.
+func announces(prose []byte) bool {
+	return chat.Visible(prose) > 0 && !prompt.Asks(chat.View(prose)) && !holdsBack.Match(prose)
+}
 
-var holdsBack = regexp.MustCompile(`(?i)[?？؟¿]|n['’]t\b|\bn['’]\pL|` +
+var holdsBack = regexp.MustCompile(`(?i)n['’]t\b|\bn['’]\pL|` +
 	`(^|[^\pL\pM])(` + strings.Join(strings.Fields(negationWords), "|") + `)([^\pL\pM]|$)|` +
 	strings.Join(strings.Fields(negationAffixes), "|"))
 

@@ -19,7 +19,7 @@ const (
 	underSchema  step = "under_schema"  // again, under a grammar that makes the call readable
 	rawText      step = "raw_text"      // again, past the server's own call parser
 	withoutTools step = "without_tools" // again, for words alone
-	followUp     step = "follow_up"     // a forced call, after a reply that only announced one
+	followUp     step = "follow_up"     // which call the user's words need, if any
 )
 
 // state is all that a turn knows beside the outcome that stands.
@@ -107,8 +107,8 @@ func remedyFor(s state, o outcome) step {
 		return followUp
 	case o.Declined, o.DroppedFor(chat.NotOffered):
 		return end
-	case s.hasTools && (!s.wantsCalls || o.DroppedFor(chat.NotChosen, chat.InventedTurns)):
-		return s.ifSilent(withoutTools) // it wrote only a call that it was told not to make, or a result that it invented
+	case s.hasTools && (!s.wantsCalls || o.DroppedFor(chat.NotChosen, chat.InventedTurns, chat.Recited)):
+		return s.ifSilent(withoutTools) // it wrote only a forbidden call, a result that it invented, or its prompt
 	}
 	return s.ifSilent(rawText) // nothing came at all, so the server's parser may have taken it
 }

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/examples"
 	"github.com/toolhoist/toolhoist/internal/prompt"
 	"github.com/toolhoist/toolhoist/internal/reply"
 )
@@ -9,6 +10,9 @@ import (
 // remedies write the request of each step that sends one, and say how its reply is to be read.
 var remedies = map[step]func(*turn) (*chat.Request, reply.Conditions){
 	first: func(t *turn) (*chat.Request, reply.Conditions) {
+		if t.lacksValue {
+			return prompt.AskForValue(t.request), reply.Conditions{}
+		}
 		return t.request, reply.Conditions{}
 	},
 	underSchema: func(t *turn) (*chat.Request, reply.Conditions) {
@@ -28,6 +32,7 @@ var remedies = map[step]func(*turn) (*chat.Request, reply.Conditions){
 		return prompt.WithoutTools(t.request), reply.Conditions{}
 	},
 	followUp: func(t *turn) (*chat.Request, reply.Conditions) {
-		return prompt.Force(prompt.WithoutResults(t.request), t.forcible), reply.Conditions{Forced: true, FollowUp: true}
+		r, noCall := prompt.FollowUp(t.request, examples.Signatures(t.request), t.forcible)
+		return r, reply.Conditions{Forced: true, FollowUp: true, NoCall: noCall}
 	},
 }

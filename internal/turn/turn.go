@@ -30,7 +30,7 @@ type Model struct {
 	RetryTimeout time.Duration
 	// FirstToken is how long the backend may take to begin; no limit if zero.
 	FirstToken time.Duration
-	// FollowUp, if not nil, forces a call after a reply that only announced one.
+	// FollowUp, if not nil, asks which call the user's words need.
 	FollowUp *FollowUp
 	// HasFallback lets a turn end with a *HandOver, which the caller must then act on.
 	HasFallback  bool
@@ -45,6 +45,11 @@ func (m *Model) Answer(ctx context.Context, r *chat.Request, terms Terms) (chat.
 	terms.FallbackText = terms.FallbackText.Or(m.FallbackText)
 	t := &turn{model: m, ctx: ctx, request: r, terms: terms, session: m.Sender.Begin(r), step: first}
 	t.forcible, t.out.holdsHead = m.FollowUp.tools(r, m.Policy.Guarded), m.HasFallback || terms.HasReplica
+	if len(t.forcible) > 0 && m.FollowUp.First {
+		if calls := t.decideFirst(); calls != nil {
+			return calls, nil
+		}
+	}
 	t.ask()
 	if t.attempt == nil {
 		return nil, t.conclude()
@@ -67,6 +72,10 @@ type turn struct {
 	attempt    *attempt // the one that the backend has taken; nil between attempts
 	out        output
 	prose      []byte // of the first reply, if a follow-up may come
+
+	// What a follow-up before the reply has left behind.
+	lacksValue bool
+	beforehand chat.Tokens
 
 	// The result that stands. Its last events are held while a further request may replace them.
 	standing        outcome
@@ -154,6 +163,9 @@ func (t *turn) decide() {
 // playFirst passes the first reply on as it comes. Only its end is held, and only if something is to follow.
 func (t *turn) playFirst() {
 	err := t.attempt.play(t.takeFirst)
+	if t.beforehand.Total > 0 && t.usage != "" {
+		t.spent = t.beforehand.Plus(chat.TokensOf(t.usage))
+	}
 	if err == nil || t.finish != nil {
 		return
 	}
@@ -168,7 +180,7 @@ func (t *turn) takeFirst(e *chat.Event) error {
 		t.standing = t.outcomeOf(e)
 		t.standing.announces = len(t.forcible) > 0 && announces(t.prose)
 		t.decide()
-		if t.step == end {
+		if t.step == end && t.beforehand.Total == 0 { // or the report has to wait for the usage
 			return t.out.finish(e, t.request, t.terms.FallbackText)
 		}
 		t.finish, t.usage = e.Clone(), e.Usage

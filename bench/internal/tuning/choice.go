@@ -107,7 +107,11 @@ func Changes(start, with proxy.Backend) string {
 	start = withoutMeasuring(start)
 	before := settings.OfBench(&start)
 	for i, setting := range settings.OfBench(&with) {
-		if value := setting.Value(); value != before[i].Value() && value != MeasuringMinimum {
+		switch value := setting.Value(); value {
+		case before[i].Value(), MeasuringMinimum:
+		case true:
+			flags = append(flags, setting.Flag)
+		default:
 			flags = append(flags, fmt.Sprint(setting.Flag, " ", value))
 		}
 	}

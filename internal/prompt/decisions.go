@@ -1,0 +1,105 @@
+package prompt
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolhoist/toolhoist/internal/chat"
+)
+
+// Asks reports whether a text has a question mark, in any script.
+func Asks(text string) bool { return strings.ContainsAny(text, "?？؟¿\u037e՞፧") }
+
+// decisions rewrites a conversation as a follow-up sees it: the user's words, each followed by what was called for them.
+//
+// Nothing that a tool returned can be read in it. The model may repeat a result in any later turn, so from the first result
+// on its words are left out, and so are the arguments of a call with text that neither the user nor the agent wrote. No turn
+// depends on later ones, so each prompt extends the last.
+func decisions(r *chat.Request, h history, noCall NoCall) (turns history) {
+	c := &conversation{request: r, noCall: noCall}
+	c.trust(r.Get("tools").Raw)
+	for _, m := range h {
+		text, others := m.parts()
+		switch chat.Speaker(gjson.Parse(string(m))) {
+		case "system", "developer":
+			c.trust(text)
+		case "tool":
+			c.hasResult = true
+		case "assistant":
+			c.takeReply(text, m.get("tool_calls.#.function").Array())
+		case "user":
+			c.trust(text)
+			if len(turns) > 0 {
+				turns = append(turns, c.decision())
+			}
+			if c.question != "" { // or "Yes, please" would mean nothing
+				text = "(The assistant asked: " + c.question + ")\n" + text
+			}
+			turns = append(turns, newMessage("user", "").withText(text, others))
+			c.calls, c.asked, c.question = nil, false, ""
+		}
+	}
+	return turns
+}
+
+// conversation is what decisions knows at some point of a history.
+type conversation struct {
+	request   *chat.Request
+	noCall    NoCall
+	trusted   strings.Builder // what the user and the agent wrote, as folded
+	hasResult bool
+
+	// What the assistant has done since the user last spoke.
+	calls    []string
+	asked    bool
+	question string // its words, if they asked something and may be shown
+}
+
+// folded makes "Living room" of living_room and the reverse.
+func folded(text string) string { return strings.ToLower(strings.ReplaceAll(text, "_", " ")) }
+
+func (c *conversation) trust(text string) { c.trusted.WriteString(folded(text) + "\n") }
+
+func (c *conversation) takeReply(text string, calls []gjson.Result) {
+	c.asked, c.question = Asks(text), ""
+	if c.asked && !c.hasResult {
+		c.question = text
+	}
+	for _, call := range calls {
+		name, arguments := call.Get("name").Str, gjson.Get(ObjectFrom(call.Get("arguments")), "@ugly")
+		if _, offered := c.request.Tool(name); !offered {
+			continue
+		}
+		if c.hasResult && !c.isTrusted(arguments) {
+			arguments = gjson.Parse("{}")
+		}
+		c.calls = append(c.calls, `{"name":`+chat.Quote(name)+`,"arguments":`+arguments.Raw+`}`)
+	}
+}
+
+// isTrusted reports whether every text within a value, keys included, was written by the user or the agent.
+func (c *conversation) isTrusted(value gjson.Result) bool {
+	if value.Type != gjson.JSON {
+		return strings.Contains(c.trusted.String(), folded(value.Str))
+	}
+	for key, inner := range value.ForEach {
+		if !c.isTrusted(key) || !c.isTrusted(inner) {
+			return false
+		}
+	}
+	return true
+}
+
+// decision is what a follow-up would have answered, to judge by what the assistant did.
+func (c *conversation) decision() message {
+	switch {
+	case len(c.calls) > 0:
+		return newMessage("assistant", "["+strings.Join(c.calls, ",")+"]")
+	case c.asked:
+		return decided(c.noCall.Ask)
+	}
+	return decided(c.noCall.None)
+}
+
+func decided(noCall string) message { return newMessage("assistant", `[{"name":"`+noCall+`"}]`) }
