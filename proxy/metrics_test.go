@@ -20,7 +20,7 @@ func TestEverySampleComesUnderItsHelpAndType(t *testing.T) {
 	page := p.do(http.MethodGet, "/metrics", "").raw
 
 	family := regexp.MustCompile(`^# HELP (\w+) \S.*\n# TYPE (\w+) (counter|gauge|histogram|summary)\n((?:[^#].*\n)+)`)
-	sample := regexp.MustCompile(`^(\w+?)(_bucket|_sum|_count)?(\{(\w+="([^"\\]|\\.)*",?)+\})? \S+\n$`)
+	sample := regexp.MustCompile(`^(\w+?)(_bucket|_sum|_count)?(\{(\w+="([^"\\]|\\.)*"(, ?)?)+\})? \S+\n$`)
 	types := map[string]string{}
 	for rest := page; rest != ""; {
 		found := family.FindStringSubmatch(rest)

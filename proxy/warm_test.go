@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -43,7 +44,11 @@ func TestTheCallersPromptIsReadAtStartAndAfterARestart(t *testing.T) {
 	equal(t, "tokens", warming.Get("max_tokens").Int(), 1)
 
 	down.Store(true)
-	p.eventually("a look at the backend", func() bool { return refused.Load() > 0 })
+	for range 2 { // the probes of the start may still be asking too, but only the warmer asks again and again
+		time.Sleep(pollInterval / 2)
+		before := refused.Load()
+		p.eventually("a look at the backend", func() bool { return refused.Load() > before })
+	}
 	down.Store(false)
 	p.eventually("the second warming", func() bool { return len(backend.seen()) == 2 })
 
