@@ -75,7 +75,9 @@ linters:
             - github.com/toolhoist/toolhoist/reasoning
             - github.com/toolhoist/toolhoist/internal/chat
             - github.com/toolhoist/toolhoist/internal/api/completions
+            - github.com/toolhoist/toolhoist/internal/canonical
             - github.com/toolhoist/toolhoist/internal/record
+            - github.com/toolhoist/toolhoist/internal/schema
             - github.com/toolhoist/toolhoist/internal/term
           deny:
             - {pkg: github.com/toolhoist/toolhoist, desc: imports go downwards}

@@ -82,6 +82,12 @@ func (a *observedAttempt) ReadAs(options parsers.Options) {
 	}
 }
 
+func (a *observedAttempt) Drop(choice int, call *chat.ToolCall, reason parsers.Reason) {
+	if a.trace != nil && choice == 0 {
+		a.trace.Drop(a.index, call, reason)
+	}
+}
+
 func (a *observedAttempt) End(err error) {
 	if a.trace != nil {
 		a.trace.Leave(a.index, err)

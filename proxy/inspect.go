@@ -3,6 +3,7 @@ package proxy
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/valyala/fasthttp"
@@ -44,7 +45,7 @@ func (x *exchange) inspect(path string) error {
 	if !x.http.IsGet() && !x.http.IsHead() {
 		return chat.Errorf(http.StatusMethodNotAllowed, "invalid_request", "the inspector can only be read")
 	}
-	// It shows every client's conversations, so it is for its own page alone, and checks the host with a key or without.
+	// It shows conversations, so it is for its own page alone, and checks the host with a key or without.
 	header := &x.http.Request.Header
 	if !x.server.access.isOwnHost(header) {
 		return hostNotAllowed(header)
@@ -69,6 +70,7 @@ func (x *exchange) inspect(path string) error {
 		return chat.BadRequest("the query is malformed: %v", err)
 	}
 	proxy := inspect.Proxy{URL: url.URL{Scheme: "http", Host: string(header.Host())}, NeedsKey: x.server.needsKey()}
+	proxy.Viewer = x.keyName()
 	if x.http.IsTLS() || x.header.Get("X-Forwarded-Proto") == "https" {
 		proxy.URL.Scheme = "https"
 	}
@@ -79,4 +81,10 @@ func (x *exchange) inspect(path string) error {
 	x.http.SetContentType(contentType)
 	x.http.Response.SetBodyRaw(body)
 	return nil
+}
+
+// keyHeaders names the headers in which the client has sent a key for the backend, which a saved curl has to send again.
+func (x *exchange) keyHeaders() []string {
+	names := []string{"Authorization", chat.APIKeyHeader, "Api-Key"}
+	return slices.DeleteFunc(names, func(name string) bool { return x.header.Get(name) == "" })
 }

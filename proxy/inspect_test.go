@@ -19,6 +19,12 @@ func (p *running) inspected(path string, header ...string) gjson.Result {
 	return gjson.Parse(p.do(http.MethodGet, "/inspect/requests"+path, "", header...).raw)
 }
 
+// inspectedAt returns the path, below /inspect/requests, of the request at that place in the list.
+func (p *running) inspectedAt(place int, header ...string) string {
+	p.t.Helper()
+	return "/" + p.inspected("", header...).Get(fmt.Sprintf("requests.%d.number", place)).Raw
+}
+
 func TestInspectorIsOffByDefault(t *testing.T) {
 	p := proxyFor(t, member("Hi."), Backend{})
 	p.ask(question)
@@ -36,16 +42,17 @@ func TestInspectorShowsEveryProtocol(t *testing.T) {
 		`[["chat",200,["set_light"],[],1],["responses",200,["set_light"],["retried","dropped"],2],["messages",200,[],[],1],`+
 			`["ollama",200,["set_light"],[],1],["chat",400,[],["error"],1]]`)
 	for query, want := range map[string]string{
-		"?wrong=1": "[4,1]", "?request_id=r-2": "[3]", "?model=other": "[]", "?model=demo&limit=2": "[5,4]",
+		"?wrong=1": `["tour-3","tour-0"]`, "?request_id=tour-2": `["tour-2"]`, "?request_id=r-2": "[]", "?search=R-2": `["tour-2"]`,
+		"?search=porch": `["tour-3"]`, "?model=other": "[]", "?model=demo&limit=2": `["tour-4","tour-3"]`,
 	} {
-		equal(t, query, p.inspected(query).Get("requests.#.number").Raw, want)
+		equal(t, query, p.inspected(query).Get("requests.#.request_id").Raw, want)
 	}
-	last := p.inspected("/5")
+	last := p.inspected(p.inspectedAt(0))
 	equal(t, "spans", last.Get(`attempts.0.spans.#(kind!="markup")#.kind`).Raw, `["reasoning","prose","call"]`)
 	equal(t, "arguments", last.Get("delivered.calls.0.arguments|@fromstr|@ugly").Raw, `{"room":"kitchen","brightness":30}`)
 	contains(t, last.Get("delivered.toolhoist").Raw, "single_quotes")
 
-	saved, err := record.Read([]byte(p.do(http.MethodGet, "/inspect/requests/4/recording", "").raw))
+	saved, err := record.Read([]byte(p.do(http.MethodGet, "/inspect/requests"+p.inspectedAt(1)+"/recording", "").raw))
 	equal(t, "saved attempts", []any{len(saved), err}, []any{2, nil})
 	equal(t, "a request that is gone", p.do(http.MethodGet, "/inspect/requests/6", "").status, http.StatusNotFound)
 }
@@ -59,7 +66,7 @@ func TestInspectorShowsOpenRefusedAndSocketRequests(t *testing.T) {
 	c.next("output_text.delta")
 	equal(t, "list", p.inspected("").Get("requests.#.[protocol,model,status,delivered.content]").Raw,
 		`[["responses","m",0,"One"],["chat","m",0,"One"],["chat","m",400,""]]`)
-	contains(t, p.do(http.MethodGet, "/inspect/requests/3/curl", "").raw, "/v1/responses", `"stream":true`)
+	contains(t, p.do(http.MethodGet, "/inspect/requests"+p.inspectedAt(0)+"/curl", "").raw, "/v1/responses", `"stream":true`)
 	_ = c.CloseNow()
 }
 
@@ -79,7 +86,7 @@ func TestSavedCurlSendsTheSameRequest(t *testing.T) {
 	p := serve(t, Config{Inspect: true, APIKey: "the-key", Backend: Backend{URL: serveBackend(t, backend)}})
 	awkward := chat.Quote("It's $(echo hi) `echo hi` \\ $HOME\nJSON\n" + strings.Repeat("long ", 40_000))
 	p.ask(with(question, "messages.0.content", awkward), "X-Api-Key", "the-key")
-	command := p.do(http.MethodGet, "/inspect/requests/1/curl", "", "X-Api-Key", "the-key").raw
+	command := p.do(http.MethodGet, "/inspect/requests"+p.inspectedAt(0, "X-Api-Key", "the-key")+"/curl", "", "X-Api-Key", "the-key").raw
 	lacks(t, command, "the-key")
 	shell := exec.Command("sh")
 	shell.Stdin, shell.Env = strings.NewReader(command), append(shell.Environ(), "TOOLHOIST_API_KEY=the-key", "no_proxy=*")
@@ -120,5 +127,27 @@ func TestInspectorIsClosedToOthers(t *testing.T) {
 			t.Errorf("%q: want %d, got %.200s", request, want, got)
 		}
 		lacks(t, got, "Access-Control-Allow")
+	}
+}
+
+func TestANamedKeySeesOnlyItsOwnRequests(t *testing.T) {
+	p := serve(t, Config{
+		Inspect: true, APIKey: "operator", Keys: map[string]Key{"a": {Secret: "key-a"}, "b": {Secret: "key-b"}},
+		Backend: Backend{URL: serveBackend(t, member("Private."))},
+	})
+	p.ask(question, "X-Api-Key", "key-a")
+	p.ask(with(question, "model", `"of-b"`), "X-Api-Key", "key-b")
+	seenBy := func(key, query string) string {
+		return p.inspected(query, "X-Api-Key", key).Get("[kept,keys,models.#,requests.#.key]").Raw
+	}
+	equal(t, "the operator", seenBy("operator", ""), `[2,["a","b"],2,["b","a"]]`)
+	equal(t, "the operator's filter", seenBy("operator", "?key=a"), `[2,["a","b"],2,["a"]]`)
+	equal(t, "a", seenBy("key-a", ""), `[1,["a"],1,["a"]]`)
+	equal(t, "a, asking for b", seenBy("key-a", "?key=b"), `[1,["a"],1,[]]`)
+	for _, form := range []string{"", "/curl", "/recording"} {
+		path := "/inspect/requests" + p.inspectedAt(0, "X-Api-Key", "key-b") + form
+		for key, want := range map[string]int{"key-a": 404, "key-b": 200, "operator": 200} {
+			equal(t, key+" at "+path, p.do(http.MethodGet, path, "", "X-Api-Key", key).status, want)
+		}
 	}
 }

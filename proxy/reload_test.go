@@ -65,7 +65,7 @@ func TestRequestsOnBothSidesOfAReloadAreRecordedInTurn(t *testing.T) {
 	p.eventually("the first write", func() bool { return file.writes.Load() == 1 })
 	equal(t, "error", p.Reload(config), nil)
 	p.dial(question)
-	p.eventually("the second request's end", func() bool { return p.inspected("/2").Get("status").Int() == http.StatusOK })
+	p.eventually("the second request's end", func() bool { return p.inspected("").Get("requests.#.status").Raw == "[200,200]" })
 	time.Sleep(20 * time.Millisecond) // for a write that must not come
 	equal(t, "writes at once", file.writes.Load(), 1)
 	close(file.proceed)

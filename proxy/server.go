@@ -88,7 +88,7 @@ func New(config Config) (*Server, error) {
 	s.metrics.set.NewGauge("toolhoist_stored_bytes", func() float64 { return float64(s.store.Size()) })
 	s.recorder = newRecorder(&s.log, s.metrics.set.NewCounter("toolhoist_recordings_lost_total"))
 	if config.Inspect {
-		s.inspector = &inspect.Inspector{}
+		s.inspector = inspect.New()
 	}
 	s.http = &fasthttp.Server{
 		Handler:                      s.handle,

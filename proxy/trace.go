@@ -52,7 +52,7 @@ func (x *exchange) beginTrace() {
 	}
 	x.trace = record.NewTrace(record.History{
 		RequestID: x.requestID(), Protocol: x.protocol.Name(), Path: string(x.http.Path()),
-		Key: x.keyName(), Began: x.began, Body: x.body, OnSocket: x.http.IsGet(),
+		Key: x.keyName(), KeyHeaders: x.keyHeaders(), Began: x.began, Body: x.body, OnSocket: x.http.IsGet(),
 	}, limit)
 	if inspector != nil {
 		x.inspected = inspector.Add(x.trace)

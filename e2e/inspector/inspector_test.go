@@ -13,13 +13,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/e2e/internal/chromium"
-	"github.com/toolhoist/toolhoist/e2e/internal/rig"
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/proxy"
@@ -50,21 +48,14 @@ func TestReadingFilteringAndSaving(t *testing.T) {
 	b.ShowsOnly(headlines, "Turn the porch light off.|Read me the whole manual.")
 	b.Shows("#wrote", "Attempt 2")
 	b.Shows("#wrote pre .dropped", "?? porch")
-	b.Click(`#list a[href="#1"]`)
+	b.Click("#list li:last-child a")
 	b.Shows("#got .bad", "exceeds the context size")
 
-	folder := t.TempDir()
-	download := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder}
-	if _, err := chromedp.Call(b.Ctx, browser.SetDownloadBehavior, download); err != nil {
-		t.Fatal(err)
-	}
 	id := b.Text(".facts code")
 	for button, file := range map[string][2]string{"#save-curl": {".sh", "curl "}, "#save-recording": {".jsonl", `{"version":1`}} {
-		b.Click(button)
-		rig.Eventually(t, "the file of "+button, func() bool {
-			saved, _ := os.ReadFile(filepath.Join(folder, id+file[0]))
-			return strings.HasPrefix(string(saved), file[1]) && strings.Contains(string(saved), "whole manual")
-		})
+		if saved := string(download(t, b, button, id+file[0])); !strings.HasPrefix(saved, file[1]) || !strings.Contains(saved, "whole manual") {
+			t.Errorf("%s saves %.200s", button, saved)
+		}
 	}
 
 	b.Click("#wrong")
@@ -75,7 +66,7 @@ func TestReadingFilteringAndSaving(t *testing.T) {
 	b.ShowsOnly(headlines, "Hello?")
 	b.Do(chromedp.Navigate(origin + "/inspect?request_id=" + id))
 	b.ShowsOnly(headlines, "Read me the whole manual.")
-	b.Do(chromedp.SendKeys(chromedp.CSS("#id"), "!"))
+	b.Do(chromedp.SendKeys(chromedp.CSS("#search"), "!"))
 	b.Shows("#detail", "No request matches")
 }
 
@@ -171,7 +162,7 @@ func TestLightAndDarkWideAndNarrow(t *testing.T) {
 		b.Do(chromedp.EmulateViewport(375, 1250))
 		b.ShowsOnly("#wrote", "")
 		look(t, b, scheme+"-narrow-list")
-		b.Click(`#list a[href="#4"]`)
+		b.Click("#list li:nth-child(2) a")
 		b.Shows("#wrote", "Attempt 2")
 		b.ShowsOnly(headlines, "")
 		look(t, b, scheme+"-narrow")
@@ -185,13 +176,10 @@ func TestLightAndDarkWideAndNarrow(t *testing.T) {
 
 func TestConfidenceAndFailoverShow(t *testing.T) {
 	const call = `<tool_call>{"name": "set_light", "arguments": {}}</tool_call>`
-	replying := func(reply fake.Reply) string {
-		return backend(t, fake.Backend{Respond: func(gjson.Result) fake.Reply { return reply }})
-	}
 	unsure := fake.Reply{Content: call, Tokens: []chat.Token{{Text: call, Logprob: -0.693}}}
 	origin := serve(t, proxy.Config{Models: map[string]proxy.Backend{
-		"small": {URL: replying(unsure), MinConfidence: 0.9, Fallback: "big"},
-		"big":   {URL: replying(fake.Reply{Content: "Which light?"})},
+		"small": {URL: replying(t, unsure), MinConfidence: 0.9, Fallback: "big"},
+		"big":   {URL: replying(t, fake.Reply{Content: "Which light?"})},
 	}})
 	post(t, origin+"/v1/chat/completions", question("small", "Light."))
 	b := chromium.Open(t, origin+"/inspect")

@@ -31,6 +31,8 @@ const (
 type Proxy struct {
 	URL      url.URL
 	NeedsKey bool
+	// Viewer is the name of its key, which sees only its own requests. Without one, it sees all.
+	Viewer string
 }
 
 // Answer serves a path below /inspect: /requests, /requests/N, /requests/N/curl or /requests/N/recording. Errors are
@@ -38,12 +40,12 @@ type Proxy struct {
 func (in *Inspector) Answer(path string, query url.Values, proxy Proxy) (contentType string, body []byte, err error) {
 	const plainText = "text/plain; charset=utf-8"
 	if path == "/requests" {
-		body, err = in.list(query)
+		body, err = in.list(query, proxy.Viewer)
 		return "application/json", body, err
 	}
 	number, form, _ := strings.Cut(strings.TrimPrefix(path, "/requests/"), "/")
-	entries := in.latest()
-	at := slices.IndexFunc(entries, func(e *Entry) bool { return strconv.Itoa(e.number) == number })
+	entries := in.latest(proxy.Viewer)
+	at := slices.IndexFunc(entries, func(e *Entry) bool { return strconv.FormatInt(e.number, 10) == number })
 	if at < 0 || !slices.Contains([]string{"", "curl", "recording"}, form) {
 		return "", nil, chat.Errorf(http.StatusNotFound, "not_found", "there is no such request, or it is no longer kept")
 	}
@@ -69,7 +71,7 @@ func encode(value any) []byte {
 	return out.Bytes()
 }
 
-func (in *Inspector) list(query url.Values) ([]byte, error) {
+func (in *Inspector) list(query url.Values, viewer string) ([]byte, error) {
 	limit := defaultLimit
 	if query.Has("limit") {
 		var err error
@@ -79,14 +81,16 @@ func (in *Inspector) list(query url.Values) ([]byte, error) {
 		}
 	}
 	isOn := func(name string) bool { return query.Has(name) && query.Get(name) != "0" && query.Get(name) != "false" }
-	id, model := strings.TrimSpace(query.Get("request_id")), query.Get("model")
-	entries, shown, matched, models := in.latest(), []any{}, 0, []string{}
+	wanted := filter{
+		id: strings.TrimSpace(query.Get("request_id")), search: strings.ToLower(strings.TrimSpace(query.Get("search"))),
+		model: query.Get("model"), key: query.Get("key"), onlyWrong: isOn("wrong"),
+	}
+	entries, shown, matched := in.latest(viewer), []any{}, 0
+	var models, keys []string
 	for _, e := range entries {
 		r := e.request()
-		if r.summary.Model != "" {
-			models = append(models, r.summary.Model)
-		}
-		if !r.matches(id, model, isOn("wrong")) {
+		models, keys = append(models, r.summary.Model), append(keys, r.Key)
+		if !wanted.passes(r) {
 			continue
 		}
 		matched++
@@ -98,17 +102,37 @@ func (in *Inspector) list(query url.Values) ([]byte, error) {
 			shown = append(shown, r.full())
 		}
 	}
-	slices.Sort(models)
 	return encode(map[string]any{
-		"version": version, "kept": len(entries), "matched": matched, "models": slices.Compact(models), "requests": shown,
+		"version": version, "started": in.started, "kept": len(entries), "matched": matched,
+		"models": distinct(models), "keys": distinct(keys), "requests": shown,
 	}), nil
 }
 
-// matches takes a part of an id, and a model that was asked for or that an attempt went to.
-func (r *request) matches(id, model string, onlyWrong bool) bool {
-	wentTo := slices.ContainsFunc(r.Attempts, func(a record.Attempt) bool { return a.Route == model })
-	hasModel := model == "" || model == r.summary.Model || wentTo
-	return hasModel && strings.Contains(r.RequestID, id) && (!onlyWrong || len(r.summary.Problems) > 0)
+// distinct returns each name once, in order, without the empty one.
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return append([]string{}, slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })...)
+}
+
+// filter picks requests. An empty field picks all.
+type filter struct {
+	id        string // the whole request id
+	search    string // in lower case: a part of the id, or of the last message as the list shows it
+	model     string // that was asked for, or that an attempt went to
+	key       string
+	onlyWrong bool
+}
+
+func (f *filter) passes(r *request) bool {
+	is := func(wanted, got string) bool { return wanted == "" || wanted == got }
+	wentTo := slices.ContainsFunc(r.Attempts, func(a record.Attempt) bool { return a.Route == f.model })
+	switch {
+	case !is(f.id, r.RequestID), !is(f.key, r.Key), !is(f.model, r.summary.Model) && !wentTo:
+		return false
+	case f.onlyWrong && len(r.summary.Problems) == 0:
+		return false
+	}
+	return f.search == "" || strings.Contains(strings.ToLower(r.RequestID+"\n"+r.summary.Last.Text), f.search)
 }
 
 type fullRequest struct {
@@ -119,19 +143,24 @@ type fullRequest struct {
 }
 
 type attempt struct {
-	Route     string          `json:"route"`
-	Timings   *record.Timings `json:"timings"`
-	Reasoning string          `json:"reasoning,omitempty"`
-	Content   string          `json:"content"`
-	Calls     []structured    `json:"calls,omitempty"`
-	Finish    string          `json:"finish,omitempty"`
-	Error     *record.Failure `json:"error,omitempty"`
-	Spans     []span          `json:"spans,omitempty"`
+	Route     string               `json:"route"`
+	Timings   *record.Timings      `json:"timings"`
+	Reasoning string               `json:"reasoning,omitempty"`
+	Content   string               `json:"content"`
+	Calls     []structured         `json:"calls,omitempty"`
+	Finish    string               `json:"finish,omitempty"`
+	Error     *record.Failure      `json:"error,omitempty"`
+	Dropped   []record.DroppedCall `json:"dropped_calls,omitempty"`
+
+	// These are only in a detailed request.
+	Verdicts []verdict `json:"verdicts,omitempty"`
+	Spans    []span    `json:"spans,omitempty"`
 }
 
 type structured struct {
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`
+	Kind      string `json:"kind,omitempty"` // as of a span
 }
 
 func (r *request) full() fullRequest {
@@ -140,7 +169,7 @@ func (r *request) full() fullRequest {
 		a := &r.Attempts[i]
 		full.Attempts = append(full.Attempts, attempt{
 			Route: a.Route, Timings: a.Timings(), Reasoning: chat.View(a.Reasoning), Content: chat.View(a.Content),
-			Calls: joinFragments(a.Fragments), Finish: a.Finish, Error: a.Failure,
+			Calls: joinFragments(a.Fragments), Finish: a.Finish, Error: a.Failure, Dropped: a.Dropped,
 		})
 	}
 	return full
@@ -173,6 +202,7 @@ type detailedRequest struct {
 	Path      string    `json:"path"`
 	Messages  []message `json:"messages"`
 	Earlier   int       `json:"earlier_messages"`
+	Faults    []fault   `json:"faults,omitempty"` // one for each delivered call
 	Trimmed   bool      `json:"trimmed,omitempty"`
 	CanRepeat bool      `json:"has_curl"`
 	CanRecord bool      `json:"has_recording"`
@@ -188,8 +218,18 @@ func (r *request) detail() detailedRequest {
 	for _, m := range messages[d.Earlier:] {
 		d.Messages = append(d.Messages, readMessage(m, maxMessage))
 	}
+	tools := offeredTools(r.History)
 	for i := range d.Attempts {
-		d.Attempts[i].Spans = mark(&r.Attempts[i], r.Messages)
+		shown, a := &d.Attempts[i], &r.Attempts[i]
+		j := newJudge(r.History, a, tools)
+		shown.Spans = mark(a, r.Messages, j.kindOf)
+		for k, call := range shown.Calls {
+			shown.Calls[k].Kind = kindNames[j.kindOfStructured(call)]
+		}
+		shown.Verdicts = j.verdicts
+	}
+	for _, call := range r.Delivered.Calls {
+		d.Faults = append(d.Faults, tools.faultOf(call))
 	}
 	return d
 }
@@ -214,10 +254,17 @@ func (r *request) curl(proxy Proxy) []byte {
 		body, _ = sjson.SetBytes(body, "stream", true)
 	}
 	proxy.URL.Path = r.Path
-	var key string
+	var keys string
+	for _, name := range r.KeyHeaders { // with a key of the proxy's own, Authorization is not among them
+		scheme := ""
+		if name == "Authorization" {
+			scheme = "Bearer "
+		}
+		keys += fmt.Sprintf(` -H "%s: %s$TOOLHOIST_BACKEND_KEY"`, name, scheme)
+	}
 	if proxy.NeedsKey {
-		key = ` -H "Authorization: Bearer $TOOLHOIST_API_KEY"`
+		keys += ` -H "Authorization: Bearer $TOOLHOIST_API_KEY"`
 	}
 	return fmt.Appendf(nil, "curl -sSgN %s%s -H 'Content-Type: application/json' --data-binary @- <<'JSON'\n%s\nJSON\n",
-		term.Quote(proxy.URL.String()), key, bytes.TrimSpace(body))
+		term.Quote(proxy.URL.String()), keys, bytes.TrimSpace(body))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/toolhoist/toolhoist/internal/record"
 )
@@ -19,29 +20,36 @@ const (
 
 // Inspector holds the latest requests. The page polls it, so a request never waits for a browser.
 type Inspector struct {
+	started time.Time
+
 	mu      sync.Mutex
 	entries []*Entry // the oldest first
 	bytes   int
-	count   int
+	last    int64 // the latest number
 }
+
+// New returns an empty inspector.
+func New() *Inspector { return &Inspector{started: time.Now()} }
 
 // Entry is one request.
 type Entry struct {
-	number int
+	number int64
+	key    string                       // the name of the caller's
 	trace  atomic.Pointer[record.Trace] // nil once finished
 	final  atomic.Pointer[request]
 	size   int // counted in the inspector's bytes
 	gone   bool
 }
 
-// Add shows a request from now on.
+// Add shows a request from now on. Its number is the time in microseconds, so that no link to it can ever lead to another
+// request, of a later run or of another replica.
 func (in *Inspector) Add(trace *record.Trace) *Entry {
-	e := &Entry{}
+	e := &Entry{key: trace.History().Key}
 	e.trace.Store(trace)
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.count++
-	e.number, in.entries = in.count, append(in.entries, e)
+	in.last = max(in.last+1, time.Now().UnixMicro())
+	e.number, in.entries = in.last, append(in.entries, e)
 	in.evict()
 	return e
 }
@@ -71,13 +79,13 @@ func (in *Inspector) evict() {
 	}
 }
 
-// latest returns the entries, the newest first.
-func (in *Inspector) latest() []*Entry {
+// latest returns the entries that a viewer may see, the newest first.
+func (in *Inspector) latest(viewer string) []*Entry {
 	in.mu.Lock()
 	entries := slices.Clone(in.entries)
 	in.mu.Unlock()
 	slices.Reverse(entries)
-	return entries
+	return slices.DeleteFunc(entries, func(e *Entry) bool { return viewer != "" && e.key != viewer })
 }
 
 func (e *Entry) request() *request {

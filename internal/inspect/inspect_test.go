@@ -17,7 +17,7 @@ func marked(content string, tools *parsers.Toolset, whole bool) []span {
 	return mark(&record.Attempt{
 		Reply:   record.Reply{Content: []byte(content), Finish: chat.Stop},
 		Reading: parsers.Options{Tools: tools}, Whole: &whole, End: 1,
-	}, "")
+	}, "", func(*parsers.Call) kind { return call })
 }
 
 func TestMark(t *testing.T) {
@@ -93,14 +93,14 @@ func TestWhatIsKeptIsBounded(t *testing.T) {
 	for range 2 * maxRequests {
 		finished(&in, []byte("{}"), MaxText, "Hi.")
 	}
-	if kept := in.latest(); len(kept) != maxRequests || kept[0].number != 2*maxRequests {
+	if kept := in.latest(""); len(kept) != maxRequests || kept[0].number != in.last {
 		t.Errorf("%d are kept, from number %d", len(kept), kept[0].number)
 	}
 	large := make([]byte, 1<<20)
 	for range 100 {
 		finished(&in, large, MaxText, "Hi.")
 	}
-	if kept := len(in.latest()); kept*len(large) > maxBytes || kept < 16 {
+	if kept := len(in.latest("")); kept*len(large) > maxBytes || kept < 16 {
 		t.Errorf("%d requests of 1 MiB are kept", kept)
 	}
 	r := finished(&in, make([]byte, 8<<20), MaxText, "Hi.")

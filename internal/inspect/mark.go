@@ -21,12 +21,16 @@ type kind uint8
 const (
 	markup kind = iota
 	dropped
-	call
+	call   // one that the client got
+	flawed // one that it got, which fits no offered tool
+	unsent // one that it has not got, although nothing was wrong with it
 	prose
 	thought
 )
 
-var kindNames = [...]string{markup: "markup", dropped: "dropped", call: "call", prose: "prose", thought: "reasoning"}
+var kindNames = [...]string{
+	markup: "markup", dropped: "dropped", call: "call", flawed: "flawed", unsent: "unsent", prose: "prose", thought: "reasoning",
+}
 
 // marker paints each byte of a text with what a scanner's events made of it. An event says where a call begins but not where
 // its markup ends, so a call or a fault reaches up to the next text.
@@ -34,6 +38,7 @@ type marker struct {
 	text  []byte
 	kinds []kind
 	calls []callStart
+	judge func(*parsers.Call) kind
 }
 
 // callStart is where a call begins, or markup that was dropped.
@@ -42,9 +47,10 @@ type callStart struct {
 	as kind
 }
 
-// mark divides an attempt's content into spans, by parsing it again as the answer to the client's messages.
-func mark(a *record.Attempt, messages string) []span {
-	m := &marker{text: a.Content[:min(len(a.Content), MaxText)]}
+// mark divides an attempt's content into spans, by parsing it again as the answer to the client's messages. judge says
+// what became of each call.
+func mark(a *record.Attempt, messages string, judge func(*parsers.Call) kind) []span {
+	m := &marker{text: a.Content[:min(len(a.Content), MaxText)], judge: judge}
 	m.kinds = make([]kind, len(m.text))
 	options, end := a.Reading, parsers.Stopped
 	if a.Finish == chat.Length || a.Failure != nil || a.End == 0 {
@@ -65,7 +71,7 @@ func mark(a *record.Attempt, messages string) []span {
 func (m *marker) note(e parsers.Event) {
 	switch {
 	case e.Kind == parsers.Called:
-		m.calls = append(m.calls, callStart{e.Offset, call})
+		m.calls = append(m.calls, callStart{e.Offset, m.judge(e.Call)})
 	case e.Kind == parsers.Dropped && e.Fault.Reason == parsers.Echoed: // it stays in the text
 	case e.Kind == parsers.Dropped, e.Kind == parsers.Invented:
 		m.calls = append(m.calls, callStart{e.Offset, dropped})

@@ -23,10 +23,11 @@ type request struct {
 }
 
 type summary struct {
-	Number    int       `json:"number"`
+	Number    int64     `json:"number"`
 	RequestID string    `json:"request_id"`
 	Time      time.Time `json:"time"`
 	Protocol  string    `json:"protocol"`
+	Key       string    `json:"key,omitempty"`
 	Model     string    `json:"model"`
 	Stream    bool      `json:"stream"`
 	Status    int       `json:"status"` // 0 while it is open
@@ -38,15 +39,16 @@ type summary struct {
 
 const (
 	maxExcerpt    = 160
-	maxListed     = 8 // calls in a summary
+	maxListed     = 8           // calls in a summary
+	maxReply      = 4 * MaxText // of a request that is trimmed
 	statusHungUp  = 499
 	overheadBytes = 1 << 10 // of an entry or an attempt, beside its texts
 )
 
-func newRequest(number int, h *record.History) *request {
+func newRequest(number int64, h *record.History) *request {
 	s := summary{
 		Number: number, RequestID: h.RequestID, Time: h.Began, Protocol: h.Protocol, Model: h.Model, Stream: h.Stream,
-		Status: h.Status, Took: record.Milliseconds(cmp.Or(h.Took, time.Since(h.Began))),
+		Key: h.Key, Status: h.Status, Took: record.Milliseconds(cmp.Or(h.Took, time.Since(h.Began))),
 		Calls: []string{}, Problems: problems(h),
 	}
 	if h.Messages == "" && !completions.TooDeep(h.Body) {
@@ -75,10 +77,11 @@ func problems(h *record.History) []string {
 	note("retried", report.Get("retries").Exists())
 	note("dropped", report.Get("dropped").Exists())
 	note("misfit", report.Get("misfits").Exists())
+	note("unknown tool", slices.ContainsFunc(got.Calls, func(call record.Call) bool { return call.NotOffered }))
 	note("cut off", report.Get("cut_off").Exists() || got.Finish == chat.Length)
 	note("undecided", report.Get("quorum.decided_by").Str == "nobody" && report.Get("quorum.reason").Str != "no_call")
 	saidNothing := got.Finish != "" && len(got.Calls) == 0 && len(bytes.TrimSpace(got.Content)) == 0
-	note("empty", saidNothing || report.Get("fallback_text").Exists())
+	note("empty", saidNothing || len(got.Calls) == 0 && report.Get("fallback_text").Exists())
 	return found
 }
 
@@ -108,13 +111,16 @@ func (r *request) trim() {
 	for i := range r.Attempts {
 		a := &r.Attempts[i]
 		a.Body, a.Reading.Tools = nil, nil
+		if a.Size() > maxReply {
+			a.Dropped = nil
+		}
 		shorten(&a.Reply)
 	}
 }
 
 // shorten is for a trace that was recorded, and so had no limit of its own.
 func shorten(reply *record.Reply) {
-	if reply.Size() <= 4*MaxText {
+	if reply.Size() <= maxReply {
 		return
 	}
 	start := func(text []byte) []byte { return bytes.Clone(text[:min(len(text), MaxText)]) }

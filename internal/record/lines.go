@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/parsers"
 )
 
 // Timings are an attempt's, in milliseconds from the arrival of the request.
@@ -46,6 +47,16 @@ type Call struct {
 	Name      string  `json:"name"`
 	Arguments string  `json:"arguments"`
 	Sent      float64 `json:"sent_ms"`
+
+	Misfit     bool `json:"misfit,omitempty"`
+	NotOffered bool `json:"not_offered,omitempty"`
+}
+
+// DroppedCall is a call that was read whole, and not delivered.
+type DroppedCall struct {
+	Name      string         `json:"name"`
+	Arguments string         `json:"arguments"`
+	Reason    parsers.Reason `json:"reason"`
 }
 
 // Delivery returns what the client has got so far.
@@ -85,7 +96,7 @@ func (a *Attempt) exchange() *Exchange {
 	x := &Exchange{
 		ID: "recorded-" + chat.NewID(), Route: a.Route, Timings: a.Timings(),
 		Tools: []json.RawMessage{}, Request: map[string]json.RawMessage{},
-		Reply: chat.View(a.Content), Reasoning: chat.View(a.Reasoning), Finish: a.Finish,
+		Reply: chat.View(a.Content), Reasoning: chat.View(a.Reasoning), Finish: a.Finish, Dropped: a.Dropped,
 		Broken: a.Failure != nil, Error: a.Failure, AskedDialect: a.Reading.AskedDialect, Flags: slices.Clip(a.Flags),
 	}
 	if a.Whole != nil {

@@ -43,7 +43,8 @@ type Exchange struct {
 	Broken    bool              `json:"broken,omitempty"` // the stream ended without a finish reason
 	Error     *Failure          `json:"error,omitempty"`  // why it did
 
-	Delivered *Delivery `json:"delivered,omitempty"` // on a request's last attempt
+	Dropped   []DroppedCall `json:"dropped_calls,omitempty"`
+	Delivered *Delivery     `json:"delivered,omitempty"` // on a request's last attempt
 
 	Want *Want `json:"want,omitempty"`
 }

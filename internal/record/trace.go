@@ -27,7 +27,8 @@ type Trace struct {
 // History is a trace at one moment. Its texts are only ever appended to, so a copy stays valid.
 type History struct {
 	RequestID, Protocol, Path string
-	Key                       string // the name of the caller's key, if it has one
+	Key                       string   // the name of the caller's key, if it has one
+	KeyHeaders                []string // the names of those that held a key for the backend
 	Began                     time.Time
 	Body                      []byte // as the client sent it
 	OnSocket                  bool
@@ -54,6 +55,7 @@ type Attempt struct {
 	Flags       []string // of serve, that bear on how the reply is read
 	Constrained bool     // the proxy had put the reply under a schema of calls
 	Reading     parsers.Options
+	Dropped     []DroppedCall
 	Whole       *bool // nil until the reply starts
 	Failure     *Failure
 
@@ -128,6 +130,20 @@ func (t *Trace) Hear(attempt int, e *chat.Event) {
 func (t *Trace) ReadAs(attempt int, options parsers.Options) {
 	options.History = nil // it belongs to the scanner that is running
 	t.update(func(h *History, _ time.Duration) { h.Attempts[attempt].Reading = options })
+}
+
+// Drop notes a call that an attempt's reader has dropped.
+func (t *Trace) Drop(attempt int, call *chat.ToolCall, reason parsers.Reason) {
+	t.update(func(h *History, _ time.Duration) {
+		a := &h.Attempts[attempt]
+		size := entryBytes + len(call.Name) + len(call.Arguments)
+		if t.limit > 0 && a.callBytes+size > t.limit {
+			a.Shortened = true
+			return
+		}
+		a.callBytes += size
+		a.Dropped = append(a.Dropped, DroppedCall{strings.Clone(call.Name), strings.Clone(call.Arguments), reason})
+	})
 }
 
 // Leave ends an attempt, with the error that cut it short, if any. Only the first call counts.
@@ -226,7 +242,10 @@ func (r *Reply) add(e *chat.Event, now time.Duration, limit int) {
 		})
 		r.callBytes += entryBytes
 	case e.Kind == chat.Call:
-		r.Calls = append(r.Calls, Call{keep(e.Call.ID), keep(e.Call.Name), keep(e.Call.Arguments), Milliseconds(now)})
+		r.Calls = append(r.Calls, Call{
+			ID: keep(e.Call.ID), Name: keep(e.Call.Name), Arguments: keep(e.Call.Arguments), Sent: Milliseconds(now),
+			Misfit: e.Call.Misfit, NotOffered: !e.Call.Offered && e.Call.Type == "",
+		})
 		r.callBytes += entryBytes
 	}
 }

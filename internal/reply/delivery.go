@@ -79,7 +79,7 @@ func (c *choice) offer(call *chat.ToolCall) {
 	}
 	planted := isStructured && c.reply.options.Planted(&call.Call, false)
 	if planted && c.reply.options.Planted(&call.Call, !c.spoke) {
-		c.drop(parsers.Echoed, "")
+		c.dropCall(call, parsers.Echoed)
 		return
 	}
 	tool, offered := c.reply.request.Tool(call.Name)
@@ -97,7 +97,7 @@ func (c *choice) offer(call *chat.ToolCall) {
 	}
 	if !c.mayFollowLosses(call) {
 		c.skipped = true
-		c.drop(chat.AfterLost, call.Dialect)
+		c.dropCall(call, chat.AfterLost)
 		return
 	}
 	c.pairs.Add(call.Name, call.Arguments, isStructured)
@@ -171,7 +171,7 @@ func (c *choice) objection(call *chat.ToolCall) parsers.Reason {
 
 func (c *choice) refuse(call *chat.ToolCall, reason parsers.Reason) {
 	c.refused = true
-	c.drop(reason, call.Dialect)
+	c.dropCall(call, reason)
 	if reason != chat.Misfit && reason != chat.NotMarked {
 		return
 	}
@@ -224,13 +224,13 @@ func (c *choice) releaseWaiting(isLoop bool) {
 	for _, call := range c.queue.waiting {
 		switch {
 		case call.needsSilence && (c.spoke || !c.settled):
-			c.drop(parsers.Echoed, call.Dialect)
+			c.dropCall(call.ToolCall, parsers.Echoed)
 		case c.mayBeOverruled(call.ToolCall) && c.overrules(&call.Call):
-			c.drop(parsers.Overruled, call.Dialect)
+			c.dropCall(call.ToolCall, parsers.Overruled)
 		case isLoop && call.isRepeat:
-			c.drop(chat.Loop, call.Dialect)
+			c.dropCall(call.ToolCall, chat.Loop)
 		case c.reply.request.SingleCall && c.calls > 0: // the first was waiting too when this one was offered
-			c.drop(chat.NotFirst, call.Dialect)
+			c.dropCall(call.ToolCall, chat.NotFirst)
 		case c.isMeant(call):
 			c.deliver(call.ToolCall)
 		}
@@ -250,6 +250,8 @@ func (c *choice) isMeant(call waitingCall) bool {
 	}
 	var doubt parsers.Reason
 	switch {
+	case len(asked.withheld) > 0 && asked.withheld[canonical.Call(call.Name, call.Arguments)] != "":
+		doubt = asked.withheld[canonical.Call(call.Name, call.Arguments)]
 	case asked.FromExample != nil && asked.FromExample(call.Arguments):
 		doubt = chat.FromExample
 	case policy.isSafe(call.Name) && !asked.FollowUp: // of a follow-up, confidence is the only sign that it is meant
@@ -270,7 +272,7 @@ func (c *choice) isMeant(call waitingCall) bool {
 	}
 	if doubt != "" {
 		c.withheld = doubt
-		c.drop(doubt, call.Dialect)
+		c.dropCall(call.ToolCall, doubt)
 		c.noteLoss(call.Name)
 	}
 	return doubt == ""
@@ -331,6 +333,14 @@ func (c *choice) noteLoss(tool string) {
 		c.outcome.Lost = appendOnce(c.outcome.Lost, tool)
 	} else {
 		c.refused = c.refused || tool != ""
+	}
+}
+
+// dropCall drops a call that was read whole.
+func (c *choice) dropCall(call *chat.ToolCall, reason parsers.Reason) {
+	c.drop(reason, call.Dialect)
+	if tell := c.reply.asked.OnDrop; tell != nil && c.reply.err == nil {
+		tell(c.index, call, reason)
 	}
 }
 

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/record"
+	"github.com/toolhoist/toolhoist/parsers"
 )
 
 // ReadRecorded reads the raw reply of a recorded exchange, under the flags that it was recorded with beside the given policy.
@@ -16,6 +18,15 @@ func ReadRecorded(ctx context.Context, raw chat.Stream, r *chat.Request, policy 
 	policy.Safe = slices.Concat(policy.Safe, namesAfter("--safe", x.Flags))
 	policy.Guarded = slices.Concat(policy.Guarded, namesAfter("--guarded", x.Flags))
 	asked := Conditions{AskedDialect: x.AskedDialect, ThinkingOff: r.ThinkingFields.Off()}
+	asked.Answered, asked.withheld = map[string]bool{}, map[string]parsers.Reason{}
+	for _, call := range x.Dropped { // a recording lacks the logprobs, examples and attempts that these were judged by
+		switch key := canonical.Call(call.Name, call.Arguments); call.Reason {
+		case chat.Unsure, chat.NoLogprobs, chat.FromExample:
+			asked.withheld[key] = call.Reason
+		case chat.Repeated:
+			asked.Answered[key] = true
+		}
+	}
 	return Read(ctx, raw, r, &policy, asked)
 }
 

@@ -46,6 +46,10 @@ type Conditions struct {
 	Answered map[string]bool
 	// FromExample, if set, reports whether arguments hold a value that only an example has.
 	FromExample func(arguments string) bool
+	// OnDrop, if set, is told of each call that was read whole and is dropped.
+	OnDrop func(choice int, call *chat.ToolCall, reason parsers.Reason)
+
+	withheld map[string]parsers.Reason // by canonical.Call, when the reply was recorded
 }
 
 // Reader is a reply that is being read. It is a chat.Stream whose calls are whole and meant, and which has no Fragment.

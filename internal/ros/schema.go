@@ -18,7 +18,7 @@ type jsonSchema struct {
 	Minimum     *big.Int          `json:"minimum,omitempty"`
 	Maximum     *big.Int          `json:"maximum,omitempty"`
 	MaxLength   int               `json:"maxLength,omitempty"`
-	Items       *jsonSchema           `json:"items,omitempty"`
+	Items       *jsonSchema       `json:"items,omitempty"`
 	MinItems    int               `json:"minItems,omitempty"`
 	MaxItems    int               `json:"maxItems,omitempty"`
 	Default     json.RawMessage   `json:"default,omitempty"`

@@ -75,6 +75,9 @@ func (t *turn) begin() (*attempt, error) {
 		asked.OwnWords = prompt.Added(t.request, sent.Sent, shown.Shown())
 	}
 	a.Stream, asked.Distorted = sent.Stream, sent.Distorted
+	if a.observer != nil {
+		asked.OnDrop = a.observer.Drop
+	}
 	a.reader = reply.Read(a.ctx, a, r, &m.Policy, asked)
 	return a, nil
 }

@@ -58,6 +58,8 @@ type AttemptObserver interface {
 	Hear(*chat.Event) error
 	// ReadAs is called once the reply has started.
 	ReadAs(parsers.Options)
+	// Drop takes a call that was read whole, and is not delivered.
+	Drop(choice int, call *chat.ToolCall, reason parsers.Reason)
 	// End takes the error that cut the attempt short, if any. Only the first call counts.
 	End(error)
 }
