@@ -3,17 +3,22 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETOS
 ARG TARGETARCH
 ARG VERSION=dev
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    GOOS=$TARGETOS GOARCH=$TARGETARCH scripts/build.sh "$VERSION" /out/toolhoist
+    GOARCH=$TARGETARCH scripts/image-files.sh "$VERSION" /out
+
+# To need no base image, make these outside with scripts/image-files.sh, and pass --build-context files=FOLDER.
+FROM scratch AS files
+COPY --from=build /out /
 
 FROM scratch
 LABEL org.opencontainers.image.title="toolhoist" org.opencontainers.image.licenses="Apache-2.0"
-# For https backends.
-COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /src/LICENSE /out/toolhoist /
+COPY --from=files /toolhoist /LICENSE /
+# For https backends and rediss:// stores.
+COPY --from=files /ca-certificates.crt /etc/ssl/certs/
+# For --store and --record. A new volume that is mounted here takes over its owner.
+COPY --from=files --chown=65532:65532 /data /data
 USER 65532:65532
 # Loopback cannot be reached from outside a container. The health check reads this too.
 ENV TOOLHOIST_LISTEN=0.0.0.0:8484
