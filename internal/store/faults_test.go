@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/valkey-io/valkey-go"
 	"go.etcd.io/bbolt"
 
 	"github.com/toolhoist/toolhoist/internal/store"
@@ -126,13 +125,23 @@ func TestAServersRefusalsHoldNoPassword(t *testing.T) {
 
 func TestAServerOfAnotherFormatIsLeftAlone(t *testing.T) {
 	server := storetest.StartValkey(t)
-	client, err := valkey.NewClient(valkey.MustParseURL(server.URL))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer client.Close()
-	equal(t, "set", client.Do(t.Context(), client.B().Set().Key("{toolhoist}:version").Value("2").Build()).Error(), nil)
+	server.Do("SET", "{toolhoist}:version", 2)
 	wantError(t, open(t, server.URL, roomFor(1)).Put(owner, record("a", "")), "format version 2")
-	keys, _ := client.Do(t.Context(), client.B().Dbsize().Build()).AsInt64()
-	equal(t, "keys", keys, 1)
+	equal[any](t, "keys", server.Do("DBSIZE"), int64(1))
+}
+
+func TestAServerForgetsWithoutAProxy(t *testing.T) {
+	server := storetest.StartValkey(t)
+	open(t, server.URL, roomFor(1)).put("a")
+	if left := server.Do("TTL", "{toolhoist}:record:"+owner+":a").(int64); left < 3000 || left > 3600 {
+		t.Errorf("the record expires in %d seconds", left)
+	}
+}
+
+func TestAUserAndADatabaseOfItsOwn(t *testing.T) {
+	server := storetest.StartValkey(t)
+	server.Do("ACL", "SETUSER", "fleet", "on", ">its-own", "~{toolhoist}*", "+@all", "-@dangerous")
+	s := open(t, "valkey://fleet:its-own@"+server.Addr+"/3", roomFor(1))
+	s.put("a")
+	equal(t, "kept", []string{s.kept("a"), open(t, server.URL, roomFor(1)).kept("a")}, []string{"a", ""})
 }

@@ -1,5 +1,5 @@
 -- Each call of a store on Valkey or Redis is one run of this script, so replicas never see half of a change. The server's
--- clock is the only one. All keys begin with KEYS[1], which has a hash tag:
+-- clock is the only one. All keys begin with KEYS[1]:
 --
 --   :version          of the format
 --   :record:OWNER:ID  a hash of the parts, and of "parent" with an id or nothing. The server expires it.

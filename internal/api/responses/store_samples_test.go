@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-	"github.com/valkey-io/valkey-go"
 
 	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/chat"
@@ -30,19 +29,12 @@ func TestAFileOfVersion1Opens(t *testing.T) {
 
 func TestAServerOfVersion1Opens(t *testing.T) {
 	server := storetest.StartValkey(t)
-	client, err := valkey.NewClient(valkey.MustParseURL(server.URL))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer client.Close()
 	for line := range strings.Lines(string(sample(t, "store-v1.valkey.jsonl"))) {
-		var command []string
+		var command []any
 		if err := json.Unmarshal([]byte(line), &command); err != nil {
 			t.Fatal(err)
 		}
-		if err := client.Do(t.Context(), client.B().Arbitrary(command[0]).Args(command[1:]...).Build()).Error(); err != nil {
-			t.Fatal(err)
-		}
+		server.Do(command[0].(string), command[1:]...)
 	}
 	checkSample(t, server.URL, "resp_Y2LJFILX7YFMTDBPEJGFESP7RK", "msg_RC7YL2W6E3IERME7UT2URMWXIK_0")
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/gomodule/redigo/redis"
 )
 
 // Password is that of every server. It needs percent-encoding in a URL.
@@ -73,4 +75,19 @@ func (v *Valkey) Kill() {
 		_ = v.running.Wait()
 		v.running = nil
 	}
+}
+
+// Do sends one command, and returns its reply.
+func (v *Valkey) Do(command string, arguments ...any) any {
+	v.t.Helper()
+	conn, err := redis.DialURL(v.URL)
+	if err != nil {
+		v.t.Fatal(err)
+	}
+	defer conn.Close()
+	reply, err := conn.Do(command, arguments...)
+	if err != nil {
+		v.t.Fatal(err)
+	}
+	return reply
 }
