@@ -79,3 +79,13 @@ func TestDraftTokensPassNoCall(t *testing.T) {
 		}
 	}
 }
+
+// Ollama's parsers hold text back and split it, which must not look like tokens that lack their logprobs.
+func TestOllamasLogprobsAreTrusted(t *testing.T) {
+	t.Parallel()
+	script := rig.Script{Pieces: append([]string{"One", " ", "moment."}, rig.QwenXML.Pieces[1:]...)}
+	for _, modelfile := range []string{rig.OllamaChatML, rig.OllamaQwenCoder} {
+		proxy := rig.Proxy(t, rig.Ollama(t, script.Write(t), modelfile).URL, "--min-confidence", "0.7")
+		bothWays(t, func(t *testing.T, streamed bool) { exchange(t, proxy.URL, streamed).expect(t, callingAfter("One moment.")) })
+	}
+}
