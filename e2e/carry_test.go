@@ -63,7 +63,12 @@ func TestReasoningOfAToolLoopReachesTheModel(t *testing.T) {
 func TestOllamaKeepsItsTemperatureAndItsClientSeesTools(t *testing.T) {
 	t.Parallel()
 	// At this temperature the model writes noise, and at Ollama's default for /v1 its script.
-	backend := rig.Ollama(t, unaware.Write(t), rig.OllamaChatML, "PARAMETER temperature 100000\nPARAMETER top_p 1\nPARAMETER seed 1")
+	backend := rig.Ollama(
+		t,
+		unaware.Write(t),
+		rig.OllamaChatML,
+		"PARAMETER temperature 100000\nPARAMETER top_p 1\nPARAMETER seed 1",
+	)
 	proxy := rig.Proxy(t, backend.URL)
 	const ask = `"max_tokens":8,"messages":[{"role":"user","content":"Any drizzle?"}]`
 	if !answers(t, backend.URL+"/v1/chat/completions", ask) || !answers(t, proxy.URL+"/v1/messages", ask+`,"temperature":0`) {

@@ -123,7 +123,10 @@ func inMessages(s step) []members {
 		blocks = append([]members{{"type": "thinking", "thinking": s.thought, "signature": "a"}}, blocks...)
 	}
 	for _, c := range s.calls {
-		blocks = append(blocks, members{"type": "tool_use", "id": c.id, "name": "get_weather", "input": members{"location": c.place}})
+		blocks = append(
+			blocks,
+			members{"type": "tool_use", "id": c.id, "name": "get_weather", "input": members{"location": c.place}},
+		)
 		results = append(results, members{"type": "tool_result", "tool_use_id": c.id, "content": c.result})
 	}
 	list := []members{{"role": s.role, "content": blocks}}
@@ -366,8 +369,11 @@ func TestTranslatedRequestsKeepOllamasOwnTemperature(t *testing.T) {
 
 func TestARetryDoesNotDoubleThePrompt(t *testing.T) {
 	reply := func(content string, prompt int) fake.Reply {
-		return fake.Reply{Status: http.StatusOK, Content: fmt.Sprintf(`{"choices":[{"message":{"content":%q},"finish_reason":"stop"}],`+
-			`"usage":{"prompt_tokens":%d,"completion_tokens":10,"total_tokens":%d}}`, content, prompt, prompt+10)}
+		return fake.Reply{
+			Status: http.StatusOK,
+			Content: fmt.Sprintf(`{"choices":[{"message":{"content":%q},"finish_reason":"stop"}],`+
+				`"usage":{"prompt_tokens":%d,"completion_tokens":10,"total_tokens":%d}}`, content, prompt, prompt+10),
+		}
 	}
 	for _, protocol := range clientProtocols {
 		backend := replying(

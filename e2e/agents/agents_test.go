@@ -55,9 +55,18 @@ func TestPiOnMessages(t *testing.T) {
 func TestMiniSWEAgentOnOllamasAPI(t *testing.T) {
 	h := newHunt(t, "bash", "command")
 	h.signOff = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
-	h.run(t, "ollama", "mini", []string{"--model", "ollama_chat/" + rig.ModelName, "--yolo", "--exit-immediately", "--task", task},
-		"OLLAMA_API_BASE="+h.proxy, "MSWEA_CONFIGURED=1", "MSWEA_COST_TRACKING=ignore_errors",
-		"MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT=1", "LITELLM_LOCAL_MODEL_COST_MAP=True", "HF_HUB_OFFLINE=1")
+	h.run(
+		t,
+		"ollama",
+		"mini",
+		[]string{"--model", "ollama_chat/" + rig.ModelName, "--yolo", "--exit-immediately", "--task", task},
+		"OLLAMA_API_BASE="+h.proxy,
+		"MSWEA_CONFIGURED=1",
+		"MSWEA_COST_TRACKING=ignore_errors",
+		"MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT=1",
+		"LITELLM_LOCAL_MODEL_COST_MAP=True",
+		"HF_HUB_OFFLINE=1",
+	)
 }
 
 // hunt is a folder of notes, each of which names the next, and a model that follows them. It knows only what the agent
@@ -132,7 +141,8 @@ func (h *hunt) run(t *testing.T, protocol, program string, args []string, env ..
 	defer elsewhere.Close()
 	agent := rig.Command(t, program, args...)
 	agent.Dir = h.folder
-	agent.Env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "DO_NOT_TRACK=1", "COLUMNS=200",
+	agent.Env = env
+	agent.Env = append(agent.Env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "DO_NOT_TRACK=1", "COLUMNS=200",
 		"HTTP_PROXY="+elsewhere.URL, "HTTPS_PROXY="+elsewhere.URL, "NO_PROXY=127.0.0.1")
 	result := rig.Run(t, agent)
 

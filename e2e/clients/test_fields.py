@@ -1,8 +1,8 @@
-"""Holds the table of fields against the official SDKs' types, so that a field which an SDK adds is not lost in silence."""
+"""Holds the table of fields against the official SDKs' types, so that a field which they add is not lost."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, get_args, get_origin, get_type_hints
 
 import ollama
 import pytest
@@ -17,7 +17,7 @@ from pydantic import BaseModel
 TABLE = Path(__file__).parents[2] / "internal" / "api" / "fields" / "fields.tsv"
 
 
-def variants(*types: Any) -> Iterator[Any]:
+def variants(*types: object) -> Iterator[type]:
     """Yields the classes of which some types and unions are made."""
     for kind in types:
         if isinstance(kind, type):
@@ -26,7 +26,7 @@ def variants(*types: Any) -> Iterator[Any]:
             yield from variants(*get_args(kind)[: 1 if get_origin(kind) is Annotated else None])
 
 
-def fields(*types: Any) -> set[str]:
+def fields(*types: object) -> set[str]:
     return {
         name
         for kind in variants(*types)
@@ -34,13 +34,13 @@ def fields(*types: Any) -> set[str]:
     }
 
 
-def type_names(*types: Any) -> set[str]:
+def type_names(*types: object) -> set[str]:
     """The values that the member "type" may have."""
 
-    def literals(hint: Any) -> set[str]:
+    def literals(hint: object) -> set[str]:
         return {hint} if isinstance(hint, str) else {name for part in get_args(hint) for name in literals(part)}
 
-    def hint(kind: Any) -> Any:
+    def hint(kind: type) -> object:
         return kind.model_fields["type"].annotation if issubclass(kind, BaseModel) else get_type_hints(kind).get("type")
 
     return {name for kind in variants(*types) for name in literals(hint(kind))}

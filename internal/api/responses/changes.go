@@ -31,7 +31,8 @@ func readSearch(entry *translate.Value) item {
 			continue
 		}
 		for member := range tool.Get("tools").Items() {
-			found.parts = append(found.parts, translate.Loaded(flatName(name[:min(len(name), maxNamespace)], member.Get("name").Text())))
+			flat := flatName(name[:min(len(name), maxNamespace)], member.Get("name").Text()) // a longer one is refused later
+			found.parts = append(found.parts, translate.Loaded(flat))
 		}
 	}
 	if len(found.parts) == 0 {

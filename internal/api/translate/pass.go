@@ -16,7 +16,8 @@ const maxPassed = 64
 
 // shaping lists the fields of Chat Completions that would change the form of the reply, or that only the codec may write.
 var shaping = []string{
-	"model", "messages", "stream", "stream_options", "n", "tools", "tool_choice", "parallel_tool_calls", "functions", "function_call",
+	"model", "messages", "stream", "stream_options", "n",
+	"tools", "tool_choice", "parallel_tool_calls", "functions", "function_call",
 }
 
 // sampling lists the options of Ollama's API that Chat Completions lacks, and that llama-server takes under the same names.
