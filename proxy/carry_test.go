@@ -386,6 +386,15 @@ func TestARetryDoesNotDoubleThePrompt(t *testing.T) {
 	}
 }
 
+func TestAQuorumReportsOnePrompt(t *testing.T) {
+	ask := with(question, "model", `"voice"`)
+	got := quorumOf(t, Quorum{}, member(leakedCall), member(leakedCall), dying()).ask(ask)
+	got.is(t, calls("", weatherCall))
+	prompt := got.usage.Get("prompt_tokens").Int()
+	equal(t, "counted", prompt > 0, true)
+	equal(t, "the sum", got.report.Get("usage.prompt_tokens").Int(), 2*prompt)
+}
+
 func TestOllamasClientFindsTheRoot(t *testing.T) {
 	base := serveBackend(t, replying(fake.Reply{}))
 	for _, config := range []Config{{Backend: Backend{URL: base}}, {Models: map[string]Backend{"m": {URL: base}}}} {

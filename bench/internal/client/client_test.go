@@ -41,6 +41,14 @@ func answering(t *testing.T, status int, body string) string {
 	return server.URL + "/v1"
 }
 
+func TestAReplyCostsAllOfTheProxysAttempts(t *testing.T) {
+	const sum = `data: {"choices":[{"delta":{}}],"toolhoist":{"usage":{"prompt_tokens":13,"completion_tokens":2}}}` + "\n\n"
+	got, err := Client{URL: answering(t, http.StatusOK, hiChunk+sum+stopChunk)}.Ask(t.Context(), dimRequest)
+	if err != nil || got.PromptTokens != 13 {
+		t.Errorf("got %d tokens, %v; want 13", got.PromptTokens, err)
+	}
+}
+
 func TestAFailedReplyIsAResult(t *testing.T) {
 	for _, c := range []struct {
 		status int
