@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -30,7 +31,16 @@ func Holds(name string) bool {
 	if isTree(name) || fileName.MatchString(filepath.Base(name)) {
 		return true
 	}
-	text, _ := userfile.Read(name) // whoever reads it next reports the error
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return false // whoever reads it next reports the error, and finds a pipe still full
+	}
+	file, err := userfile.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	const firstTask = 1 << 20 // bytes, at most; the file may be a recording of any size
+	text, _ := io.ReadAll(io.LimitReader(file, firstTask))
 	return slices.ContainsFunc(gjson.GetManyBytes(text, "question", "ground_truth", "0.question"), gjson.Result.IsArray)
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/toolhoist/toolhoist/bench/internal/results"
 )
@@ -63,6 +64,12 @@ func newScatter(suite results.Suite, ranked []*results.Run) *scatter {
 			LabelY: results.Round(100 * (float64(i) + 0.5) / float64(len(runs))),
 			Label:  run.Name(), Figures: dotFigures(side, limits), Ready: !suite.Voice || side.Verdict == results.Ready,
 		})
+	}
+	for i, d := range s.Dots {
+		covers := func(later dot) bool { return math.Abs(later.X-d.X) < 2 && math.Abs(later.Y-d.Y) < 2 }
+		if at := slices.IndexFunc(s.Dots[i+1:], covers); at >= 0 {
+			s.Dots[i].Figures += fmt.Sprint(" · behind dot ", i+at+2)
+		}
 	}
 	if suite.Voice {
 		s.Corner = &dot{X: position(0), Y: results.Round(100 - limits.Score)}
