@@ -24,7 +24,8 @@ func mustFailTheGate(t *testing.T, o Options, want string) {
 	if !errors.Is(err, ErrFailedTask) || !strings.HasSuffix(err.Error(), "("+want+")") {
 		t.Errorf("got %v, want a failed gate with (%s)", err, want)
 	}
-	if _, id, _ := strings.Cut(want, ": "); !strings.Contains(out.String(), "Fails the gate") || !strings.Contains(out.String(), id) {
+	_, id, _ := strings.Cut(want, ": ")
+	if !strings.Contains(out.String(), "Fails the gate") || !strings.Contains(out.String(), id) {
 		t.Errorf("the tables do not show why:\n%s", out.String())
 	}
 }
@@ -58,7 +59,9 @@ func TestANewTaskMustPass(t *testing.T) {
 	o := serve(t, misses("5"), nil).options(t)
 	mustRun(t, o)
 	o.Baseline = o.Out
-	o.Suite = writeFile(t, "more.yaml", lampSuite+"      - {id: four, user: Level 4, tool: dim}\n      - {id: five, user: Level 5, tool: dim}")
+	o.Suite = writeFile(t, "more.yaml", lampSuite+`
+      - {id: four, user: Level 4, tool: dim}
+      - {id: five, user: Level 5, tool: dim}`)
 	mustFailTheGate(t, o, "new since the baseline: lamp/five")
 	mustFailTheGate(t, o, "new since the baseline: lamp/five")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -49,7 +48,12 @@ func newGates(o Options, s suite, runs []*results.Run, log io.Writer) (gates, er
 			return nil, err
 		}
 		bar := earlier.Bar(baseline, tasks)
-		required := len(slices.DeleteFunc(slices.Collect(maps.Values(bar)), func(s results.Standing) bool { return s == results.Fails }))
+		required := 0
+		for _, standing := range bar {
+			if standing > results.Fails {
+				required++
+			}
+		}
 		switch {
 		case earlier.Suite.Source == "" || len(bar) == 0:
 			return nil, fmt.Errorf("the baseline %s has graded no task of the suite %s", o.Baseline, term.Safe(s.Name))

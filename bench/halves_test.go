@@ -49,7 +49,8 @@ func TestBothHalvesHoldEveryKindOfTurn(t *testing.T) {
 		for step, half := range map[int][]task.Task{1: search.Picking, -1: search.HeldOut} {
 			for _, one := range half {
 				noCall := fmt.Sprint("no call: ", one.HasNoCallTurn())
-				for _, kind := range []string{"all", noCall, noCall + " in " + one.Group, noCall + " in " + one.Group + one.Shape + "."} {
+				inGroup := noCall + " in " + one.Group
+				for _, kind := range []string{"all", noCall, inGroup, inGroup + " with " + one.Shape} {
 					lead[kind] += step
 				}
 			}
@@ -73,7 +74,7 @@ func TestTheHalvesOfIntentsAreEveryOtherTask(t *testing.T) {
 }
 
 func TestASuiteFixesItsOwnHalves(t *testing.T) {
-	fixed := strings.NewReplacer("id: one,", "id: one, half: held_out,", "id: two,", "id: two, half: Held-out,").Replace(tuneSuite)
+	fixed := strings.NewReplacer("one,", "one, half: held_out,", "two,", "two, half: Held-out,").Replace(tuneSuite)
 	_, search := halvesOf(t, writeFile(t, "fixed.yaml", fixed))
 	if diff := cmp.Diff([]string{"lamp/three", "lamp/four", "lamp/hello"}, idsOf(search.Picking)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -34,7 +34,8 @@ func TestTheFirstScreenAnswers(t *testing.T) {
 
 	o.Models = []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "worse"}
 	b.Do(chromedp.Navigate(run(t.Context(), t, o)))
-	expect(t, onFirstScreen(b, ".answer"), "Best a, with 100.0 proxied and 25.0 raw. It ties with b.", "Regressed worse on radio/soul")
+	expect(t, onFirstScreen(b, ".answer"), "Best a, with 100.0 proxied and 25.0 raw. It ties with b.",
+		"Regressed worse on radio/soul")
 }
 
 func TestAnInterruptedRunNeverWins(t *testing.T) {

@@ -28,8 +28,8 @@ func isRecording(r io.Reader) bool {
 	if record.IsRecording(head) {
 		return true
 	}
-	for value := range jsonValues(r) {
-		return gjson.GetBytes(value, "reply").Type == gjson.String && gjson.GetBytes(value, "id").Exists()
+	for value, err := range jsonValues(r) {
+		return err == nil && gjson.GetBytes(value, "reply").Type == gjson.String && gjson.GetBytes(value, "id").Exists()
 	}
 	return false
 }

@@ -39,7 +39,8 @@ func TestARecordingJoinsASuiteInBracketsWithItsTextWhole(t *testing.T) {
 		exchange(`{"role": "user", "content": "Next"}`, `"reply": "No."`)
 	_, got := tasksOf(t, Input{Base: []byte(base)}, recording, "user,tool\nLast,say")
 	want := []string{
-		"a/old | Old | no call", "a/one_scenarios_end_end_two | " + said + " | say()", "a/next | Next | no call", "a/last | Last | say()",
+		"a/old | Old | no call", "a/one_scenarios_end_end_two | " + said + " | say()",
+		"a/next | Next | no call", "a/last | Last | say()",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -144,8 +144,9 @@ func (s *surface) addRows(rows []row, defaultID string) error {
 var nothing = []string{"", "none", "null", "-", "–", "—", "n/a", "na", "no call", "{}"}
 
 // formulaError is what a spreadsheet shows for a formula that failed, in English, German and French. In quotes it is text.
-var formulaError = regexp.MustCompile(`(?:^|[^"'])(#(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!` +
-	`|#(?:NAME|NOM)\?|#(?:N/A|NV)\b|\bErr:5\d\d\b)`)
+var formulaError = regexp.MustCompile(`(?:^|[^"'])(` +
+	`#(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|ZAHL|VALEUR|NOMBRE)!|` +
+	`#(?:NAME|NOM)\?|#(?:N/A|NV)\b|\bErr:5\d\d\b)`)
 
 // callOf returns the call that a row expects, or nil.
 func (s *surface) callOf(r row) (*yaml.Node, error) {

@@ -43,7 +43,8 @@ func HTML(w io.Writer, r *results.Results) error {
 	runs, digest := ranked(r), sha256.Sum256([]byte(script))
 	p := page{
 		Results: r, Title: title(r), Runs: runs, Limits: r.Suite.VoiceLimits.Filled(),
-		Overview: overview(r), Findings: findings(r), Tables: tables(r), Grid: newGrid(r, runs), Scatter: newScatter(r.Suite, runs),
+		Overview: overview(r), Findings: findings(r), Tables: tables(r),
+		Grid: newGrid(r, runs), Scatter: newScatter(r.Suite, runs),
 		Script: script, ScriptDigest: base64.StdEncoding.EncodeToString(digest[:]),
 	}
 	for _, run := range runs {

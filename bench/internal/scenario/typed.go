@@ -107,7 +107,10 @@ func joinDecimals(content []*yaml.Node) (joined []*yaml.Node) {
 	return joined
 }
 
-var truths = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
+var truths = map[string]bool{
+	"true": true, "yes": true, "on": true, "1": true,
+	"false": false, "no": false, "off": false, "0": false,
+}
 
 // read gives a scalar its type.
 func (c choices) read(scalar *yaml.Node) error {
@@ -122,7 +125,8 @@ func (c choices) read(scalar *yaml.Node) error {
 		}
 	}
 	number, notNumber := userfile.Number(scalar.Value)
-	takesNumber := c.allow("number", "integer") || slices.ContainsFunc(listed, func(v gjson.Result) bool { return v.Type == gjson.Number })
+	listsNumber := slices.ContainsFunc(listed, func(v gjson.Result) bool { return v.Type == gjson.Number })
+	takesNumber := listsNumber || c.allow("number", "integer")
 	isPlainNumber := guess != "!!str" && number == scalar.Value
 	truth, isTruth := truths[fold(scalar.Value)]
 	guessFits := takesNumber && isPlainNumber || c.allow("boolean") && guess == "!!bool"
