@@ -2,10 +2,9 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
-
-	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
+	"text/tabwriter"
 
 	"github.com/toolhoist/toolhoist/parsers"
 	"github.com/toolhoist/toolhoist/reasoning"
@@ -19,31 +18,38 @@ func (c *dialectsCommand) Run(streams *Streams) error {
 	if c.JSON {
 		return writeDialectsJSON(streams)
 	}
-	calls, blocks := plainTable("dialect", "models", "begins"), plainTable("reasoning", "models")
-	calls.SetColumnConfigs([]table.ColumnConfig{
-		{Name: "models", WidthMax: 52, WidthMaxEnforcer: text.WrapSoft},
-		{Name: "begins", WidthMax: 40, WidthMaxEnforcer: func(s string, n int) string { return text.Snip(s, n, "…") }},
-	})
+	// A library of tables would add 0.4 MB to the slim build, for this command alone.
+	table := tabwriter.NewWriter(streams.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "DIALECT\tBEGINS\tMODELS")
 	for _, d := range parsers.Dialects() {
-		calls.AppendRow(table.Row{d.Name, d.Models, strings.TrimSpace(oneLine(d.Example))})
+		begins := []rune(strings.TrimSpace(oneLine(d.Example)))
+		if len(begins) > beginsWidth {
+			begins = append(begins[:beginsWidth-1], '…')
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", d.Name, string(begins), strings.Join(wrap(d.Models, modelsWidth), "\n\t\t"))
 	}
+	fmt.Fprintln(table, "\nREASONING\tMODELS")
 	for _, style := range reasoning.Styles() {
-		blocks.AppendRow(table.Row{style.Open + style.Label + " … " + style.Close, style.Models})
+		fmt.Fprintf(table, "%s%s … %s\t%s\n", style.Open, style.Label, style.Close, style.Models)
 	}
-	_, err := streams.Out.Write([]byte(calls.Render() + "\n\n" + blocks.Render() + "\n"))
-	return err
+	return table.Flush()
+}
+
+const beginsWidth, modelsWidth = 40, 52
+
+// wrap divides a text at its spaces into lines of at most that many bytes.
+func wrap(text string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }
 
 func oneLine(example string) string { return strings.ReplaceAll(example, "\n", `\n`) }
-
-func plainTable(header ...any) table.Writer {
-	t := table.NewWriter()
-	t.Style().Options = table.OptionsNoBordersAndSeparators
-	t.Style().Box.PaddingLeft, t.Style().Box.PaddingRight = "", "  "
-	t.SuppressTrailingSpaces()
-	t.AppendHeader(header)
-	return t
-}
 
 func writeDialectsJSON(streams *Streams) error {
 	type dialect struct {
