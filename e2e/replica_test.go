@@ -108,17 +108,27 @@ func (r *replica) stopInMidStream(t *testing.T) {
 // startNginx runs deploy/nginx.conf, with only its addresses changed.
 func startNginx(t *testing.T, a, b *replica) *rig.Server {
 	t.Helper()
-	shipped, err := os.ReadFile(filepath.Join(rig.Root(), "deploy", "nginx.conf"))
+	addr := rig.FreeAddr(t)
+	return runNginx(t, addr, shipped(t, "nginx.conf", "127.0.0.1:8484", addr, "127.0.0.1:8485", a.addr, "127.0.0.1:8486", b.addr))
+}
+
+// shipped returns a file of deploy, with each of some texts replaced by the one after it.
+func shipped(t *testing.T, name string, replacements ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(rig.Root(), "deploy", name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	addr := rig.FreeAddr(t)
-	addresses := strings.NewReplacer("127.0.0.1:8484", addr, "127.0.0.1:8485", a.addr, "127.0.0.1:8486", b.addr)
+	return strings.NewReplacer(replacements...).Replace(string(text))
+}
+
+func runNginx(t *testing.T, addr, site string) *rig.Server {
+	t.Helper()
 	// nginx heeds "user" only when started by root, and its default names a group that Debian lacks.
 	conf := rig.WriteFile(t, "nginx.conf", `daemon off; master_process off; user root; pid nginx.pid; error_log stderr;
 		events {}
 		http { access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
-		scgi_temp_path .;`+"\n"+addresses.Replace(string(shipped))+"}")
+		scgi_temp_path .;`+"\n"+site+"}")
 	return rig.Start(t, rig.Command(t, "nginx", "-p", filepath.Dir(conf), "-c", conf, "-e", "stderr"), addr, "/healthz")
 }
 

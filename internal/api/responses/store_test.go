@@ -4,14 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolhoist/toolhoist/internal/api"
 	"github.com/toolhoist/toolhoist/internal/api/responses"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/store"
+	"github.com/toolhoist/toolhoist/internal/store/storetest"
 )
 
 func after(id, input string) string {
@@ -123,4 +128,41 @@ func TestUnstoredResponsesLastAsLongAsTheirSocket(t *testing.T) {
 	request, _ := decode(t, p, after(stored, `"Three"`))
 	equal(t, "the stored one's history", contents(request), `["One","Yes.","Two","Yes.","Three"]`)
 	equal(t, "bytes were freed", p.Store.Size() < before, true)
+}
+
+// BenchmarkTwentiethTurn decodes and answers a turn whose history is in each store, or else in the request.
+func BenchmarkTwentiethTurn(b *testing.B) {
+	words := strings.Repeat("word ", 40)
+	turn := func(b *testing.B, p responses.Protocol, body string) string {
+		_, encoder, err := p.Decode(api.Incoming{Body: []byte(body)})
+		if err != nil {
+			b.Fatal(err)
+		}
+		return gjson.Get(encode(encoder, says(words)), "id").Str
+	}
+	b.Run("unstored", func(b *testing.B) {
+		earlier := strings.Repeat(`{"role":"user","content":"`+words+`"},{"role":"assistant","content":"`+words+`"},`, 19)
+		p, body := newProtocol(b, 1<<20), `{"store":false,"input":[`+earlier+`{"role":"user","content":"`+words+`"}]}`
+		for b.Loop() {
+			turn(b, p, body)
+		}
+	})
+	for _, kind := range []string{"memory", "file", "valkey"} {
+		b.Run(kind, func(b *testing.B) {
+			address := "memory"
+			switch kind {
+			case "file":
+				address = filepath.Join(b.TempDir(), "store.db")
+			case "valkey":
+				address = storetest.StartValkey(b).URL
+			}
+			p, id := protocolAt(b, address, store.Limits{Bytes: 1 << 20, Lifetime: time.Hour}), ""
+			for range 19 {
+				id = turn(b, p, after(id, `"`+words+`"`))
+			}
+			for b.Loop() {
+				turn(b, p, after(id, `"`+words+`"`))
+			}
+		})
+	}
 }
