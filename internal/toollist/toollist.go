@@ -37,7 +37,7 @@ var (
 	// event matches the lines of a server-sent event, in which an MCP server may answer over HTTP, up to its data. A line
 	// that begins with a colon is a comment.
 	event      = regexp.MustCompile(`(?m)^(?:(?:event|id|retry|):.*|data:)`)
-	fence      = regexp.MustCompile("(?m)^[ \t]*(?:```+|~~~+)[ \t]*\\w*[ \t\r]*$")
+	fence      = regexp.MustCompile("(?m)^[ \t]*(?:```+|~~~+)[ \t]*\\w*[ \t]*$")
 	beginsList = regexp.MustCompile(`^\s*([{[]|(event|id|retry|data|):)`)
 	notNewline = regexp.MustCompile(`.+`)
 )
@@ -45,13 +45,10 @@ var (
 // Resembles reports whether a text begins as one that Read takes, or has JSON in a Markdown fence.
 func Resembles(text []byte) bool { return beginsList.Match(unfenced(text)) }
 
-// unfenced blanks all that stands outside a text's fences, if it has any. The lines keep their numbers.
+// unfenced blanks all that stands outside a text's fences, if it has any. The lines keep their numbers, and all end in \n.
 func unfenced(text []byte) []byte {
-	parts := fence.Split(string(text), -1)
-	if len(parts) == 1 {
-		return text
-	}
-	for i := 0; i < len(parts); i += 2 {
+	parts := fence.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), -1)
+	for i := 0; i < len(parts) && len(parts) > 1; i += 2 {
 		parts[i] = notNewline.ReplaceAllString(parts[i], "")
 	}
 	return []byte(strings.Join(parts, ""))

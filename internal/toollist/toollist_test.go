@@ -11,19 +11,20 @@ func TestEveryAPIsListReadsTheSame(t *testing.T) {
 	want := `{"function":` + tool("parameters") + `,"type":"function"}`
 	mcp := `{"jsonrpc":"2.0","id":1,"result":{"tools":[` + tool("inputSchema") + `]}}`
 	for name, text := range map[string]string{
-		"Chat Completions":   "[" + want + "]",
-		"one tool":           want,
-		"Responses":          `{"input":"Hi","tools":[{"type":"web_search"},{"type":"function",` + tool("parameters")[1:] + "]}",
-		"functions":          `{"functions":[` + tool("parameters") + "]}",
-		"Anthropic":          "[" + tool("input_schema") + `,{"type":"bash_20250124","name":"bash"}]`,
-		"MCP":                `{"tools":[` + tool("inputSchema") + `]}`,
-		"JSON-RPC":           mcp,
-		"an MCP session":     `{"jsonrpc":"2.0","id":0,"result":{"capabilities":{"tools":{}}}}` + "\n" + mcp,
-		"MCP over HTTP":      "event: message\r\nid: 7\r\ndata: " + mcp + "\r\n\r\n",
-		"a stream's comment": ": ping\n\n:\nevent: message\ndata: " + mcp + "\n\n",
-		"a fence":            "```json\n[" + want + "]\n```\n",
-		"a fence in prose":   "Here they are:\r\n\r\n```\r\n[" + want + "]\r\n```\r\nAnything else?",
-		"keys in other case": `{"Tools":[` + strings.Replace(tool("InputSchema"), "name", "Name", 1) + `]}`,
+		"Chat Completions":     "[" + want + "]",
+		"one tool":             want,
+		"Responses":            `{"input":"Hi","tools":[{"type":"web_search"},{"type":"function",` + tool("parameters")[1:] + "]}",
+		"functions":            `{"functions":[` + tool("parameters") + "]}",
+		"Anthropic":            "[" + tool("input_schema") + `,{"type":"bash_20250124","name":"bash"}]`,
+		"MCP":                  `{"tools":[` + tool("inputSchema") + `]}`,
+		"JSON-RPC":             mcp,
+		"an MCP session":       `{"jsonrpc":"2.0","id":0,"result":{"capabilities":{"tools":{}}}}` + "\n" + mcp,
+		"MCP over HTTP":        "event: message\r\nid: 7\r\ndata: " + mcp + "\r\n\r\n",
+		"a stream's comment":   ": ping\n\n:\nevent: message\ndata: " + mcp + "\n\n",
+		"lines that end in CR": ": ping\r\rdata: " + mcp + "\r\r",
+		"a fence":              "```json\n[" + want + "]\n```\n",
+		"a fence in prose":     "Here they are:\r\n\r\n```\r\n[" + want + "]\r\n```\r\nAnything else?",
+		"keys in other case":   `{"Tools":[` + strings.Replace(tool("InputSchema"), "name", "Name", 1) + `]}`,
 	} {
 		list, err := Read([]byte(text))
 		if !Resembles([]byte(text)) {
