@@ -68,10 +68,11 @@ func (v *inventor) value(n node) string {
 
 // number stays within the schema's range, in steps of one over perUnit.
 func (v *inventor) number(n node, perUnit float64) string {
+	const widestRange = 1000 // a wider one is that of a type, such as int32, and says nothing of what people ask for
 	number := rareNumbers[v.made%len(rareNumbers)]
 	low, high := n.Get("[minimum,exclusiveMinimum].0"), n.Get("[maximum,exclusiveMaximum].0")
 	switch hasLow, hasHigh := low.Type == gjson.Number, high.Type == gjson.Number; {
-	case hasLow && hasHigh:
+	case hasLow && hasHigh && high.Num-low.Num <= widestRange:
 		number = low.Num + (high.Num-low.Num)*number/100
 	case hasLow && number <= low.Num:
 		number += low.Num
