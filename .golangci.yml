@@ -106,6 +106,7 @@ linters:
             - github.com/toolhoist/toolhoist/internal/record
             - github.com/toolhoist/toolhoist/internal/schema
             - github.com/toolhoist/toolhoist/internal/examples
+            - github.com/toolhoist/toolhoist/internal/flat
             - github.com/toolhoist/toolhoist/reasoning
             - github.com/toolhoist/toolhoist/internal/guard
             - github.com/toolhoist/toolhoist/internal/route/vote

@@ -21,7 +21,7 @@ type TuneOptions struct {
 	// Options names the model, the suite and the folder, and its settings are the starting point. With Replay, thresholds
 	// are swept over recorded replies instead, and Fallback may name the recorded model that answers when the other is unsure.
 	Options
-	// Try limits the search to some of "thinking", "tools", "examples", "personas", "follow-up" and "confidence".
+	// Try limits the search to some of "thinking", "tools", "examples", "flatten", "personas", "follow-up" and "confidence".
 	Try []string
 	// WrongCost is how many right answers one wrong call cancels; 1 if zero.
 	WrongCost float64
@@ -32,7 +32,7 @@ type TuneOptions struct {
 	Proposer, ProposerBackend, ProposerKey string
 }
 
-var techniques = []string{"thinking", "tools", "examples", "personas", "follow-up", "confidence"}
+var techniques = []string{"thinking", "tools", "examples", "flatten", "personas", "follow-up", "confidence"}
 
 func (o TuneOptions) tries(technique string) bool {
 	return len(o.Try) == 0 || slices.Contains(o.Try, technique)

@@ -15,6 +15,7 @@ import (
 	"github.com/toolhoist/toolhoist/bench/internal/runner"
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 	"github.com/toolhoist/toolhoist/bench/internal/tuning"
+	"github.com/toolhoist/toolhoist/internal/flat"
 	"github.com/toolhoist/toolhoist/internal/term"
 	"github.com/toolhoist/toolhoist/proxy"
 )
@@ -163,6 +164,8 @@ func (s *liveSearch) pick() error {
 		{"thinking", thinks && first.Thinking != "off", func(p *proxy.Backend) { p.Thinking = "off" }},
 		{"tools", !prompted, func(p *proxy.Backend) { p.Tools = "prompt" }},
 		{"examples", first.Examples == "", func(p *proxy.Backend) { p.Examples, p.Tools = "auto", first.Tools }},
+		{"flatten", s.flattens(flat.Lift), func(p *proxy.Backend) { p.Flatten = string(flat.Lift) }},
+		{"flatten", s.flattens(flat.Trim), func(p *proxy.Backend) { p.Flatten = string(flat.Trim) }},
 	} {
 		if err == nil && step.applies && s.tries(step.technique) {
 			with := s.choice.Pick().Run.Conditions.Settings.Proxy
@@ -177,6 +180,14 @@ func (s *liveSearch) pick() error {
 		err = s.tryFollowUp()
 	}
 	return err
+}
+
+// flattens reports whether a mode would change some tool, unless the user has chosen one.
+func (s *liveSearch) flattens(mode flat.Mode) bool {
+	given := flat.Mode(s.start.Conditions.Settings.Proxy.Flatten)
+	return given != flat.Lift && given != flat.Trim && slices.ContainsFunc(s.choice.Search.Picking, func(t task.Task) bool {
+		return slices.ContainsFunc(t.Opening().Tools, func(tool task.Tool) bool { return mode.Adds(tool.Parameters) })
+	})
 }
 
 // canMeasure asks for one token's logprobs.

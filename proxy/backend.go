@@ -42,6 +42,7 @@ type Backend struct {
 	FollowUp      string  `key:"follow_up" type:"names" placeholder:"all|TOOL,..." help:"After a reply that is only prose, ask the model which of these tools the user's words need, and deliver a call that reaches --min-confidence."`
 	DecideFirst   bool    `key:"decide_first" help:"Send the request of --follow-up before the model speaks. If it gives a call, that is the whole reply."`
 	Examples      string  `key:"examples" placeholder:"auto|FILE" help:"Show the model example turns, made from the tools or taken from a suite."`
+	Flatten       string  `key:"flatten" enum:"off,lift,trim" default:"off" placeholder:"MODE" help:"Show the model flat tools, and give its calls their nested shape again. off; lift: put the fields of required objects in their place; trim: also leave out optional objects."`
 }
 
 // Quorum asks several models at once and delivers the calls on which enough of them agree. Its members and its fallback

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/examples"
+	"github.com/toolhoist/toolhoist/internal/flat"
 	"github.com/toolhoist/toolhoist/internal/reply"
 	"github.com/toolhoist/toolhoist/internal/send"
 	"github.com/toolhoist/toolhoist/internal/settings"
@@ -42,6 +43,7 @@ func newModel(name string, b *Backend, to *connection, log zerolog.Logger) (*tur
 			Strict: b.Strict, ThinkOpen: b.ThinkOpen, MinConfidence: b.MinConfidence,
 			Safe: settings.Names(b.Safe), Guarded: settings.Names(b.Guarded),
 		},
+		Flatten:      flat.Mode(b.Flatten),
 		Retries:      b.Retries,
 		RetryTimeout: cmp.Or(b.RetryTimeout, 30*time.Second),
 		FirstToken:   b.FirstTokenTimeout,

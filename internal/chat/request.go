@@ -44,6 +44,8 @@ type Request struct {
 	LimitIsCeiling bool
 	// Native is set for a translated request, which in front of Ollama goes to its own route.
 	Native *Native
+	// Nest, if the tools have been flattened, gives a call's arguments the shape that the client declared.
+	Nest func(name, arguments string) string
 
 	// Memory is the request's share of the budget; nil if nothing is counted.
 	Memory Memory

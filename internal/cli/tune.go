@@ -15,7 +15,7 @@ type tuneCommand struct {
 	Replay   []string `group:"What to tune" sep:"none" placeholder:"FILE" help:"Sweep thresholds over bench's results, with no model; repeat to join them."`
 	Fallback string   `group:"What to tune" placeholder:"NAME" help:"With --replay, the recorded model that answers when this one is unsure."`
 
-	Try       []string `group:"The search" placeholder:"WHAT" help:"Only some of thinking, tools, examples, personas, follow-up and confidence."`
+	Try       []string `group:"The search" placeholder:"WHAT" help:"Only some of thinking, tools, examples, flatten, personas, follow-up and confidence."`
 	WrongCost float64  `group:"The search" default:"1" placeholder:"N" help:"How many right answers one wrong call cancels."`
 
 	Proposals       int    `group:"Personas" default:"2" placeholder:"N" help:"How many to try."`

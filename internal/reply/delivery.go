@@ -281,6 +281,9 @@ func (c *choice) isMeant(call waitingCall) bool {
 func (c *choice) deliver(call *chat.ToolCall) {
 	c.calls++
 	call.ID = c.reply.idFor(call)
+	if nest := c.reply.request.Nest; nest != nil && call.Type == "" {
+		call.Arguments = nest(call.Name, call.Arguments)
+	}
 	if c.reply.err == nil {
 		c.reply.request.Report.Deliver(c.index, call)
 	}

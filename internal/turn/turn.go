@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
+	"github.com/toolhoist/toolhoist/internal/flat"
 	"github.com/toolhoist/toolhoist/internal/reply"
 	"github.com/toolhoist/toolhoist/internal/send"
 	"github.com/toolhoist/toolhoist/parsers"
@@ -24,6 +25,8 @@ type Model struct {
 	Address string // its backend's host and port
 	Sender  *send.Sender
 	Policy  reply.Policy
+	// Flatten changes the tools for the whole turn: every attempt is asked and judged by the flat ones.
+	Flatten flat.Mode
 
 	// Retries is the most further requests that a turn sends, and RetryTimeout how long they may take together to answer.
 	Retries      int
@@ -42,6 +45,10 @@ type Model struct {
 
 // Answer implements Answerer. While the backend refuses outright, the status is still open, so the loop begins here.
 func (m *Model) Answer(ctx context.Context, r *chat.Request, terms Terms) (chat.Stream, error) {
+	r, err := m.Flatten.Apply(r)
+	if err != nil {
+		return nil, err
+	}
 	terms.FallbackText = terms.FallbackText.Or(m.FallbackText)
 	t := &turn{model: m, ctx: ctx, request: r, terms: terms, session: m.Sender.Begin(r), step: first}
 	t.forcible, t.out.holdsHead = m.FollowUp.tools(r, m.Policy.Guarded), m.HasFallback || terms.HasReplica
