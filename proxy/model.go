@@ -61,7 +61,10 @@ func (b *Backend) followUp() (*turn.FollowUp, *ConfigError) {
 	case !(b.MinConfidence >= 0 && b.MinConfidence <= 1):
 		return nil, &ConfigError{Setting: "min_confidence", Problem: "it is a probability, from 0 to 1"}
 	case b.FollowUp == "" && b.DecideFirst:
-		return nil, &ConfigError{Setting: "decide_first", Problem: "it needs --follow-up, or follow_up in a config file, to name the tools"}
+		return nil, &ConfigError{
+			Setting: "decide_first",
+			Problem: "it needs --follow-up, or follow_up in a config file, to name the tools",
+		}
 	case b.FollowUp == "":
 		return nil, nil
 	case b.MinConfidence == 0:

@@ -30,7 +30,8 @@ func (m *instruments) countReport(r *chat.Request) {
 		m.counter("toolhoist_adaptations_total", "change", change).Inc()
 	}
 	if decision := report.Quorum; decision != nil { // the model is then a configured name
-		m.counter("toolhoist_quorum_decisions_total", "model", r.Model, "decided_by", decision.DecidedBy, "reason", decision.Reason).Inc()
+		m.counter("toolhoist_quorum_decisions_total",
+			"model", r.Model, "decided_by", decision.DecidedBy, "reason", decision.Reason).Inc()
 	}
 }
 

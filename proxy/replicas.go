@@ -49,7 +49,9 @@ func (r *replicas) firstAlive(from int) *target {
 }
 
 // statelessRoute matches the routes that leave nothing on a server for a later request, not even a cached prompt.
-var statelessRoute = regexp.MustCompile(`/(embed|embeddings?|rerank|reranking|score|classify|pooling|moderations|(audio|images)/\w+)$`)
+var statelessRoute = regexp.MustCompile(
+	`/(embed|embeddings?|rerank|reranking|score|classify|pooling|moderations|(audio|images)/\w+)$`,
+)
 
 // spread returns each backend in turn for a route that keeps no state, and otherwise the given one.
 func (r *replicas) spread(path string, otherwise *target) *target {

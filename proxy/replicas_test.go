@@ -63,7 +63,8 @@ func laterTurn(body, last string) string {
 func TestAConversationStaysOnOneReplica(t *testing.T) {
 	set, urls := replicaSet(t, 0, "A", "B", "C")
 	p := serve(t, Config{Backend: Backend{URL: urls}})
-	reordered := serve(t, Config{Models: map[string]Backend{"m": {URL: set["C"].url + ", " + set["A"].url + "/," + set["B"].url}}})
+	retyped := set["C"].url + ", " + set["A"].url + "/," + set["B"].url
+	reordered := serve(t, Config{Models: map[string]Backend{"m": {URL: retyped}}})
 	smaller := serve(t, Config{Backend: Backend{URL: set["A"].url + "," + set["B"].url}})
 	homes := map[string]int{}
 	for i := range 90 {
@@ -163,7 +164,10 @@ func TestAConversationMovesWhileItsReplicaIsFull(t *testing.T) {
 func TestWhatAnotherReplicaCannotMend(t *testing.T) {
 	both := func(backend http.Handler, settings Backend) result {
 		settings.URL = serveBackend(t, backend) + "," + serveBackend(t, backend)
-		return serve(t, Config{Models: map[string]Backend{"m": settings, "big": {URL: serveBackend(t, member("Big"))}}}).ask(streamed)
+		return serve(
+			t,
+			Config{Models: map[string]Backend{"m": settings, "big": {URL: serveBackend(t, member("Big"))}}},
+		).ask(streamed)
 	}
 	reasons := func(r result) string { return r.report.Get("failover.#.[to,reason]").Raw }
 

@@ -171,7 +171,8 @@ func (c *routing) addModel(name string, b Backend) (turn.Answerer, error) {
 		}
 		to := &target{
 			connection: c.connect(name, url, b, log), among: c.backends[name], model: model.Alias,
-			translate: cmp.Or(b.Translate, translateAuto), failsOver: b.Fallback != "" || b.FirstTokenTimeout > 0 || len(urls) > 1,
+			translate: cmp.Or(b.Translate, translateAuto),
+			failsOver: b.Fallback != "" || b.FirstTokenTimeout > 0 || len(urls) > 1,
 		}
 		own, err := newModel(name, &b, to.connection, log)
 		if err != nil {

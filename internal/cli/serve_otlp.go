@@ -25,7 +25,8 @@ func exportTraces(log zerolog.Logger) (provider trace.TracerProvider, flush func
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { seldom.Warn().Err(err).Msg("cannot send traces") }))
 	// The library's own log would repeat a malformed variable, and the headers hold the collector's key.
 	withoutValues := funcr.Options{RenderArgsHook: func([]any) []any { return nil }}
-	otel.SetLogger(funcr.New(func(_, cause string) { log.Warn().Str("cause", cause).Msg("ignoring an OTEL_ variable") }, withoutValues))
+	warn := func(_, cause string) { log.Warn().Str("cause", cause).Msg("ignoring an OTEL_ variable") }
+	otel.SetLogger(funcr.New(warn, withoutValues))
 
 	exporter, err := otlptracehttp.New(context.Background())
 	if err != nil {

@@ -55,7 +55,8 @@ type Turn struct {
 func (t *Tracer) Begin(arrival Arrival, r *chat.Request) *Turn {
 	name, attributes := "chat", []attribute.KeyValue{
 		semconv.GenAIOperationNameChat, semconv.GenAIProviderNameKey.String("toolhoist"),
-		attribute.String("toolhoist.protocol", arrival.Protocol), attribute.String("toolhoist.request_id", label(arrival.RequestID)),
+		attribute.String("toolhoist.protocol", arrival.Protocol),
+		attribute.String("toolhoist.request_id", label(arrival.RequestID)),
 	}
 	if arrival.Key != "" {
 		attributes = append(attributes, attribute.String("toolhoist.key", label(arrival.Key)))

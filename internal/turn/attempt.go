@@ -44,9 +44,9 @@ func (t *turn) begin() (*attempt, error) {
 		a.ctx, a.clock = startClock(t.ctx, m.FirstToken, silence)
 	}
 	if observer := t.terms.Observer; observer != nil {
-		a.observer = observer.Begin(
-			Attempt{Model: m.Name, Address: m.Address, Purpose: string(t.step), Request: r, Policy: &m.Policy, Forced: asked.Forced},
-		)
+		a.observer = observer.Begin(Attempt{
+			Model: m.Name, Address: m.Address, Purpose: string(t.step), Request: r, Policy: &m.Policy, Forced: asked.Forced,
+		})
 		r = a.observer.Outgoing(r)
 	}
 

@@ -24,7 +24,8 @@ func Load(path string, config *proxy.Config) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the configuration: %w", err)
 	}
-	l := loader{folder: filepath.Dir(path), defaults: config.Backend, config: config, entries: map[string]entry{}, keys: map[string]entry{}}
+	l := loader{folder: filepath.Dir(path), defaults: config.Backend, config: config}
+	l.entries, l.keys = map[string]entry{}, map[string]entry{}
 	l.defaults.URL, l.defaults.Key = "", "" // so that one key never goes to several hosts
 	config.Backend, config.Models, config.Quorums = proxy.Backend{}, map[string]proxy.Backend{}, map[string]proxy.Quorum{}
 	if err := l.locate(l.load(text)); err != nil {
