@@ -184,3 +184,30 @@ func TestTheFirstKeyShutsOutASocketWithoutOne(t *testing.T) {
 	equal(t, "status", c.next("error").Get("status").Int(), http.StatusUnauthorized)
 	p.ask(question, asRover...).is(t, says("Hi."))
 }
+
+func TestANamedKeyStaysOutOfAProvidersStore(t *testing.T) {
+	provider := replying(fake.Reply{Content: "Hi."})
+	for _, path := range []string{"/v1/responses", "/v1/responses/", "/v1/conversations/"} {
+		provider.route(path, fixed(`{"id":"the provider's"}`))
+	}
+	config := withKeys(t, provider, Key{})
+	config.Models["m"] = Backend{URL: config.Models["m"].URL}
+	config.Models["big"] = Backend{URL: config.Models["m"].URL, Translate: translateNever}
+	p := serve(t, config)
+	for _, c := range []struct{ method, path, body string }{
+		{http.MethodPost, "/v1/responses", responsesQuestion},
+		{http.MethodPost, "/v1/responses", with(responsesQuestion, "background", "true")},
+		{http.MethodPost, "/v1/responses/resp_1/cancel", `{"model":"m"}`},
+		{http.MethodGet, "/v1/conversations/conv_1/items", `{"model":"m"}`},
+	} {
+		contains(t, p.do(c.method, c.path, c.body, asOperator...).raw, "the provider's")
+		lacks(t, p.do(c.method, c.path, c.body, asDrone...).raw, "the provider's")
+		contains(t, p.do(c.method, c.path, with(c.body, "model", `"big"`), asDrone...).raw, "the provider's")
+	}
+	lacks(t, p.do(http.MethodGet, "/v1/responses/resp_1", `{"model":"m"}`, asDrone...).raw, "the provider's")
+
+	stored := p.do(http.MethodPost, "/v1/responses", responsesQuestion, asRover...)
+	next := with(responsesQuestion, "previous_response_id", gjson.Get(stored.raw, "id").Raw)
+	equal(t, "its own", p.do(http.MethodPost, "/v1/responses", next, asRover...).status, http.StatusOK)
+	equal(t, "another's", p.do(http.MethodPost, "/v1/responses", next, asDrone...).status, http.StatusBadRequest)
+}

@@ -63,7 +63,7 @@ func (x *exchange) forwardTo(to *target, body []byte) (*upstream.Response, error
 	if err != nil {
 		return nil, err
 	}
-	if err := x.checkReadOnly(to.client.URL, path); err != nil {
+	if err := x.checkReadOnly(to, path); err != nil {
 		return nil, err
 	}
 	return to.client.Do(x.ctx, upstream.Request{Method: string(x.http.Method()), Target: path, Header: x.header, Body: body})

@@ -28,9 +28,11 @@ var plainPath = regexp.MustCompile(`^(/[\w:-][\w:.-]*)+/?$`)
 // checkReadOnly refuses a request that may change the backend, such as Ollama's /api/pull, unless it comes with the
 // operator's key or, where no key is needed, from this machine. A named key may only ask a model, since routes such as
 // llama-server's /slots show other callers' requests. target is as it would be sent.
-func (x *exchange) checkReadOnly(base endpoint.URL, target string) error {
+func (x *exchange) checkReadOnly(to *target, target string) error {
+	base := to.client.URL
 	if name := x.keyName(); name != "" {
-		if x.asksModel(base, target) || x.asksForModels() && plainPath.MatchString(target) {
+		listsModels := x.asksForModels() && plainPath.MatchString(target)
+		if listsModels || x.asksModel(base, target) && !x.keepsToOwnStore(to) {
 			return nil
 		}
 		return chat.Errorf(http.StatusForbidden, "route_not_allowed",

@@ -52,7 +52,7 @@ func (x *exchange) serveChat() error {
 		return x.relayChat()
 	}
 	to := x.backendOfBody()
-	if to != nil && to.translate == translateAuto && x.needsBackendsRoute() {
+	if to != nil && to.translate == translateAuto && !x.keepsToOwnStore(to) && x.needsBackendsRoute() {
 		x.protocol = nil
 		return x.passThrough()
 	}
@@ -108,13 +108,22 @@ func (x *exchange) surelyTranslates(to *target, route string) bool {
 	if to.translate != translateAuto {
 		return to.translate == translateAlways
 	}
-	if to.failsOver { // only a translated request can do that
+	if to.failsOver || x.keepsToOwnStore(to) { // only a translated request can do those
 		return true
 	}
 	if has, known := to.own.recall(route); known {
 		return !has
 	}
 	return to.profiles.Kind(x.header) != backend.Unknown
+}
+
+// providersState matches the routes on which a provider keeps conversations.
+var providersState = regexp.MustCompile(`/(responses|conversations)(/|$)`)
+
+// keepsToOwnStore reports whether a request must stay away from what a provider stores. The provider sees one key for all
+// callers, and would give one named key's responses to another.
+func (x *exchange) keepsToOwnStore(to *target) bool {
+	return x.keyName() != "" && to.translate != translateNever && providersState.MatchString(pathOf(x.http))
 }
 
 // showsNoRoute reads the status of a request that was passed on. A 404 may be about a model or an item that the request
