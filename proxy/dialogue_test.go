@@ -157,7 +157,7 @@ func TestAFollowUpSeesTheConversationButNoResult(t *testing.T) {
 }
 
 func TestEachPromptExtendsTheLastOfItsKind(t *testing.T) {
-	for name, settings := range map[string]Backend{"follow-up": followingUp, "first": decidingFirst} {
+	for name, settings := range map[string]Backend{"follow-up": followingUp, "first": decidingFirst, "examples": {Examples: "auto"}} {
 		backend := deciding("Fine.", `{"name":"none"}`)
 		p := proxyFor(t, backend, settings)
 		var messages []string

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -22,7 +23,7 @@ const Auto = "auto"
 // The limits on examples, each of which the model has to read.
 const (
 	maxCalls   = 20
-	maxNoCalls = 6
+	maxNoCalls = 9
 )
 
 // Source makes the examples for a list of tools.
@@ -102,7 +103,7 @@ func (s *Source) build(list string) *Set {
 	for _, call := range calls {
 		set.values = appendLeaves(set.values, gjson.Parse(call.Arguments))
 	}
-	set.Turns = interleave(calls, s.noCalls())
+	set.Turns = interleave(withResults(calls), s.noCalls(calls))
 	return set
 }
 
@@ -187,14 +188,54 @@ var smallTalk = []prompt.Example{
 }
 
 // noCalls keep the model from learning that every turn is a call.
-func (s *Source) noCalls() []prompt.Example {
-	turns := slices.Clone(smallTalk)
+func (s *Source) noCalls(calls []prompt.Example) []prompt.Example {
+	turns := slices.Concat(smallTalk, s.lookAlikes(calls))
 	for _, w := range s.written {
 		if w.tool == "" && len(turns) < maxNoCalls {
 			turns = append(turns, prompt.Example{User: w.user, Reply: "All right."})
 		}
 	}
 	return turns
+}
+
+// lookAlikes name an act and need no call. They are made of invented examples, which are commands like the descriptions that
+// they come from, and where possible of those with values.
+func (s *Source) lookAlikes(calls []prompt.Example) []prompt.Example {
+	impossible := prompt.Example{User: "Bake me a cake.", Reply: "Sorry, I can't do that."}
+	commands := slices.DeleteFunc(slices.Clone(calls), func(call prompt.Example) bool {
+		return slices.ContainsFunc(s.written, func(w written) bool { return w.user == call.User })
+	})
+	withValues := slices.DeleteFunc(slices.Clone(commands), func(call prompt.Example) bool { return call.Arguments == "{}" })
+	if len(withValues) > 0 {
+		commands = withValues
+	}
+	if len(commands) == 0 {
+		return []prompt.Example{impossible}
+	}
+	last := len(commands) - 1
+	return []prompt.Example{
+		{User: "Don't " + lowerFirst(commands[last].User), Reply: "Okay, I won't."},
+		impossible,
+		{User: "Yesterday my friend had to " + lowerFirst(commands[min(1, last)].User), Reply: "I see."},
+	}
+}
+
+func lowerFirst(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToLower(text[:size]) + text[size:]
+}
+
+// withResults shows what to say after a look-up, an act and a failure, on three calls that lie apart.
+func withResults(calls []prompt.Example) []prompt.Example {
+	show := func(at int, result, reply string) {
+		if at >= 0 && at < len(calls) && calls[at].Result == "" {
+			calls[at].Result, calls[at].Reply = result, reply
+		}
+	}
+	show(0, `{"value":73}`, "It is 73.")
+	show(len(calls)/2, `{"ok":true}`, "Done.")
+	show(len(calls)-2, `{"error":"it is jammed"}`, "Sorry, it is jammed.")
+	return calls
 }
 
 // interleave spreads the turns without a call evenly among the others, and ends on a call.

@@ -27,8 +27,31 @@ func request(tools, said string) *chat.Request {
 	return &chat.Request{Body: []byte(`{"messages":[{"role":"user","content":` + chat.Quote(said) + `}],"tools":` + tools + `}`)}
 }
 
-func callsOf(set *Set) []prompt.Example {
-	return slices.DeleteFunc(slices.Clone(set.Turns), func(e prompt.Example) bool { return e.Tool == "" })
+// callsOf leaves out the results.
+func callsOf(set *Set) (calls []prompt.Example) {
+	for _, e := range set.Turns {
+		if e.Tool != "" {
+			calls = append(calls, prompt.Example{User: e.User, Tool: e.Tool, Arguments: e.Arguments})
+		}
+	}
+	return calls
+}
+
+func TestExamplesShowResultsAndWhatIsNoCommand(t *testing.T) {
+	const tools = `[{"name":"charge"},{"name":"beep"},{"name":"halt"},{"name":"wave"},{"name":"go","description":"Überquere.",
+		"parameters":{"properties":{"to":{"enum":["hall"]}}}}]`
+	var shown []string
+	for _, e := range new(Source).For(request(tools, "")).Turns {
+		shown = append(shown, strings.Join([]string{e.User, e.Tool, e.Result, e.Reply}, "|"))
+	}
+	for _, want := range []string{
+		`charge.|charge|{"value":73}|It is 73.`, `halt.|halt|{"ok":true}|Done.`,
+		`wave.|wave|{"error":"it is jammed"}|Sorry, it is jammed.`, "Don't überquere: hall.|||Okay, I won't.",
+	} {
+		if !slices.Contains(shown, want) {
+			t.Errorf("%s is not among %q", want, shown)
+		}
+	}
 }
 
 func open(t *testing.T, suite string) (*Source, error) {

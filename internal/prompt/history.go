@@ -130,20 +130,22 @@ func join(role string, messages history) message {
 var openingTurn = newMessage("user", "(The conversation begins.)")
 
 // plainHistory writes calls as the assistant's text and results as the user's, and makes the two roles take turns.
-func plainHistory(h history) history { return plainHistoryIn(hermesCall, h) }
+func plainHistory(h history) history {
+	h = joinSystem(h)
+	if len(h) > 0 && h[len(h)-1].isResult() {
+		h = append(h, afterResult)
+	}
+	return plainHistoryIn(hermesCall, h)
+}
 
 // callWriter writes a call in some dialect.
 type callWriter func(name, arguments string) string
 
 func plainHistoryIn(callText callWriter, h history) history {
 	h = joinSystem(h)
-	endsOnResult := len(h) > 0 && h[len(h)-1].isResult()
 	toolOf := map[string]string{} // by the id of its call
 	for i, m := range h {
 		h[i] = plainMessage(m, toolOf, callText)
-	}
-	if endsOnResult {
-		h = append(h, afterResult)
 	}
 	var turns history
 	for len(h) > 0 {
@@ -166,7 +168,7 @@ func plainHistoryIn(callText callWriter, h history) history {
 }
 
 // afterResult keeps a small model from making the same call for ever. It follows only the newest result: left in the
-// history, it makes the model answer the user's later commands in words too.
+// history, it makes the model answer the user's later commands in words too. Examples show what to do instead.
 var afterResult = newMessage("user", "Do not repeat this call. If you need nothing more, answer in plain words.")
 
 const resultOpener = "Result of "
