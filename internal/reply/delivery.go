@@ -250,8 +250,8 @@ func (c *choice) isMeant(call waitingCall) bool {
 	}
 	var doubt parsers.Reason
 	switch {
-	case len(asked.withheld) > 0 && asked.withheld[canonical.Call(call.Name, call.Arguments)] != "":
-		doubt = asked.withheld[canonical.Call(call.Name, call.Arguments)]
+	case asked.wasWithheld != nil && asked.wasWithheld(call.ToolCall) != "":
+		doubt = asked.wasWithheld(call.ToolCall)
 	case asked.FromExample != nil && asked.FromExample(call.Arguments):
 		doubt = chat.FromExample
 	case policy.isSafe(call.Name) && !asked.FollowUp: // of a follow-up, confidence is the only sign that it is meant

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolhoist/toolhoist/internal/canonical"
 	"github.com/toolhoist/toolhoist/internal/chat"
 	"github.com/toolhoist/toolhoist/internal/record"
@@ -18,16 +20,41 @@ func ReadRecorded(ctx context.Context, raw chat.Stream, r *chat.Request, policy 
 	policy.Safe = slices.Concat(policy.Safe, namesAfter("--safe", x.Flags))
 	policy.Guarded = slices.Concat(policy.Guarded, namesAfter("--guarded", x.Flags))
 	asked := Conditions{AskedDialect: x.AskedDialect, ThinkingOff: r.ThinkingFields.Off()}
-	asked.Answered, asked.withheld = map[string]bool{}, map[string]parsers.Reason{}
-	for _, call := range x.Dropped { // a recording lacks the logprobs, examples and attempts that these were judged by
-		switch key := canonical.Call(call.Name, call.Arguments); call.Reason {
-		case chat.Unsure, chat.NoLogprobs, chat.FromExample:
-			asked.withheld[key] = call.Reason
-		case chat.Repeated:
-			asked.Answered[key] = true
+	asked.Answered, asked.wasWithheld = map[string]bool{}, withheldIn(x)
+	for _, call := range x.Dropped {
+		if call.Reason == chat.Repeated {
+			asked.Answered[canonical.Call(call.Name, call.Arguments)] = true
 		}
 	}
 	return Read(ctx, raw, r, &policy, asked)
+}
+
+// withheldIn says why a call was withheld when it was recorded, if it was. A recording lacks the logprobs and the examples
+// with which to judge it again. A line without dropped_calls may still show a doubt in its report, and what was delivered.
+func withheldIn(x *record.Exchange) func(*chat.ToolCall) parsers.Reason {
+	doubts := map[string]parsers.Reason{}
+	for _, call := range x.Dropped {
+		if slices.Contains(doubtReasons, call.Reason) {
+			doubts[canonical.Call(call.Name, call.Arguments)] = call.Reason
+		}
+	}
+	var ofOthers parsers.Reason
+	if len(x.Dropped) == 0 && x.Delivered != nil {
+		for _, reason := range gjson.GetBytes(x.Delivered.Report, "dropped.#.reason").Array() {
+			if slices.Contains(doubtReasons, parsers.Reason(reason.Str)) {
+				ofOthers = parsers.Reason(reason.Str)
+			}
+		}
+		for _, call := range x.Delivered.Calls {
+			doubts[canonical.Call(call.Name, call.Arguments)] = ""
+		}
+	}
+	return func(call *chat.ToolCall) parsers.Reason {
+		if doubt, known := doubts[canonical.Call(call.Name, call.Arguments)]; known {
+			return doubt
+		}
+		return ofOthers
+	}
 }
 
 func namesAfter(flag string, flags []string) []string {

@@ -49,7 +49,7 @@ type Conditions struct {
 	// OnDrop, if set, is told of each call that was read whole and is dropped.
 	OnDrop func(choice int, call *chat.ToolCall, reason parsers.Reason)
 
-	withheld map[string]parsers.Reason // by canonical.Call, when the reply was recorded
+	wasWithheld func(*chat.ToolCall) parsers.Reason // set when a recording is read again
 }
 
 // Reader is a reply that is being read. It is a chat.Stream whose calls are whole and meant, and which has no Fragment.
@@ -113,9 +113,11 @@ func (o *Outcome) DroppedFor(reasons ...parsers.Reason) bool {
 	return slices.ContainsFunc(o.Dropped, func(reason parsers.Reason) bool { return slices.Contains(reasons, reason) })
 }
 
+var doubtReasons = []parsers.Reason{chat.Unsure, chat.NoLogprobs, chat.FalseLogprobs, chat.FromExample}
+
 // Withheld reports whether a well-formed call was dropped because the model could not be taken to mean it.
 func (o *Outcome) Withheld() bool {
-	return o.DroppedFor(chat.Unsure, chat.NoLogprobs, chat.FalseLogprobs, chat.FromExample)
+	return o.DroppedFor(doubtReasons...)
 }
 
 func scanOptions(r *chat.Request) parsers.Options {

@@ -125,6 +125,13 @@ func (s *local) Delete(owner, id string) (bool, error) {
 
 func (s *local) Check() error { return nil }
 
+func (s *local) String() string {
+	if s.file == nil {
+		return "memory"
+	}
+	return "the file " + s.file.db.Path()
+}
+
 func (s *local) Size() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -137,8 +137,9 @@ func (s *server) Check() error {
 	return err
 }
 
-func (s *server) Size() int64  { return s.size.Load() }
-func (s *server) Close() error { return s.pool.Close() }
+func (s *server) String() string { return "the server at " + s.address }
+func (s *server) Size() int64    { return s.size.Load() }
+func (s *server) Close() error   { return s.pool.Close() }
 
 // run runs one operation of the script. The status is empty if there is an error.
 func (s *server) run(operation, owner string, arguments ...any) (status string, result any, err error) {

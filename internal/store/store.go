@@ -29,6 +29,8 @@ type Store interface {
 	Check() error
 	// Size is the number of bytes that count towards the limit. A server's is as it was last heard.
 	Size() int64
+	// String says where the store is.
+	String() string
 	// Close must be the last call.
 	Close() error
 }

@@ -43,6 +43,7 @@ func OpenStore(address string, limits store.Limits, log zerolog.Logger) (*Store,
 	s := &Store{records: records, memory: records, limit: limits.Bytes, log: log}
 	if !store.IsMemory(address) {
 		s.memory = store.NewMemory(limits)
+		log.Info().Stringer("store", records).Msg("keeping responses")
 	}
 	_ = s.outcome(records.Check())
 	return s, nil
