@@ -25,7 +25,14 @@ func TestTheImageServesTheDemoAsAPlainUser(t *testing.T) {
 	}
 	files, storage := t.TempDir(), t.TempDir()
 	buildah := func(args ...string) *exec.Cmd {
-		own := []string{"--root", filepath.Join(storage, "root"), "--runroot", filepath.Join(storage, "run"), "--storage-driver", "vfs"}
+		own := []string{
+			"--root",
+			filepath.Join(storage, "root"),
+			"--runroot",
+			filepath.Join(storage, "run"),
+			"--storage-driver",
+			"vfs",
+		}
 		return rig.Command(t, "buildah", slices.Concat(own, args)...)
 	}
 	output := func(args ...string) string { return strings.TrimSpace(rig.MustRun(t, buildah(args...))) }
@@ -50,7 +57,13 @@ func TestTheImageServesTheDemoAsAPlainUser(t *testing.T) {
 	}
 	serve, healthCheck := slices.Concat(words("Entrypoint"), words("Cmd")), words("Healthcheck.Test")[1:]
 
-	if refused := rig.Run(t, run(append(serve, "--check"), "TOOLHOIST_DEMO=true")); !strings.Contains(refused.Stderr, "no key is set") {
+	if refused := rig.Run(
+		t,
+		run(append(serve, "--check"), "TOOLHOIST_DEMO=true"),
+	); !strings.Contains(
+		refused.Stderr,
+		"no key is set",
+	) {
 		t.Errorf("without a key, it exits with %d: %s", refused.Code, refused.Stderr)
 	}
 	addr := rig.FreeAddr(t)

@@ -73,7 +73,15 @@ func continueEachWay(t *testing.T, url string, header http.Header) {
 	} {
 		previous = respond(t, url, header, `"model":"voice","input":"Hello.","previous_response_id":`+previous.Raw).Get("id")
 	}
-	if listed := fetch(t, http.MethodGet, url+"/"+previous.Str+"/input_items", header, ""); listed.Get(`data.#(role=="user")#|#`).Int() != 3 {
+	if listed := fetch(
+		t,
+		http.MethodGet,
+		url+"/"+previous.Str+"/input_items",
+		header,
+		"",
+	); listed.Get(`data.#(role=="user")#|#`).
+		Int() !=
+		3 {
 		t.Errorf("the conversation is %s", listed)
 	}
 }
@@ -110,8 +118,16 @@ func TestTheFleetsSetUpNeedsNoStickyRouting(t *testing.T) {
 		proxies, servers = append(proxies, rig.Start(t, serve, addr, "/healthz")), servers+"server "+addr+" max_fails=0;"
 	}
 	addr := rig.FreeAddr(t)
-	nginx := runNginx(t, addr, shipped(t, "fleet/nginx.conf",
-		"resolver 127.0.0.11 valid=5s;", "", "server toolhoist:8484 resolve max_fails=0;", servers, "listen 8484", "listen "+addr))
+	nginx := runNginx(t, addr, shipped(
+		t,
+		"fleet/nginx.conf",
+		"resolver 127.0.0.11 valid=5s;",
+		"",
+		"server toolhoist:8484 resolve max_fails=0;",
+		servers,
+		"listen 8484",
+		"listen "+addr,
+	))
 	for _, key := range []string{"first-key", "second-key", "first-key", "second-key"} {
 		continueEachWay(t, nginx.URL+"/v1/responses", http.Header{"Authorization": {"Bearer " + key}})
 	}

@@ -161,12 +161,19 @@ func (f *fleet) check(acknowledged [][]gjson.Result) {
 			f.t.Fatalf("another key continued %s: %s", id, crossing)
 		}
 		listed := 0
-		pages := client.Responses.InputItems.ListAutoPaging(f.t.Context(), id, responses.InputItemListParams{Limit: openai.Int(4)},
+		pages := client.Responses.InputItems.ListAutoPaging(
+			f.t.Context(),
+			id,
+			responses.InputItemListParams{Limit: openai.Int(4)},
 			as(c)...)
 		for pages.Next() {
 			listed++
 		}
-		if err := errors.Join(pages.Err(), client.Responses.Delete(f.t.Context(), id, as(c)...)); err != nil || listed != 2*turnsOfEach-1 {
+		if err := errors.Join(
+			pages.Err(),
+			client.Responses.Delete(f.t.Context(), id, as(c)...),
+		); err != nil ||
+			listed != 2*turnsOfEach-1 {
 			f.t.Fatalf("%s lists %d items: %v", id, listed, err)
 		}
 	}

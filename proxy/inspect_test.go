@@ -86,7 +86,13 @@ func TestSavedCurlSendsTheSameRequest(t *testing.T) {
 	p := serve(t, Config{Inspect: true, APIKey: "the-key", Backend: Backend{URL: serveBackend(t, backend)}})
 	awkward := chat.Quote("It's $(echo hi) `echo hi` \\ $HOME\nJSON\n" + strings.Repeat("long ", 40_000))
 	p.ask(with(question, "messages.0.content", awkward), "X-Api-Key", "the-key")
-	command := p.do(http.MethodGet, "/inspect/requests"+p.inspectedAt(0, "X-Api-Key", "the-key")+"/curl", "", "X-Api-Key", "the-key").raw
+	command := p.do(
+		http.MethodGet,
+		"/inspect/requests"+p.inspectedAt(0, "X-Api-Key", "the-key")+"/curl",
+		"",
+		"X-Api-Key",
+		"the-key",
+	).raw
 	lacks(t, command, "the-key")
 	shell := exec.Command("sh")
 	shell.Stdin, shell.Env = strings.NewReader(command), append(shell.Environ(), "TOOLHOIST_API_KEY=the-key", "no_proxy=*")

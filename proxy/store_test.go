@@ -120,9 +120,16 @@ func TestAResponseTooLargeToKeepSaysSo(t *testing.T) {
 		for _, stream := range []string{"true", "false"} {
 			for size, fits := range map[int]bool{100: true, 6000: false, 20_000: false} { // 6000 fits until it is repeated
 				response := p.response(`"stream":` + stream + `,"input":"` + strings.Repeat("a", size) + `"`)
-				equal(t, "said and done",
-					[]any{response.Get("status").Str, response.Get("store").Bool(), p.do(http.MethodGet, pathTo(response), "").status == 200},
-					[]any{"completed", fits, fits})
+				equal(
+					t,
+					"said and done",
+					[]any{
+						response.Get("status").Str,
+						response.Get("store").Bool(),
+						p.do(http.MethodGet, pathTo(response), "").status == 200,
+					},
+					[]any{"completed", fits, fits},
+				)
 			}
 		}
 	})

@@ -53,7 +53,10 @@ func TestReadingFilteringAndSaving(t *testing.T) {
 
 	id := b.Text(".facts code")
 	for button, file := range map[string][2]string{"#save-curl": {".sh", "curl "}, "#save-recording": {".jsonl", `{"version":1`}} {
-		if saved := string(download(t, b, button, id+file[0])); !strings.HasPrefix(saved, file[1]) || !strings.Contains(saved, "whole manual") {
+		if saved := string(
+			download(t, b, button, id+file[0]),
+		); !strings.HasPrefix(saved, file[1]) ||
+			!strings.Contains(saved, "whole manual") {
 			t.Errorf("%s saves %.200s", button, saved)
 		}
 	}

@@ -80,17 +80,20 @@ func TestASavedRecordingWithholdsWhatWasWithheld(t *testing.T) {
 
 func TestASelectionSurvivesWhileAReplyGrows(t *testing.T) {
 	pieces := make(chan string, 8)
-	origin := serve(t, proxy.Config{Backend: proxy.Backend{URL: backend(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != chatPath {
-			http.NotFound(w, r)
-			return
-		}
-		for piece := range pieces {
-			fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", chat.Quote(piece))
-			w.(http.Flusher).Flush()
-		}
-		fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
-	}))}})
+	origin := serve(
+		t,
+		proxy.Config{Backend: proxy.Backend{URL: backend(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != chatPath {
+				http.NotFound(w, r)
+				return
+			}
+			for piece := range pieces {
+				fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", chat.Quote(piece))
+				w.(http.Flusher).Flush()
+			}
+			fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+		}))}},
+	)
 	var client sync.WaitGroup
 	defer client.Wait()
 	finish := sync.OnceFunc(func() { close(pieces) })
@@ -100,7 +103,12 @@ func TestASelectionSurvivesWhileAReplyGrows(t *testing.T) {
 	b := chromium.Open(t, origin+"/inspect")
 	for pane, next := range map[string]string{"#got pre": ", and on", "#wrote pre span": ", and more"} {
 		b.Shows(pane, "One, two")
-		b.Evaluate(fmt.Sprintf(`(text => getSelection().setBaseAndExtent(text, 5, text, 8))(document.querySelector(%q).firstChild)`, pane))
+		b.Evaluate(
+			fmt.Sprintf(
+				`(text => getSelection().setBaseAndExtent(text, 5, text, 8))(document.querySelector(%q).firstChild)`,
+				pane,
+			),
+		)
 		pieces <- next
 		b.Shows(pane, next)
 		is(t, b, "getSelection()", "two")
@@ -117,14 +125,21 @@ func TestALongReplyLeavesEveryPaneInReach(t *testing.T) {
 	long := strings.Repeat("The corridor goes on, and so does this sentence.\n", 4200)
 	b := afterAsking(t, proxy.Backend{}, fake.Reply{Content: long + leak("drive", "{}"), Piece: 8000}, driving)
 	b.Shows("#got .call", "drive")
-	is(t, b, `["#got .call", "#did", "#timeline"].filter(pane => document.querySelector(pane).getBoundingClientRect().top > innerHeight)`, "")
+	is(
+		t,
+		b,
+		`["#got .call", "#did", "#timeline"].filter(pane => document.querySelector(pane).getBoundingClientRect().top > innerHeight)`,
+		"",
+	)
 	b.Shows("#wrote .label", "characters")
 	is(t, b, `document.querySelector("#got pre").textContent.length > 200000`, "true")
 	look(t, b, "long")
 }
 
 func TestRightToLeftTextKeepsItsOrder(t *testing.T) {
-	reply := fake.Reply{Content: "נוסע אל Dock עכשיו!\n" + leak("set_light", `{"rooms": ["מטבח", "סלון"], "אל": 7, "then": "غرفة"}`)}
+	reply := fake.Reply{
+		Content: "נוסע אל Dock עכשיו!\n" + leak("set_light", `{"rooms": ["מטבח", "סלון"], "אל": 7, "then": "غرفة"}`),
+	}
 	b := afterAsking(t, proxy.Backend{}, reply, question("m", "סע אל Dock בבקשה!"))
 	b.Shows("#got .call", "סלון")
 	// It gives the words as they stand on the screen, from the left, or from the line above.
@@ -154,13 +169,16 @@ func TestRightToLeftTextKeepsItsOrder(t *testing.T) {
 
 func TestTheSavedCurlHasAPlaceForTheBackendsKey(t *testing.T) {
 	model := fake.Demo()
-	origin := serve(t, proxy.Config{Backend: proxy.Backend{URL: backend(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer sk-private" {
-			http.Error(w, "no key", http.StatusUnauthorized)
-			return
-		}
-		model.ServeHTTP(w, r)
-	}))}})
+	origin := serve(
+		t,
+		proxy.Config{Backend: proxy.Backend{URL: backend(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "Bearer sk-private" {
+				http.Error(w, "no key", http.StatusUnauthorized)
+				return
+			}
+			model.ServeHTTP(w, r)
+		}))}},
+	)
 	post(t, origin+chatPath, question("demo", "Good morning!"), "Authorization", "Bearer sk-private", "X-Request-Id", "asked")
 	b := chromium.Open(t, origin+"/inspect")
 	command := string(download(t, b, "#save-curl", "asked.sh"))

@@ -31,7 +31,13 @@ func roomFor(records int64) store.Limits {
 
 func record(id, parent string) store.Record {
 	return store.Record{ID: id, Parent: parent, Parts: map[store.Part][]byte{
-		store.Input: fmt.Appendf(nil, "%-900s", id), store.Output: bytes.Repeat([]byte{0, 0xff}, 45), store.Summary: []byte("0123456789"),
+		store.Input: fmt.Appendf(
+			nil,
+			"%-900s",
+			id,
+		),
+		store.Output:  bytes.Repeat([]byte{0, 0xff}, 45),
+		store.Summary: []byte("0123456789"),
 	}}
 }
 

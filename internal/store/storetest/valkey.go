@@ -41,7 +41,16 @@ func StartValkey(t testing.TB, flags ...string) *Valkey {
 	}
 	v := &Valkey{Addr: address.String(), URL: "redis://:s3cret%2Fpass%23word@" + address.String(), t: t}
 	v.flags = append([]string{
-		"--bind", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--requirepass", Password, "--save", "", "--dir", t.TempDir(),
+		"--bind",
+		"127.0.0.1",
+		"--port",
+		strconv.Itoa(address.Port),
+		"--requirepass",
+		Password,
+		"--save",
+		"",
+		"--dir",
+		t.TempDir(),
 	}, flags...)
 	t.Cleanup(v.Kill)
 	v.Start()
