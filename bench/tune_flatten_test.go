@@ -22,8 +22,20 @@ func TestTuneFlattensOnlyNestedTools(t *testing.T) {
 	}
 	o = tuneOptions(t, backend, "flatten")
 	o.Suite = writeFile(t, "nested.yaml", strings.NewReplacer(
-		"parameters: {", "parameters: {type: object, required: [to], properties: {to: {", "required: [level]}}", "required: [level]}}}}",
-		"arguments: {", "arguments: {to: {", "1}}", "1}}}", "2}}", "2}}}", "3}}", "3}}}", "4}}", "4}}}",
+		"parameters: {",
+		"parameters: {type: object, required: [to], properties: {to: {",
+		"required: [level]}}",
+		"required: [level]}}}}",
+		"arguments: {",
+		"arguments: {to: {",
+		"1}}",
+		"1}}}",
+		"2}}",
+		"2}}}",
+		"3}}",
+		"3}}}",
+		"4}}",
+		"4}}}",
 	).Replace(tuneSuite))
 	if choice := mustTune(t, o); len(choice.Candidates) != 2 || !strings.Contains(choice.Config, "flatten: lift") {
 		t.Errorf("%d candidates gave:\n%s", len(choice.Candidates), choice.Config)

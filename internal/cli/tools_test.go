@@ -84,7 +84,8 @@ func TestAWriterWordsTheSuite(t *testing.T) {
 	defer server.Close()
 	suite := writtenSuite(t, "s.yaml", "--import", rover, "--generate", "12", "--writer", "poet", "--writer-backend", server.URL,
 		"--backend-key", "another-servers")
-	if strings.Count(suite, "Dear rover!") != 10 || strings.Contains(suite, "Hm.") || !strings.Contains(suite, "# poet worded 10") {
+	if strings.Count(suite, "Dear rover!") != 10 || strings.Contains(suite, "Hm.") ||
+		!strings.Contains(suite, "# poet worded 10") {
 		t.Errorf("got:\n%s", suite)
 	}
 }

@@ -71,7 +71,13 @@ func TestCallsGoBothWays(t *testing.T) {
 			t.Errorf("%s: the history has %s, want %s", name, got, c.flat)
 		}
 		for _, flat := range []string{c.flat, `{}`, `{"x":"far"}`, `{"y":1}`} {
-			fitsFlat, fitsNested := schema.Check(shown, flat) == nil, schema.Check([]byte(c.parameters), r.Nest("go", flat)) == nil
+			fitsFlat, fitsNested := schema.Check(
+				shown,
+				flat,
+			) == nil, schema.Check(
+				[]byte(c.parameters),
+				r.Nest("go", flat),
+			) == nil
 			if fitsFlat != fitsNested {
 				t.Errorf("%s: %s fits the flat tool: %v, and the client's: %v", name, flat, fitsFlat, fitsNested)
 			}

@@ -3,6 +3,7 @@ package ros
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -58,10 +59,16 @@ func (m *message) fieldsOf(base string) []*member {
 	return slices.DeleteFunc(slices.Clone(m.members), func(f *member) bool { return f.isConstant || f.base != base })
 }
 
+// fieldsLike takes any width of integer, since packages often give a field another than its constants.
+func (m *message) fieldsLike(constant *member) []*member {
+	isUnlike := func(f *member) bool { return f.isConstant || f.primitive().kind != constant.primitive().kind }
+	return slices.DeleteFunc(slices.Clone(m.members), isUnlike)
+}
+
 // assignByName gives MODE_FAST to mode, drive_mode and mode_type, and returns the constants that name no field. A lone one,
 // such as UNKNOWN, goes with the rest of its run.
 func (m *message) assignByName(run []*member, owned map[*member][]*member) (rest []*member) {
-	fields := m.fieldsOf(run[0].base)
+	fields := m.fieldsLike(run[0])
 	for _, c := range run {
 		if len(namedBy(c, fields)) == 0 {
 			rest = append(rest, c)
@@ -117,12 +124,13 @@ func (m *message) ownerByPlace(run []*member, owned map[*member][]*member) *memb
 	if first > 0 && slices.Contains(free, m.members[first-1]) {
 		beside = append(beside, m.members[first-1])
 	}
+	isRival := func(f *member) bool { return f != free[0] && owned[f] == nil && choiceName.MatchString(f.name) }
 	switch {
 	case len(beside) == 2 && !run[0].afterGap && (beside[0].afterGap || !choiceName.MatchString(beside[0].name)):
 		return beside[1]
 	case len(beside) > 0:
 		return beside[0]
-	case len(free) == 1:
+	case len(free) == 1 && !slices.ContainsFunc(m.fieldsLike(run[0]), isRival):
 		return free[0]
 	}
 	return nil
@@ -134,7 +142,22 @@ func isClosed(field *member, constants []*member) bool {
 	isDefault := func(c *member) bool { return c.value == field.value }
 	hasOtherDefault := field.value != "" && !field.isArray && !slices.ContainsFunc(constants, isDefault)
 	isBits := bitsName.MatchString(field.name + " " + field.comment + " " + constants[0].comment)
-	return len(constants) > 1 && !hasOtherDefault && !isBits
+	return len(constants) > 1 && !hasOtherDefault && !isBits && !areBits(constants)
+}
+
+// areBits reports whether the values go 1, 2, 4 and on, after any 0.
+func areBits(constants []*member) bool {
+	next := 1
+	for _, c := range constants {
+		switch c.value {
+		case "0":
+		case strconv.Itoa(next):
+			next *= 2
+		default:
+			return false
+		}
+	}
+	return next > 4
 }
 
 // legend gives, for example, "0 = WALK, 1 = TROT (on flat ground)".

@@ -46,14 +46,18 @@ const separator = "---"
 var (
 	separatorsIn = map[string]int{".msg": 0, ".srv": 1, ".action": 2}
 
-	lineBreak    = regexp.MustCompile(`\r\n?|\n`)
-	typePattern  = regexp.MustCompile(`^((?:[a-z]\w*/(?:msg/)?)?[A-Za-z]\w*)(?:<=([1-9]\d{0,8}))?(\[(?:(<=)?([1-9]\d{0,8}))?\])?$`)
+	lineBreak   = regexp.MustCompile(`\r\n?|\n`)
+	typePattern = regexp.MustCompile(
+		`^((?:[a-z]\w*/(?:msg/)?)?[A-Za-z]\w*)(?:<=([1-9]\d{0,8}))?(\[(?:(<=)?([1-9]\d{0,8}))?\])?$`,
+	)
 	namePattern  = regexp.MustCompile(`^([A-Za-z]\w*)(?:\s*(=)\s*|\s+|$)`)
 	typeAndRest  = regexp.MustCompile(`^(\S+)\s*(.*)$`)
 	quotedOrHash = regexp.MustCompile(`[\s=\[,](?:` + quoted + `)|#`)
 
 	// heading matches a comment that only names the part of the file, such as "goal definition" or "--- Request ---".
-	heading = regexp.MustCompile(`(?i)^[^\pL\pN]*((define the |action |service )?(goal|request)( definition| fields| message)?)?[^\pL\pN]*$`)
+	heading = regexp.MustCompile(
+		`(?i)^[^\pL\pN]*((define the |action |service )?(goal|request)( definition| fields| message)?)?[^\pL\pN]*$`,
+	)
 	licence = regexp.MustCompile(`(?i)^copyright\b|SPDX-License-Identifier|licen[sc]ed under|license agreement`)
 )
 

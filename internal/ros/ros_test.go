@@ -137,10 +137,13 @@ func TestConstantsBecomeChoicesOnlyOfTheirField(t *testing.T) {
 		"uint8 TURN_L=0; uint8 TURN_R=1; uint8 GO_ON=2; uint8 command":                           "command[0,1,2]",
 		"int8 UP=1; int8 DOWN=2; string s; int8 a; int8 b # UP or DOWN":                          "b[1,2]",
 		`string EN="en"; string DE='de'; string language; string text`:                           `language["en","de"]`,
+		"int32 MODE_A=0; int32 MODE_B=1; uint8 mode":                                             "mode[0,1]",
 		"uint8 LED_A=0; uint8 LED_B=1; uint8[] leds":                                             "leds[0,1]",
 
 		"uint8 MIN_FORCE=1; uint8 MAX_FORCE=9; uint8 force":        "",
 		"float32 SLOW=0.1; float32 FAST=1.0; float32 pace":         "",
+		"uint8 GPS=1; uint8 RADIO=2; uint8 LIDAR=4; uint8 sources": "",
+		"uint8 DOT=0; uint8 LINE=1; int32 type; uint8 filled":      "",
 		"uint8 FOREVER=0; uint8 loops":                             "",
 		"uint8 ERROR_A=1; uint8 ERROR_B=2; uint8 floor":            "",
 		"uint8 A=1; uint8 B=2; uint16 kind":                        "",

@@ -56,7 +56,10 @@ func (d *drawing) properties(s gjson.Result) (required, optional []property) {
 // resolve follows references, and takes one of several alternatives.
 func (d *drawing) resolve(s gjson.Result) gjson.Result {
 	s = schema.Follow(d.root, s)
-	variants := slices.DeleteFunc(s.Get("[anyOf,oneOf].0").Array(), func(v gjson.Result) bool { return v.Get("type").Str == "null" })
+	variants := slices.DeleteFunc(
+		s.Get("[anyOf,oneOf].0").Array(),
+		func(v gjson.Result) bool { return v.Get("type").Str == "null" },
+	)
 	if len(variants) > 0 && !s.Get("properties").Exists() {
 		return schema.Follow(d.root, pick(d.random, variants))
 	}

@@ -76,7 +76,12 @@ type generator struct {
 // Scenarios covers every tool, and makes a quarter of the turns need no call.
 func Scenarios(ctx context.Context, tools []task.Tool, o Options) (Result, error) {
 	if o.Count < len(tools) {
-		return Result{}, fmt.Errorf("--generate %d cannot cover %d tools: ask for %d or more", o.Count, len(tools), (4*len(tools)+2)/3)
+		return Result{}, fmt.Errorf(
+			"--generate %d cannot cover %d tools: ask for %d or more",
+			o.Count,
+			len(tools),
+			(4*len(tools)+2)/3,
+		)
 	}
 	g := &generator{Options: o, random: rand.New(rand.NewPCG(uint64(o.Seed), 0)), tools: tools, taken: map[string]bool{}}
 	if err := g.avoidExamples(); err != nil {
@@ -94,7 +99,10 @@ func Scenarios(ctx context.Context, tools []task.Tool, o Options) (Result, error
 	result := Result{Scenarios: all, Origin: "They are plain sentences made from the tools' descriptions, with no writer."}
 	for _, t := range tools {
 		if !slices.ContainsFunc(all, func(s Scenario) bool { return s.Tool == t.Name }) {
-			result.Notes = append(result.Notes, fmt.Sprintf("No arguments were found that fit %s: write its scenarios yourself.", t.Name))
+			result.Notes = append(
+				result.Notes,
+				fmt.Sprintf("No arguments were found that fit %s: write its scenarios yourself.", t.Name),
+			)
 		}
 	}
 	if o.Writer == nil {
@@ -191,7 +199,8 @@ func (g *generator) draft(group string, t task.Tool, avoidShown bool) (Scenario,
 	default:
 		drawn := d.arguments()
 		isShown := avoidShown && slices.Contains(g.shown, canonical.Call(t.Name, drawn.json))
-		ok = d.nodes <= maxNodes && !isShown && !repeatsDefault(d.root, drawn.json) && schema.Check(t.Parameters, drawn.json) == nil
+		ok = d.nodes <= maxNodes && !isShown && !repeatsDefault(d.root, drawn.json) &&
+			schema.Check(t.Parameters, drawn.json) == nil
 		if s.facts = drawn.facts; drawn.said != "" {
 			phrase += " with " + drawn.said
 		}
@@ -208,7 +217,10 @@ func repeatsDefault(parameters gjson.Result, arguments string) bool {
 	required, properties := parameters.Get("required").Array(), parameters.Get("properties").Map()
 	for name, given := range gjson.Parse(arguments).ForEach {
 		isRequired := slices.ContainsFunc(required, func(other gjson.Result) bool { return other.Str == name.Str })
-		if standard := properties[name.Str].Get("default"); !isRequired && standard.Exists() && standard.String() == given.String() {
+		if standard := properties[name.Str].Get(
+			"default",
+		); !isRequired && standard.Exists() &&
+			standard.String() == given.String() {
 			return true
 		}
 	}

@@ -15,7 +15,10 @@ var vocabulary = []struct {
 	name  *regexp.Regexp
 	texts []string
 }{
-	{regexp.MustCompile(`room|place|area|zone|destination`), []string{"kitchen", "workshop", "lobby", "garage", "pantry", "attic"}},
+	{
+		regexp.MustCompile(`room|place|area|zone|destination`),
+		[]string{"kitchen", "workshop", "lobby", "garage", "pantry", "attic"},
+	},
 	{regexp.MustCompile(`city|town|location`), []string{"Oslo", "Lima", "Nairobi", "Osaka", "Porto", "Hanoi"}},
 	{regexp.MustCompile(`colou?r`), []string{"red", "green", "blue", "yellow", "white"}},
 	{regexp.MustCompile(`person|contact|recipient|user|guest`), []string{"Amara", "Jonas", "Priya", "Mateo", "Yuki"}},

@@ -58,7 +58,10 @@ func words(text string) []string { return word.FindAllString(strings.ToLower(tex
 // well is left out.
 func acts(t task.Tool, all []task.Tool) (phrases []string) {
 	name, described := inWords(t.Name), describedAct(t)
-	isShared := slices.ContainsFunc(all, func(other task.Tool) bool { return other.Name != t.Name && describedAct(other) == described })
+	isShared := slices.ContainsFunc(
+		all,
+		func(other task.Tool) bool { return other.Name != t.Name && describedAct(other) == described },
+	)
 	if described != "" && !isShared {
 		phrases = append(phrases, described)
 	}
@@ -95,6 +98,7 @@ func sharesWord(a, b string) bool {
 	theirs := words(b)
 	return slices.ContainsFunc(words(a), func(w string) bool {
 		hasStem := func(other string) bool { return strings.HasPrefix(other, w[:stem]) }
-		return len(w) >= stem && !slices.Contains([]string{"make", "with", "this", "that"}, w) && slices.ContainsFunc(theirs, hasStem)
+		return len(w) >= stem && !slices.Contains([]string{"make", "with", "this", "that"}, w) &&
+			slices.ContainsFunc(theirs, hasStem)
 	})
 }

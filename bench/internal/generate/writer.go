@@ -49,8 +49,10 @@ func (g *generator) reword(ctx context.Context, s *Scenario) error {
 var (
 	negation    = regexp.MustCompile(`(?i)\b(no|not|never|cannot|without)\b|n['’]t\b`)
 	notSpeech   = regexp.MustCompile("[\n{}<>`]")
-	numberWords = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen " +
-		"sixteen seventeen eighteen nineteen twenty")
+	numberWords = strings.Fields(
+		"zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen " +
+			"sixteen seventeen eighteen nineteen twenty",
+	)
 )
 
 // keptBy reports whether another sentence has the plain one's values, no further number, and its yes or no.
