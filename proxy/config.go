@@ -48,7 +48,8 @@ type Config struct {
 	Inspect bool
 	// InspectHosts are further host names under which it answers, as are AllowHosts.
 	InspectHosts []string
-	// Traces, if set, receives a span for each turn, with a child for each attempt. Whoever sets it shuts it down.
+	// Traces, if set, receives a span for each turn, with a child for each attempt. Whoever sets it shuts it down. The
+	// build tag slim leaves spans out.
 	Traces trace.TracerProvider
 	// TraceContent puts the conversations and the replies into those spans.
 	TraceContent bool

@@ -1,5 +1,5 @@
-// Package tracing describes a turn and its attempts as OpenTelemetry spans, by version 1.41 of the GenAI conventions. It
-// needs only OpenTelemetry's API: whoever gives the provider decides on sampling and export.
+//go:build !slim
+
 package tracing
 
 import (
@@ -30,13 +30,6 @@ func New(provider trace.TracerProvider, withContent bool) *Tracer {
 		return nil
 	}
 	return &Tracer{provider.Tracer("github.com/toolhoist/toolhoist", trace.WithSchemaURL(semconv.SchemaURL)), withContent}
-}
-
-// Arrival is what is known of a request before it is read.
-type Arrival struct {
-	Began                    time.Time
-	Header                   chat.Header
-	Protocol, RequestID, Key string
 }
 
 // Turn is the span of one request. Attempt may be called from any goroutine, and the other methods from one.
