@@ -262,7 +262,7 @@ func (s *liveSearch) propose(messages []task.Message, number int) (*results.Pers
 	conn, model := s.conn, cmp.Or(s.Proposer, s.start.Model)
 	if s.ProposerBackend != "" {
 		var err error
-		conn, model, err = s.connectProposer()
+		conn, model, err = s.connectModel(s.ctx, s.ProposerBackend, s.ProposerKey, s.Proposer, "--proposer")
 		if err != nil {
 			return nil, fmt.Errorf("the proposer: %w", err)
 		}
@@ -276,19 +276,6 @@ func (s *liveSearch) propose(messages []task.Message, number int) (*results.Pers
 	}
 	persona.Text = tuning.Proposed(reply)
 	return persona, nil
-}
-
-func (s *liveSearch) connectProposer() (*runner.Connection, string, error) {
-	conn, err := s.connect(s.ctx, s.ProposerBackend, s.ProposerKey)
-	if err != nil || s.Proposer != "" {
-		return conn, s.Proposer, err
-	}
-	models, err := conn.Models(s.ctx, nil)
-	if err != nil {
-		conn.Close()
-		return nil, "", errors.New("name it with --proposer, since its backend does not list exactly one model")
-	}
-	return conn, models[0], nil
 }
 
 // confirm runs the starting point and the pick on the held-out half, as serve would, and writes bench's reports of them.
