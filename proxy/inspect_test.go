@@ -157,3 +157,12 @@ func TestANamedKeySeesOnlyItsOwnRequests(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatWasReshapedShowsAsDelivered(t *testing.T) {
+	const nested = `[{"type":"function","function":{"name":"go","parameters":{"type":"object","required":["to"],
+		"properties":{"to":{"type":"object","properties":{"x":{"type":"number"}},"required":["x"]}}}}}]`
+	backend := replying(fake.Reply{Content: `<tool_call>{"name": "go", "arguments": {"x": 2}}</tool_call>`})
+	p := serve(t, Config{Inspect: true, Backend: Backend{URL: serveBackend(t, backend), Flatten: "lift"}})
+	p.ask(with(question, "tools", nested)).is(t, calls("", `go{"to":{"x":2}}`))
+	equal(t, "spans and verdicts", p.inspected(p.inspectedAt(0)).Get("attempts.0.[spans.#.kind,verdicts]").Raw, `[["call"]]`)
+}

@@ -128,6 +128,8 @@ type ToolCall struct {
 	Type   string // as in CallFragment
 	Extra  string
 	Misfit bool // the arguments do not fit the tool's schema
+	// Written is the arguments as the model wrote them, if they were given another shape for the client.
+	Written string
 }
 
 // Events is a reply that is already complete.

@@ -220,7 +220,8 @@ function attemptPart(a, index, r) {
 }
 
 function modelCard(r) {
-  const legend = el("div.tags", ["reasoning", "call", "flawed", "dropped", "markup"].map(kind => tag(kind, kind)));
+  const kinds = new Set(r.attempts.flatMap(a => [...a.spans ?? [], ...a.calls ?? []]).map(part => part.kind));
+  const legend = el("div.tags", ["reasoning", "call", "flawed", "dropped", "markup"].filter(kind => kinds.has(kind)).map(kind => tag(kind, kind)));
   const passed = r.status !== 0 && !r.delivered.error && r.messages.length === 0 && !r.trimmed;
   const none = passed ? "This request went to the backend's own route, and the reply was not read." : "No model was asked.";
   return card("wrote", "The model wrote", legend, r.attempts.length ? r.attempts.map((a, index) => attemptPart(a, index, r)) : el("p.part.dim", none));
@@ -259,6 +260,7 @@ const REPORT = {
   misfits: calls => calls.map(c => ["warn", "misfit", el("code", c.name), " went out with arguments that miss its schema"]),
   cut_off: () => [["warn", "cut off", "the reply ended early, after its calls"]],
   fallback_text: () => [["warn", "fallback", "toolhoist said the fallback text"]],
+  usage: u => [["markup", "tokens", `${u.prompt_tokens} read and ${u.completion_tokens} written, over all attempts`]],
   quorum: q => [["markup", "quorum", `decided by ${q.decided_by}: ${words(q.reason)}`, q.models && ` (${q.models.join(", ")})`]],
 };
 
@@ -352,12 +354,13 @@ function detailOf(r) {
   ];
   return [
     el("div.title",
-      el("div", el("h2", headline(r)), el("p.facts", status, el("code", r.request_id), facts.filter(Boolean).map(fact => el("span", fact)))),
+      el("h2", headline(r)),
       el("div.actions",
         action("copy-link", "Copy link", true, copyLink),
         action("copy-curl", "Copy curl", r.has_curl, copyCurl),
         action("save-curl", "Save curl", r.has_curl, shown => save(shown, "curl", "sh")),
-        action("save-recording", "Save recording", r.has_recording, shown => save(shown, "recording", "jsonl")))),
+        action("save-recording", "Save recording", r.has_recording, shown => save(shown, "recording", "jsonl"))),
+      el("p.facts", status, el("code", r.request_id), facts.filter(Boolean).map(fact => el("span", fact)))),
     r.trimmed && el("p.block.warn", "This request is too large to keep its conversation. --record keeps all."),
     r.shortened && el("p.block.warn", "Only the start of this reply is kept. --record keeps all."),
     el("div.pair", modelCard(r), clientCard(r)),

@@ -127,7 +127,7 @@ func shorten(reply *record.Reply) {
 	short := record.Reply{Reasoning: start(reply.Reasoning), Content: start(reply.Content), Finish: reply.Finish, Shortened: true}
 	for _, call := range reply.Calls[:min(len(reply.Calls), maxListed)] {
 		call.ID, call.Name = excerpt(call.ID, maxExcerpt), excerpt(call.Name, maxExcerpt)
-		call.Arguments = excerpt(call.Arguments, overheadBytes)
+		call.Arguments, call.Written = excerpt(call.Arguments, overheadBytes), excerpt(call.Written, overheadBytes)
 		short.Calls = append(short.Calls, call)
 	}
 	*reply = short

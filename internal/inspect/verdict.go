@@ -25,7 +25,7 @@ type fault struct {
 	Detail string         `json:"detail,omitempty"`
 }
 
-// offered is the tools that the client offered. Its request is nil if that is no longer kept.
+// offered is the tools that the model was offered. Its request is nil if that is no longer kept.
 type offered struct{ request *chat.Request }
 
 func offeredTools(h *record.History) offered {
@@ -39,9 +39,9 @@ func offeredTools(h *record.History) offered {
 func (o offered) faultOf(call record.Call) fault {
 	switch {
 	case call.NotOffered:
-		return o.explain(chat.NotOffered, call.Name, call.Arguments)
+		return o.explain(chat.NotOffered, call.Name, call.AsWritten())
 	case call.Misfit:
-		return o.explain(chat.Misfit, call.Name, call.Arguments)
+		return o.explain(chat.Misfit, call.Name, call.AsWritten())
 	}
 	return fault{}
 }
@@ -71,7 +71,7 @@ type judge struct {
 func newJudge(h *record.History, a *record.Attempt, tools offered) *judge {
 	j := &judge{attempt: a, tools: tools, delivered: map[string][]record.Call{}, dropped: map[string][]record.DroppedCall{}}
 	for _, call := range h.Delivered.Calls {
-		key := canonical.Call(call.Name, call.Arguments)
+		key := canonical.Call(call.Name, call.AsWritten())
 		j.delivered[key] = append(j.delivered[key], call)
 	}
 	for _, call := range a.Dropped {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -48,9 +49,13 @@ type Call struct {
 	Arguments string  `json:"arguments"`
 	Sent      float64 `json:"sent_ms"`
 
-	Misfit     bool `json:"misfit,omitempty"`
-	NotOffered bool `json:"not_offered,omitempty"`
+	Written    string `json:"written_arguments,omitempty"` // as in chat.ToolCall
+	Misfit     bool   `json:"misfit,omitempty"`
+	NotOffered bool   `json:"not_offered,omitempty"`
 }
+
+// AsWritten returns the arguments in the shape that the model gave them.
+func (c *Call) AsWritten() string { return cmp.Or(c.Written, c.Arguments) }
 
 // DroppedCall is a call that was read whole, and not delivered.
 type DroppedCall struct {

@@ -244,7 +244,7 @@ func (r *Reply) add(e *chat.Event, now time.Duration, limit int) {
 	case e.Kind == chat.Call:
 		r.Calls = append(r.Calls, Call{
 			ID: keep(e.Call.ID), Name: keep(e.Call.Name), Arguments: keep(e.Call.Arguments), Sent: Milliseconds(now),
-			Misfit: e.Call.Misfit, NotOffered: !e.Call.Offered && e.Call.Type == "",
+			Written: keep(e.Call.Written), Misfit: e.Call.Misfit, NotOffered: !e.Call.Offered && e.Call.Type == "",
 		})
 		r.callBytes += entryBytes
 	}

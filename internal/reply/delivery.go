@@ -282,7 +282,7 @@ func (c *choice) deliver(call *chat.ToolCall) {
 	c.calls++
 	call.ID = c.reply.idFor(call)
 	if nest := c.reply.request.Nest; nest != nil && call.Type == "" {
-		call.Arguments = nest(call.Name, call.Arguments)
+		call.Written, call.Arguments = call.Arguments, nest(call.Name, call.Arguments)
 	}
 	if c.reply.err == nil {
 		c.reply.request.Report.Deliver(c.index, call)

@@ -46,7 +46,7 @@ func withheldIn(x *record.Exchange) func(*chat.ToolCall) parsers.Reason {
 			}
 		}
 		for _, call := range x.Delivered.Calls {
-			doubts[canonical.Call(call.Name, call.Arguments)] = ""
+			doubts[canonical.Call(call.Name, call.AsWritten())] = ""
 		}
 	}
 	return func(call *chat.ToolCall) parsers.Reason {

@@ -137,7 +137,12 @@ func setUp(tx *bbolt.Tx) error {
 
 // read gives the records that have no parts the wanted ones. It leaves out those that have gone from the file meanwhile.
 func (f *file) read(owner string, records map[string]Record, wanted []Part) error {
-	view := func(tx *bbolt.Tx) error {
+	return unlessDamaged(func() error {
+		tx, err := f.db.Begin(false)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }() // which is how a reading ends
 		for id, r := range records {
 			if r.Parts != nil {
 				continue
@@ -154,8 +159,7 @@ func (f *file) read(owner string, records map[string]Record, wanted []Part) erro
 			records[id] = r
 		}
 		return nil
-	}
-	return unlessDamaged(func() error { return f.db.View(view) })
+	})
 }
 
 // write makes all the changes or none, and returns once they are on the disk.
