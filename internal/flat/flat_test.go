@@ -40,7 +40,10 @@ func TestCallsGoBothWays(t *testing.T) {
 		mode                            Mode
 		parameters, shown, flat, nested string
 	}{
-		"lifted":  {Lift, goal, `["x","y","facing","speed"]`, `{"x":1.50,"facing":{"x":2}}`, `{"goal":{"at":{"x":1.50},"facing":{"x":2}}}`},
+		"lifted": {
+			Lift, goal,
+			`["x","y","facing","speed"]`, `{"x":1.50,"facing":{"x":2}}`, `{"goal":{"at":{"x":1.50},"facing":{"x":2}}}`,
+		},
 		"trimmed": {Trim, goal, `["x","y","speed"]`, `{"x":1,"speed":"<2>"}`, `{"goal":{"at":{"x":1}},"speed":"<2>"}`},
 		"names that clash": {
 			Lift, object(`"from":`+point+`,"to":`+point, `"from","to"`),
