@@ -61,6 +61,7 @@ type plan struct {
 	received   chan int        // if set, wait after each token until its number comes
 
 	id      string
+	asked   time.Duration  // when the client had the request ready to send
 	sentAt  []atomic.Int64 // one for each token
 	held    atomic.Int64   // tokens that were not received in time
 	arrived chan struct{}

@@ -44,7 +44,9 @@ func fetch(ctx context.Context, t target, p *plan, got func(i int, at time.Durat
 	if t.protocol.onSocket {
 		exchange = overSocket
 	}
-	if err := exchange(ctx, t.origin+t.protocol.path, t.protocol.request(p.body()), take); err != nil {
+	body := t.protocol.request(p.body())
+	p.asked = now()
+	if err := exchange(ctx, t.origin+t.protocol.path, body, take); err != nil {
 		return err
 	}
 	allArrived := unmatched == "" && next+calls*len(oneCall) == len(p.sentAt)

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// maxCPURatio is how much CPU for a token any protocol may take, as a multiple of chat completions.
-const maxCPURatio = 1.25
+// maxCPURatio is how much CPU for a token any protocol may take, as a multiple of nginx's for chat completions.
+const maxCPURatio = 1.5
 
 const (
 	proseCPU = "CPU per token of prose, 200 streams, µs"
@@ -20,14 +20,14 @@ const (
 var protocolScenarios = []scenario{
 	{[]string{proseCPU, "Median token delay, 200 streams, µs"}, paced(200, prose)},
 	{[]string{callCPU}, paced(200, oneCall)},
-	{[]string{"Time to first token, 2 KB and 6 tools, µs"}, firstToken(ordinary)},
+	shortRequest, longRequest, hugeRequest,
 	{[]string{held}, heldTokens},
 	{[]string{missed}, hangUps},
 }
 
-// compareProtocols measures toolhoist over each protocol, and fails if one falls short of chat completions.
+// compareProtocols measures toolhoist over each protocol beside nginx, and fails if one is over the limit.
 func compareProtocols(rounds int, proxy contender) error {
-	var contenders []contender
+	contenders := []contender{nginx()}
 	for _, p := range protocols {
 		contenders = append(contenders, contender{name: p.name, command: proxy.command, protocol: p})
 	}

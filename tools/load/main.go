@@ -3,7 +3,8 @@
 // It plays both ends on loopback, the backend and the clients, so every delay is read from one clock.
 //
 //	go run ./tools/load ./toolhoist                  ratios to nginx, in alternating rounds
-//	go run ./tools/load -protocols ./toolhoist       each protocol's ratios to chat completions, held to a limit
+//	go run ./tools/load -protocols ./toolhoist       the same for each protocol, held to a limit
+//	go run ./tools/load -growth ./toolhoist          what ten times the streams, the history and the tools cost
 //	go run ./tools/load -soak 10m ./toolhoist        memory over time and all protocols, with a quarter of the streams aborted
 //	go run ./tools/load -faults ./toolhoist          a backend that dies, a hundred reloads, and thirty large requests
 //	go run ./tools/load -tokenizer URL RECORDING     for how many tokens prose is held
@@ -20,7 +21,8 @@ func main() {
 	var (
 		rounds     = flag.Int("rounds", 5, "how often each proxy is measured")
 		litellm    = flag.String("litellm", "", "LiteLLM's `program`, to measure it too")
-		byProtocol = flag.Bool("protocols", false, "compare the client protocols with chat completions")
+		byProtocol = flag.Bool("protocols", false, "compare each client protocol with nginx")
+		growth     = flag.Bool("growth", false, "compare loads of the usual size with ten times that")
 		soakFor    = flag.Duration("soak", 0, "run the soak for this long")
 		faults     = flag.Bool("faults", false, "kill a backend and reload under load, and send large requests")
 		tokenizer  = flag.String("tokenizer", "", "a llama-server's `URL`, to cut recorded replies into its tokens")
@@ -37,6 +39,8 @@ func main() {
 		err = soak(toolhoist(flag.Arg(0), "--inspect", "--store-mb", "8"), *soakFor)
 	case *faults:
 		err = underFaults(flag.Arg(0))
+	case *growth:
+		err = compareSizes(*rounds, toolhoist(flag.Arg(0)))
 	case *byProtocol:
 		err = compareProtocols(*rounds, toolhoist(flag.Arg(0)))
 	case *litellm != "":

@@ -17,15 +17,19 @@ type scenario struct {
 
 // The first needs a process that has just started.
 var scenarios = []scenario{
-	{[]string{"Memory with 2,000 open streams, MiB"}, openStreams},
+	{[]string{"Memory with 2,000 open streams, MiB"}, openStreams(2000)},
 	{[]string{"CPU per event, 200 streams, µs", "Median token delay, 200 streams, µs"}, paced(200, prose)},
 	{[]string{"CPU per event, 20 streams, µs", "Median token delay, 20 streams, µs"}, paced(20, prose)},
 	{[]string{"CPU per event, 200 streams of calls, µs"}, paced(200, oneCall)},
-	{[]string{"Time to first token, 2 KB and 6 tools, µs"}, firstToken(ordinary)},
-	{[]string{"Time to first token, 100 KB and 50 tools, µs"}, firstToken(conversation(50, 100_000))},
-	{[]string{"Time to first token, 1 MB and 500 tools, µs"}, firstToken(conversation(500, 1_000_000))},
-	{[]string{"Missed hang-ups, of 12"}, hangUps},
+	shortRequest, longRequest, hugeRequest,
+	{[]string{missed}, hangUps},
 }
+
+var (
+	shortRequest = scenario{[]string{"Time to first token, 2 KB and 6 tools, µs"}, firstToken(ordinary)}
+	longRequest  = scenario{[]string{"Time to first token, 100 KB and 100 tools, µs"}, firstToken(conversation(100, 100_000))}
+	hugeRequest  = scenario{[]string{"Time to first token, 1 MB and 100 tools, µs"}, firstToken(conversation(100, 1_000_000))}
+)
 
 const tokenGap = 20 * time.Millisecond
 
@@ -39,8 +43,15 @@ func median[T cmp.Ordered](values []T) (middle T) {
 func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 
 // openStreams holds streams open and silent after twenty tokens each.
-func openStreams(ctx context.Context, t target) ([]float64, error) {
-	const streams, tokens = 2000, 20
+func openStreams(streams int) func(context.Context, target) ([]float64, error) {
+	return func(ctx context.Context, t target) ([]float64, error) {
+		resident, err := residentWith(ctx, t, streams)
+		return []float64{resident}, err
+	}
+}
+
+func residentWith(ctx context.Context, t target, streams int) (mib float64, err error) {
+	const tokens = 20
 	release, opening := make(chan struct{}), make(chan struct{}, 64) // the latter spares the proxy's accept queue
 	errs := make([]error, streams)
 	var running, started sync.WaitGroup
@@ -62,7 +73,7 @@ func openStreams(ctx context.Context, t target) ([]float64, error) {
 	resident := t.residentMiB()
 	close(release)
 	running.Wait()
-	return []float64{resident}, firstOf(errs)
+	return resident, firstOf(errs)
 }
 
 // paced spreads its streams evenly within a token's interval, and measures while all of them are flowing.
@@ -105,8 +116,8 @@ func firstToken(request string) func(context.Context, target) ([]float64, error)
 	return func(ctx context.Context, t target) ([]float64, error) {
 		var times []time.Duration
 		for end := now() + 2*time.Second; len(times) < 2000 && now() < end; {
-			p, start := newPlan(1, &plan{request: request}), now()
-			if err := fetch(ctx, t, p, func(_ int, at time.Duration) { times = append(times, at-start) }); err != nil {
+			p := newPlan(1, &plan{request: request})
+			if err := fetch(ctx, t, p, func(_ int, at time.Duration) { times = append(times, at-p.asked) }); err != nil {
 				return nil, err
 			}
 		}
