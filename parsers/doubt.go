@@ -10,6 +10,7 @@ import (
 	"github.com/toolhoist/toolhoist/parsers/internal/literal"
 	"github.com/toolhoist/toolhoist/parsers/internal/output"
 	"github.com/toolhoist/toolhoist/parsers/internal/prose"
+	"github.com/toolhoist/toolhoist/parsers/internal/toolset"
 )
 
 // A marked call that stands as an example would is in doubt. The text before it says which text after it would show that
@@ -62,7 +63,8 @@ func (a *attempt) isInDoubt(res echo.Result) bool {
 	if a.doubt == 0 || a.count > mostInDoubt || errors.Is(res.Err, body.ErrTooLong) {
 		return false
 	}
-	return a.inMidSentence() || !a.isSafe(res)
+	// Small models recite their prompt, where the declarations stand under a colon just as an example would.
+	return a.inMidSentence() || !a.isSafe(res) && !errors.Is(res.Err, toolset.ErrDeclaration)
 }
 
 // isBrokenExample reports whether a call in doubt that could not be read is prose. It is if it has a placeholder and names
