@@ -45,7 +45,7 @@ func followUpTurns(backend *script) (turns []string) {
 	for _, request := range backend.seen() {
 		if request.Get("response_format").Exists() {
 			turns = nil
-			for _, content := range request.Get("messages.#.content").Array()[3:] {
+			for _, content := range request.Get("messages.#.content").Array()[1:] {
 				turns = append(turns, content.Str)
 			}
 		}
@@ -70,7 +70,7 @@ func TestAFollowUpCanSayNo(t *testing.T) {
 		"ask":                    {`{"name":"ask"}`},
 		"a call after its no":    {`{"name":"none"}`, osloForced},
 		"a guess":                {strings.Replace(osloForced, "Oslo", "Bergen", 1)},
-		"a value of its example": {strings.Replace(osloForced, "Oslo", "Jolene", 1)},
+		"a value of its example": {strings.Replace(osloForced, "Oslo", "Yesterday", 1)},
 		"a call after a misfit":  {`{"name": "|get_weather|", "arguments": {}}`, timerForced},
 	} {
 		for _, settings := range []Backend{followingUp, decidingFirst} {
@@ -148,9 +148,9 @@ func TestAFollowUpSeesTheConversationButNoResult(t *testing.T) {
 		lacks(t, backend.last().Raw, "99")
 		contains(t, backend.last().Get("messages.0.content").Str, "Be brief.", "get_weather(location: string)")
 		equal(t, "turns", followUpTurns(backend), []string{
-			"Weather?", `[{"name":"ask"}]`,
+			"Weather?", `[{"name": "ask"}]`,
 			"(The assistant asked: Where?)\nOslo.",
-			`[{"name":"get_weather","arguments":{"location":"Oslo"}},{"name":"get_weather","arguments":{}}]`,
+			`[{"name": "get_weather", "arguments": {"location": "Oslo"}}, {"name": "get_weather", "arguments": {}}]`,
 			"Look it up again.",
 		})
 	}

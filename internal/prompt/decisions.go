@@ -67,15 +67,34 @@ func (c *conversation) takeReply(text string, calls []gjson.Result) {
 		c.question = text
 	}
 	for _, call := range calls {
-		name, arguments := call.Get("name").Str, gjson.Get(ObjectFrom(call.Get("arguments")), "@ugly")
+		name, arguments := call.Get("name").Str, gjson.Parse(ObjectFrom(call.Get("arguments")))
 		if _, offered := c.request.Tool(name); !offered {
 			continue
 		}
 		if c.hasResult && !c.isTrusted(arguments) {
 			arguments = gjson.Parse("{}")
 		}
-		c.calls = append(c.calls, `{"name":`+chat.Quote(name)+`,"arguments":`+arguments.Raw+`}`)
+		c.calls = append(c.calls, `{"name": `+chat.Quote(name)+`, "arguments": `+spaced(arguments)+`}`)
 	}
+}
+
+// spaced writes JSON as models do, with a space after each colon and comma. They are less sure of calls in another form.
+func spaced(value gjson.Result) string {
+	if value.Type != gjson.JSON {
+		return value.Raw
+	}
+	var members []string
+	for key, inner := range value.ForEach {
+		if value.IsArray() {
+			members = append(members, spaced(inner))
+		} else {
+			members = append(members, key.Raw+": "+spaced(inner))
+		}
+	}
+	if value.IsArray() {
+		return "[" + strings.Join(members, ", ") + "]"
+	}
+	return "{" + strings.Join(members, ", ") + "}"
 }
 
 // isTrusted reports whether every text within a value, keys included, was written by the user or the agent.
@@ -95,11 +114,11 @@ func (c *conversation) isTrusted(value gjson.Result) bool {
 func (c *conversation) decision() message {
 	switch {
 	case len(c.calls) > 0:
-		return newMessage("assistant", "["+strings.Join(c.calls, ",")+"]")
+		return newMessage("assistant", "["+strings.Join(c.calls, ", ")+"]")
 	case c.asked:
 		return decided(c.noCall.Ask)
 	}
 	return decided(c.noCall.None)
 }
 
-func decided(noCall string) message { return newMessage("assistant", `[{"name":"`+noCall+`"}]`) }
+func decided(noCall string) message { return newMessage("assistant", `[{"name": "`+noCall+`"}]`) }

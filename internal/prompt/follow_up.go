@@ -39,22 +39,20 @@ Call a tool only if the user wants that very thing done or looked up now. Otherw
 %[2]q if no tool does what is asked
 %[3]q if the user has not given a value that the tool needs. Never guess one.
 
-An example, with the tools play(song), set_volume(level) and get_volume():
-Put a song on. [{"name":%[3]q}]
-Jolene. [{"name":"play","arguments":{"song":"Jolene"}}]
-No, I meant Roxanne. [{"name":"play","arguments":{"song":"Roxanne"}}]
-Don't play Imagine. [{"name":%[1]q}]
-How loud is it? [{"name":"get_volume","arguments":{}}]
-My aunt played Jolene last week. [{"name":%[1]q}]
-Record Jolene. [{"name":%[2]q}]
-Speel Jolene maar niet. [{"name":%[1]q}]
-Mute it and play Jolene. [{"name":"set_volume","arguments":{"level":0}},{"name":"play","arguments":{"song":"Jolene"}}]
-Set the volume. [{"name":%[3]q}]
-Check the volume, and mute it if it is over 8. [{"name":"get_volume","arguments":{}}]
+Examples, with the tools play(song), set_volume(level) and get_volume():
+Put on Yesterday. [{"name": "play", "arguments": {"song": "Yesterday"}}]
+Play a song. [{"name": %[3]q}]
+Don't play Help. [{"name": %[1]q}]
+How loud is it? [{"name": "get_volume", "arguments": {}}]
+My aunt played Help last week. [{"name": %[1]q}]
+Record Help. [{"name": %[2]q}]
+Mute it and play Help. [{"name": "set_volume", "arguments": {"level": 0}}, {"name": "play", "arguments": {"song": "Help"}}]
+Change the volume. [{"name": %[3]q}]
+If it is over 8, mute it. [{"name": "get_volume", "arguments": {}}]
 `
 
 // FollowUpValues are the values of the example in a follow-up's prompt, as JSON.
-const FollowUpValues = `["Jolene","Roxanne"]`
+const FollowUpValues = `["Yesterday","Help"]`
 
 // FollowUp asks which of these tools the user's last words call for, if any. It has a prompt of its own, since a small model
 // that is playing its persona would rather talk. signatures lists all the request's tools, so that one which may not be
@@ -64,12 +62,9 @@ func FollowUp(r *chat.Request, signatures string, tools []parsers.Tool) (*chat.R
 	instruction := fmt.Sprintf(followUpRules, noCall.None, noCall.Unable, noCall.Ask)
 	if told := slices.DeleteFunc(h.clone(), func(m message) bool { return !m.isSystem() }); len(told) > 0 {
 		persona, _ := join("system", told).parts()
-		instruction += "\nThe assistant was told:\n" + persona + "\n"
+		instruction += "\nThe assistant was told:\n" + strings.TrimSpace(persona) + "\n"
 	}
-	// Without a turn to go by, the first answer comes in a code fence.
-	opening := history{
-		newMessage("system", instruction+"\nIts tools:\n"+signatures), newMessage("user", "Hello."), decided(noCall.None),
-	}
+	opening := history{newMessage("system", instruction+"\nIts tools:\n"+signatures)}
 	asked := append(opening, decisions(r, h, noCall)...).into(r, toolFields...)
 	asked = underSchema(asked, callListSchema(tools, noCall)).Set("temperature", "0")
 

@@ -156,8 +156,9 @@ func (t *turn) spend() {
 func (t *turn) decide() {
 	r, budget, said := t.request, t.terms.Budget, t.out.choice(0)
 	t.step = next(state{
-		retries: t.model.Retries, hasFallback: t.model.HasFallback, mayFollowUp: len(t.forcible) > 0,
-		hasReplica: t.terms.HasReplica, hasTools: len(r.Tools) > 0, wantsCalls: r.WantsCalls(), demandsCall: r.ToolChoice.Required,
+		retries: t.model.Retries, hasFallback: t.model.HasFallback, hasReplica: t.terms.HasReplica,
+		mayFollowUp: len(t.forcible) > 0,
+		hasTools:    len(r.Tools) > 0, wantsCalls: r.WantsCalls(), demandsCall: r.ToolChoice.Required,
 		tokenLimit: r.TokenLimit, severalChoices: r.Choices > 1,
 		spent: budget.Spent, late: budget.Spent > 0 && !time.Now().Before(budget.Deadline), last: t.last,
 		begun: t.out.begun, spoke: said.spoke, called: said.called,

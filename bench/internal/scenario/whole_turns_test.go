@@ -63,7 +63,10 @@ func TestAConversationKeepsTheModelsAnswersAndScoresItsTurns(t *testing.T) {
 	if err != nil || got.Score != 50 || got.TurnCounts != want {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if diff := cmp.Diff([]string{"Stop.", "", defaultResult, "I have stopped.", "Thanks.", "", defaultResult}, heard); diff != "" {
+	if diff := cmp.Diff(
+		[]string{"Stop.", "", defaultResult, "I have stopped.", "Thanks.", "", defaultResult},
+		heard,
+	); diff != "" {
 		t.Error(diff)
 	}
 }
