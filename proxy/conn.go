@@ -52,6 +52,8 @@ type clientConn struct {
 	ctx    context.Context // ends when the client hangs up or stops reading, or with errDrainEnded
 	cancel context.CancelCauseFunc
 	forget func() // set if the kernel reports the hang-up; otherwise a goroutine reads during each request
+	// successor, if set, takes the connection over when fasthttp closes it.
+	successor func()
 
 	watcher  sync.WaitGroup
 	ahead    []byte // what the watcher read, which belongs to the next request
@@ -118,6 +120,11 @@ func (c *clientConn) unwatch() {
 }
 
 func (c *clientConn) Close() error {
+	if successor := c.successor; successor != nil {
+		c.successor = nil
+		go successor()
+		return nil
+	}
 	// Closing with bytes unread resets the connection, and a client that is still sending would never see the refusal.
 	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok && c.unread.Swap(false) && half.CloseWrite() == nil {
 		_ = c.SetReadDeadline(time.Now().Add(lingerTime))

@@ -33,8 +33,8 @@ var errStopping = &chat.Error{
 // exchange is one request to a backend's route, from its admission to the end of its reply.
 type exchange struct {
 	server  *Server
-	routing *routing // as it was when the request began; nil once a handshake has become a socket
-	http    *fasthttp.RequestCtx
+	routing *routing             // as it was when the request began; nil once a handshake has become a socket
+	http    *fasthttp.RequestCtx // nil once a stream has been detached
 	conn    *clientConn
 	began   time.Time
 
@@ -97,6 +97,8 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 		x.end()
 	case !ctx.Request.Header.IsHTTP11():
 		x.streamUnchunked()
+	case x.request != nil && s.requests.used.Load() > manyRequests:
+		x.detach()
 	}
 }
 
@@ -166,6 +168,9 @@ func (x *exchange) errorProtocol() api.Protocol {
 func (x *exchange) status() int {
 	if x.failure != nil {
 		return x.failure.Status
+	}
+	if x.http == nil {
+		return http.StatusOK
 	}
 	return x.http.Response.StatusCode()
 }

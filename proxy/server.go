@@ -47,6 +47,7 @@ type Server struct {
 	drainDelay       time.Duration
 	draining         atomic.Bool
 	conns            connSet
+	detached         atomic.Int64 // open streams that fasthttp does not know of
 	// writeTimeout is how long a client may leave its reply unread, and keepAlive how long a stream may be quiet.
 	writeTimeout, keepAlive time.Duration
 	// uploadPause is how long a large body may stall.
@@ -146,7 +147,7 @@ func (s *Server) drain(ctx context.Context) error {
 	waiting, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	drained := make(chan error, 1)
-	go func() { drained <- s.http.ShutdownWithContext(waiting) }()
+	go func() { drained <- s.awaitConnections(waiting) }()
 	select {
 	case err := <-drained:
 		return err
@@ -163,6 +164,21 @@ func (s *Server) drain(ctx context.Context) error {
 		return nil
 	}
 	return ctx.Err()
+}
+
+// awaitConnections stops accepting, and waits for fasthttp's connections and then for those that were detached from it.
+func (s *Server) awaitConnections(ctx context.Context) error {
+	if err := s.http.ShutdownWithContext(ctx); err != nil {
+		return err
+	}
+	for s.detached.Load() > 0 {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	return nil
 }
 
 // handleUnreadable answers a request that fasthttp could not parse.

@@ -31,14 +31,7 @@ func (p *pool) dial(ctx context.Context) (*conn, error) {
 	if p.tls != nil {
 		dial = (&tls.Dialer{NetDialer: dialer, Config: p.tls}).DialContext
 	}
-	// Dialling takes a deep stack, which the request's own goroutine would keep for as long as its stream lasts.
-	var (
-		socket  net.Conn
-		err     error
-		dialled sync.WaitGroup
-	)
-	dialled.Go(func() { socket, err = dial(ctx, "tcp", p.address) })
-	dialled.Wait()
+	socket, err := dial(ctx, "tcp", p.address)
 	if err != nil {
 		return nil, err
 	}
