@@ -53,7 +53,7 @@ func newWarmer(name string, b *Backend, to *target, log zerolog.Logger) (*warmer
 	}
 	requests := []*chat.Request{request}
 	if b.DecideFirst && len(request.Tools) > 0 {
-		followUp, _ := prompt.FollowUp(request, examples.Signatures(request), request.Tools)
+		followUp, _ := prompt.FollowUp(request, examples.Signatures(context.Background(), request), request.Tools)
 		followUp.Tools = nil // its prompt has them
 		requests = append(requests, followUp.Delete("response_format"))
 	}
@@ -123,7 +123,7 @@ func (w *warmer) isDown(ctx context.Context) bool {
 }
 
 func (w *warmer) send(ctx context.Context, r *chat.Request) error {
-	session := w.sender.Begin(r)
+	session := w.sender.Begin(ctx, r)
 	stream, err := session.Send(ctx, r.WithOwnReport(), send.Options{})
 	if err != nil {
 		return err

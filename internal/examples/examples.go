@@ -4,6 +4,7 @@ package examples
 
 import (
 	"cmp"
+	"context"
 	"hash/maphash"
 	"slices"
 	"strings"
@@ -59,19 +60,19 @@ func (s *Set) Shown() []prompt.Example {
 	return s.Turns
 }
 
-const maxCached = 256 << 10 // bytes of one list of tools
+const maxCached = 1 << 20 // bytes of one list of tools
 
 var seed = maphash.MakeSeed()
 
-// For returns the set for a request's tools.
-func (s *Source) For(r *chat.Request) *Set {
+// For returns the set for a request's tools. If ctx ends first, the set is unfinished.
+func (s *Source) For(ctx context.Context, r *chat.Request) *Set {
 	list := r.Get("tools").Raw
 	slot := &s.cache[maphash.String(seed, list)%uint64(len(s.cache))]
 	if known := slot.Load(); known != nil && known.tools == list {
 		return known
 	}
-	set := s.build(strings.Clone(list)) // or the cache would hold on to the whole conversation
-	if len(list) <= maxCached {
+	set := s.build(ctx, strings.Clone(list)) // or the cache would hold on to the whole conversation
+	if len(list) <= maxCached && ctx.Err() == nil {
 		slot.Store(set)
 	}
 	return set
@@ -82,13 +83,13 @@ type tool struct {
 	parameters        node
 }
 
-func readTools(list string) (tools []tool) {
+func readTools(ctx context.Context, list string) (tools []tool) {
 	for _, entry := range gjson.Parse(list).Array() {
 		if function := entry.Get("function"); function.IsObject() {
 			entry = function
 		}
 		if name := entry.Get("name").Str; name != "" {
-			tools = append(tools, tool{name, oneLine(entry.Get("description").Str), newNode(entry.Get("parameters"))})
+			tools = append(tools, tool{name, oneLine(entry.Get("description").Str), newNode(ctx, entry.Get("parameters"))})
 		}
 	}
 	return tools
@@ -96,8 +97,8 @@ func readTools(list string) (tools []tool) {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-func (s *Source) build(list string) *Set {
-	tools := readTools(list)
+func (s *Source) build(ctx context.Context, list string) *Set {
+	tools := readTools(ctx, list)
 	set := &Set{tools: list, Instruction: instruction(tools), Grammar: grammar(tools)}
 	calls := s.calls(tools)
 	for _, call := range calls {

@@ -41,7 +41,7 @@ func TestExamplesShowResultsAndWhatIsNoCommand(t *testing.T) {
 	const tools = `[{"name":"charge"},{"name":"beep"},{"name":"halt"},{"name":"wave"},{"name":"go","description":"Überquere.",
 		"parameters":{"properties":{"to":{"enum":["hall"]}}}}]`
 	var shown []string
-	for _, e := range new(Source).For(request(tools, "")).Turns {
+	for _, e := range new(Source).For(t.Context(), request(tools, "")).Turns {
 		shown = append(shown, strings.Join([]string{e.User, e.Tool, e.Result, e.Reply}, "|"))
 	}
 	for _, want := range []string{
@@ -64,7 +64,7 @@ func open(t *testing.T, suite string) (*Source, error) {
 }
 
 func TestEnumsNestedAndOptionalArgumentsKeepTheirMeaning(t *testing.T) {
-	set := new(Source).For(request(booking, ""))
+	set := new(Source).For(t.Context(), request(booking, ""))
 	signature := `book(note?: string | null /* For the cook */, guest: {name: string, allergies?: list[string]}, ` +
 		`area: "bar" | "garden", seats: integer, smoking?: boolean = false) - Book a table. Ask first.`
 	if !strings.Contains(set.Instruction, signature) {
@@ -95,10 +95,10 @@ func TestTheParserReadsEveryExampleBack(t *testing.T) {
 		r := request(list, "Hi")
 		r.Messages = r.Get("messages").Raw
 		var offered []parsers.Tool
-		for _, tool := range readTools(list) {
+		for _, tool := range readTools(t.Context(), list) {
 			offered = append(offered, parsers.Tool{Name: tool.name, Parameters: []byte(tool.parameters.Raw)})
 		}
-		set := new(Source).For(r)
+		set := new(Source).For(t.Context(), r)
 		var got, want []string
 		for _, example := range callsOf(set) {
 			want = append(want, example.Tool+gjson.Get(example.Arguments, "@ugly").Raw)
@@ -125,7 +125,7 @@ func TestExamplesAreCappedAndAlwaysFit(t *testing.T) {
 	for i := range 100 {
 		tools = append(tools, fmt.Sprintf(`{"name":"tool_%d"}`, i))
 	}
-	set := new(Source).For(request("["+strings.Join(tools, ",")+"]", ""))
+	set := new(Source).For(t.Context(), request("["+strings.Join(tools, ",")+"]", ""))
 	calls := callsOf(set)
 	if len(calls) > maxCalls || len(calls) < maxCalls-2 || calls[0].Tool == "pin" ||
 		!strings.Contains(set.Instruction, "tool_99()") {
@@ -145,7 +145,7 @@ Surfaces:
 	if err != nil {
 		t.Fatal(err)
 	}
-	set := source.For(request(booking, ""))
+	set := source.For(t.Context(), request(booking, ""))
 	want := []prompt.Example{
 		{User: "Two for Ann", Tool: "book", Arguments: `{"guest": {"name": "007"}, "area": "bar", "seats": 2, "note": "Vegan"}`},
 	}
@@ -191,7 +191,7 @@ func TestCopied(t *testing.T) {
 		{"请去那里吧", `{"to":"厨房"}`, true},
 	} {
 		r := request(tools, test.said)
-		if got := source.For(r).Copied(r, test.arguments); got != test.want {
+		if got := source.For(t.Context(), r).Copied(r, test.arguments); got != test.want {
 			t.Errorf("%s after %q: got %v", test.arguments, test.said, got)
 		}
 	}

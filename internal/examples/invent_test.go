@@ -11,7 +11,7 @@ func TestTheRangeOfATypeDoesNotStretchANumber(t *testing.T) {
 		`{"minimum": -2147483648, "maximum": 2147483647}`: "37",
 		`{"minimum": 0, "maximum": 10}`:                   "4",
 	} {
-		if got := new(inventor).number(newNode(gjson.Parse(schema)), 1); got != want {
+		if got := new(inventor).number(newNode(t.Context(), gjson.Parse(schema)), 1); got != want {
 			t.Errorf("%s: got %s, want %s", schema, got, want)
 		}
 	}

@@ -2,42 +2,73 @@ package examples
 
 import (
 	"cmp"
-	"slices"
+	"context"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-// maxNodes bounds the walks of a schema that refers to itself or is huge. Past it, and past maxDepth, any value will do.
+// The bounds on the walks of a schema that refers to itself or is huge. Past any of them, any value will do.
 const (
 	maxNodes = 4096
 	maxDepth = 6
+	// References may bring in freeBytes, and maxExpansion times the schema's own size, so that the work stays linear.
+	freeBytes    = 1 << 20
+	maxExpansion = 8
 )
 
 // node is a schema within a tool's parameters, with references resolved.
 type node struct {
 	gjson.Result
-	root  gjson.Result
 	depth int
-	left  *int // of maxNodes
+	walk  *walk
 }
 
-func newNode(parameters gjson.Result) node {
-	return node{root: parameters, left: new(maxNodes)}.child(parameters)
+// walk is what the nodes of one tool share.
+type walk struct {
+	ctx                  context.Context
+	root                 gjson.Result
+	nodesLeft, bytesLeft int
+	members              map[string]map[string]gjson.Result // of the objects that references lead through, by their path
+}
+
+// newNode returns the root of a schema. Once ctx has ended, the rest of it admits any value.
+func newNode(ctx context.Context, parameters gjson.Result) node {
+	w := &walk{ctx: ctx, root: parameters, nodesLeft: maxNodes, bytesLeft: freeBytes + maxExpansion*len(parameters.Raw)}
+	return node{walk: w}.child(parameters)
+}
+
+// resolve follows a path such as $defs/room.
+func (w *walk) resolve(path string) gjson.Result {
+	if w.members == nil {
+		w.members = map[string]map[string]gjson.Result{}
+	}
+	target, passed := w.root, ""
+	for key := range strings.SplitSeq(path, "/") {
+		if target.IsArray() {
+			target = target.Get(gjson.Escape(key))
+		} else {
+			if w.members[passed] == nil {
+				w.members[passed] = target.Map()
+			}
+			target = w.members[passed][key]
+		}
+		passed += "/" + key
+	}
+	w.bytesLeft -= len(target.Raw)
+	return target
 }
 
 func (n node) child(schema gjson.Result) node {
-	*n.left--
-	if n.depth > maxDepth || *n.left < 0 {
+	w := n.walk
+	w.nodesLeft--
+	isSpent := w.nodesLeft < 0 || w.bytesLeft < 0
+	if isSpent || n.depth > maxDepth || w.ctx.Err() != nil {
 		schema = gjson.Result{}
 	}
-	inner := node{schema, n.root, n.depth + 1, n.left}
+	inner := node{schema, n.depth + 1, w}
 	if path, ok := strings.CutPrefix(schema.Get("$ref").Str, "#/"); ok {
-		target := n.root
-		for key := range strings.SplitSeq(path, "/") {
-			target = target.Get(gjson.Escape(key))
-		}
-		return inner.child(target)
+		return inner.child(w.resolve(path))
 	}
 	if only := schema.Get("allOf").Array(); len(only) == 1 {
 		return inner.child(only[0])
@@ -85,10 +116,12 @@ type property struct {
 }
 
 func (n node) properties() (properties []property) {
-	required := n.Get("required").Array()
+	required := map[string]bool{}
+	for _, name := range n.Get("required").Array() {
+		required[name.Str] = true
+	}
 	for key, schema := range n.Get("properties").ForEach {
-		isRequired := slices.ContainsFunc(required, func(name gjson.Result) bool { return name.Str == key.Str })
-		properties = append(properties, property{n.child(schema), key.Str, oneLine(schema.Get("description").Str), isRequired})
+		properties = append(properties, property{n.child(schema), key.Str, oneLine(schema.Get("description").Str), required[key.Str]})
 	}
 	return properties
 }

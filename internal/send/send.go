@@ -54,10 +54,10 @@ type Session struct {
 }
 
 // Begin starts a turn with the client's request.
-func (s *Sender) Begin(r *chat.Request) Session {
+func (s *Sender) Begin(ctx context.Context, r *chat.Request) Session {
 	session := Session{sender: s}
 	if s.Examples != nil && len(r.Tools) > 0 {
-		session.Examples = s.Examples.For(r)
+		session.Examples = s.Examples.For(ctx, r)
 	}
 	return session
 }

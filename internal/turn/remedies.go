@@ -32,7 +32,7 @@ var remedies = map[step]func(*turn) (*chat.Request, reply.Conditions){
 		return prompt.WithoutTools(t.request), reply.Conditions{}
 	},
 	followUp: func(t *turn) (*chat.Request, reply.Conditions) {
-		r, noCall := prompt.FollowUp(t.request, examples.Signatures(t.request), t.forcible)
+		r, noCall := prompt.FollowUp(t.request, examples.Signatures(t.ctx, t.request), t.forcible)
 		return r, reply.Conditions{Forced: true, FollowUp: true, NoCall: noCall}
 	},
 }

@@ -50,7 +50,7 @@ func (m *Model) Answer(ctx context.Context, r *chat.Request, terms Terms) (chat.
 		return nil, err
 	}
 	terms.FallbackText = terms.FallbackText.Or(m.FallbackText)
-	t := &turn{model: m, ctx: ctx, request: r, terms: terms, session: m.Sender.Begin(r), step: first}
+	t := &turn{model: m, ctx: ctx, request: r, terms: terms, session: m.Sender.Begin(ctx, r), step: first}
 	t.forcible, t.out.holdsHead = m.FollowUp.tools(r, m.Policy.Guarded), m.HasFallback || terms.HasReplica
 	if len(t.forcible) > 0 && m.FollowUp.First {
 		if calls := t.decideFirst(); calls != nil {

@@ -84,7 +84,7 @@ func Scenarios(ctx context.Context, tools []task.Tool, o Options) (Result, error
 		)
 	}
 	g := &generator{Options: o, random: rand.New(rand.NewPCG(uint64(o.Seed), 0)), tools: tools, taken: map[string]bool{}}
-	if err := g.avoidExamples(); err != nil {
+	if err := g.avoidExamples(ctx); err != nil {
 		return Result{}, err
 	}
 	noCalls := min((o.Count+2)/4, o.Count-len(tools))
@@ -119,7 +119,7 @@ func Scenarios(ctx context.Context, tools []task.Tool, o Options) (Result, error
 }
 
 // avoidExamples keeps a model from being graded on what --examples auto shows it.
-func (g *generator) avoidExamples() error {
+func (g *generator) avoidExamples(ctx context.Context) error {
 	declared := make([]map[string]any, len(g.tools))
 	for i, t := range g.tools {
 		declared[i] = map[string]any{"name": t.Name, "description": t.Description, "parameters": t.Parameters}
@@ -132,7 +132,7 @@ func (g *generator) avoidExamples() error {
 	if err != nil {
 		return err
 	}
-	for _, example := range source.For(&chat.Request{Body: body}).Turns {
+	for _, example := range source.For(ctx, &chat.Request{Body: body}).Turns {
 		g.claim(example.User)
 		if example.Tool != "" && example.Arguments != "{}" {
 			g.shown = append(g.shown, canonical.Call(example.Tool, example.Arguments))

@@ -68,7 +68,7 @@ func unsaid(value gjson.Result, key, sentence string) (lacking string) {
 func TestEveryLabelIsRight(t *testing.T) {
 	tools := toolsOf(declared)
 	source, _ := examples.Open(examples.Auto)
-	shown := source.For(&chat.Request{Body: []byte(`{"tools":` + declared + "}")}).Turns
+	shown := source.For(t.Context(), &chat.Request{Body: []byte(`{"tools":` + declared + "}")}).Turns
 	for seed := range int64(20) {
 		counts, sentences := map[string]int{}, map[string]bool{}
 		for _, example := range shown {

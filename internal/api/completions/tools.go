@@ -16,7 +16,7 @@ var (
 	toolSeed  = maphash.MakeSeed()
 )
 
-const maxCachedTools = 256 << 10 // bytes of JSON
+const maxCachedTools = 1 << 20 // bytes of JSON
 
 // knownTools is one reading of a list of tools. Requests share it, so it never changes.
 type knownTools struct {

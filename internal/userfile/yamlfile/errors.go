@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -24,13 +25,14 @@ func KeyErrorf(mapping *yaml.Node, name, format string, args ...any) error {
 	return Errorf(key, format, args...)
 }
 
-var keyShape = regexp.MustCompile(`^[\pL_ -]{1,24}$`)
+var keyShape = regexp.MustCompile(`^[\pL_ -]+$`)
 
 // unknownKey names the key only if it is shaped like one and has a value. Otherwise it may be a value that slipped into
 // its place, as in {api_key:sk-1} or {api_key, sk-1}, and so be secret.
 func unknownKey(key, value *yaml.Node, known []string) error {
 	which := strconv.Quote(key.Value)
-	if !keyShape.MatchString(key.Value) || value.ShortTag() == "!!null" {
+	const longest = 24
+	if !keyShape.MatchString(key.Value) || utf8.RuneCountInString(key.Value) > longest || value.ShortTag() == "!!null" {
 		which = fmt.Sprintf("at column %d (write a key, a colon, a space and its value)", key.Column)
 	}
 	return Errorf(key, "unknown key %s; the keys here are %s", which, strings.Join(known, ", "))
