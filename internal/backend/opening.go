@@ -2,7 +2,6 @@ package backend
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"hash/maphash"
 	"slices"
@@ -53,8 +52,11 @@ func (m *Model) Opening(r *chat.Request) *Opening {
 	// Some templates take their switch from the text of a message.
 	softSwitch := strings.Contains(r.Messages, "/no_think")
 	fields := string(r.ThinkingFields)
-	if bytes.Contains(r.Body, []byte(`"reasoning_format"`)) { // decides whether llama-server separates reasoning
-		fields += `,"reasoning_format":` + cmp.Or(r.Get("reasoning_format").Raw, `"auto"`)
+	// This field decides whether llama-server separates reasoning. A search for it is fastest from a rare byte.
+	if bytes.Contains(r.Body, []byte(`_format"`)) {
+		if format := r.Get("reasoning_format"); format.Exists() {
+			fields += `,"reasoning_format":` + format.Raw
+		}
 	}
 	key := maphash.String(seed, fields) << 1
 	if softSwitch {

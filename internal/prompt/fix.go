@@ -236,7 +236,8 @@ func HasLateSystem(r *chat.Request) bool {
 	for index, m := range gjson.Parse(r.Messages).ForEach {
 		if index.Num == 0 { // most requests are spared the reading of the others
 			rest := r.Messages[m.Index+len(m.Raw):]
-			if !strings.Contains(rest, `system"`) && !strings.Contains(rest, `developer"`) {
+			// A search is fastest from a rare byte, so these are the ends of "system" and "developer".
+			if !strings.Contains(rest, `ystem"`) && !strings.Contains(rest, `veloper"`) {
 				return false
 			}
 		} else if message(m.Raw).isSystem() {
