@@ -86,6 +86,8 @@ func TestOllamasLogprobsAreTrusted(t *testing.T) {
 	script := rig.Script{Pieces: append([]string{"One", " ", "moment."}, rig.QwenXML.Pieces[1:]...)}
 	for _, modelfile := range []string{rig.OllamaChatML, rig.OllamaQwenCoder} {
 		proxy := rig.Proxy(t, rig.Ollama(t, script.Write(t), modelfile).URL, "--min-confidence", "0.7")
-		bothWays(t, func(t *testing.T, streamed bool) { exchange(t, proxy.URL, streamed).expect(t, callingAfter("One moment.")) })
+		bothWays(t, func(t *testing.T, streamed bool) {
+			exchange(t, proxy.URL, streamed).expect(t, callingAfter("One moment."))
+		})
 	}
 }

@@ -121,7 +121,10 @@ func (n node) properties() (properties []property) {
 		required[name.Str] = true
 	}
 	for key, schema := range n.Get("properties").ForEach {
-		properties = append(properties, property{n.child(schema), key.Str, oneLine(schema.Get("description").Str), required[key.Str]})
+		properties = append(
+			properties,
+			property{n.child(schema), key.Str, oneLine(schema.Get("description").Str), required[key.Str]},
+		)
 	}
 	return properties
 }

@@ -142,7 +142,12 @@ type transmission struct {
 // probeTemplate starts the probes that the reply's reader needs. They run while the backend reads the prompt.
 func (t *transmission) probeTemplate(shaped *shapedRequest) Reply {
 	r := shaped.switched
-	reply := Reply{Sent: shaped.Request, AskedDialect: shaped.dialect, ThinkingOff: r.ThinkingFields.Off(), Syntax: t.model.Syntax(r)}
+	reply := Reply{
+		Sent:         shaped.Request,
+		AskedDialect: shaped.dialect,
+		ThinkingOff:  r.ThinkingFields.Off(),
+		Syntax:       t.model.Syntax(r),
+	}
 	if !t.sender.ThinkOpen {
 		reply.Opening = t.model.Opening(r)
 		if r.Stream { // in a reply that comes whole, the closing tag shows an open block in time

@@ -35,7 +35,7 @@ var howToInstall = map[string]string{
 	"vllm":          "bash .ci/install FOLDER, which puts it in FOLDER/bin",
 	"otlp-receiver": "go install -C e2e/internal/rig/otlp-receiver .",
 	"nginx":         "micromamba install -c conda-forge nginx, or apt-get install nginx",
-	"buildah":      "apt-get install buildah",
+	"buildah":       "apt-get install buildah",
 	"python3":       "Python 3.11 or later, from your system's package manager",
 }
 
