@@ -93,9 +93,17 @@ func (m *message) isSwitched(field *member) bool {
 	})
 }
 
+// stated leaves out the bounds of 64 bits. llama-server refuses int64's, and under uint64's its grammar cuts 12 to 1.
+func stated(bound *big.Int) *big.Int {
+	if bound == nil || bound.BitLen() > 32 {
+		return nil
+	}
+	return bound
+}
+
 func (e *expansion) field(m *message, field *member, constants []*member, path string) (*jsonSchema, error) {
 	p := field.primitive()
-	s := &jsonSchema{Type: p.kind, Minimum: p.min, Maximum: p.max, MaxLength: field.maxLength}
+	s := &jsonSchema{Type: p.kind, Minimum: stated(p.min), Maximum: stated(p.max), MaxLength: field.maxLength}
 	if !field.isPrimitive() {
 		nested, err := e.find(field.base, m.path)
 		if err == nil && slices.Contains(e.open, nested.path) {
