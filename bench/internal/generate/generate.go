@@ -48,7 +48,7 @@ type Scenario struct {
 	Tool, Arguments string // the expected call, in the group Calls
 	Reworded        bool
 
-	act   string
+	about string // the tool, also where no call is expected
 	facts []string
 }
 
@@ -186,13 +186,13 @@ func (g *generator) compose(group string, tool func() task.Tool) (Scenario, bool
 }
 
 func (g *generator) draft(group string, t task.Tool, avoidShown bool) (Scenario, bool) {
-	s := Scenario{Group: group, act: pick(g.random, acts(t, g.tools))}
+	s := Scenario{Group: group, about: t.Name}
 	d := &drawing{random: g.random, root: gjson.ParseBytes(t.Parameters)}
-	phrase, ok := s.act, false
+	phrase, ok := pick(g.random, acts(t, g.tools)), false
 	switch group {
 	case Impossible:
 		phrase = pick(g.random, wishes)
-		ok = !slices.ContainsFunc(g.tools, func(t task.Tool) bool { return sharesWord(phrase, t.Name+" "+t.Description) })
+		ok = !slices.ContainsFunc(g.tools, func(t task.Tool) bool { return sharedWords(phrase, t.Name+" "+t.Description) > 0 })
 	case MissingValue:
 		required, _ := d.properties(d.root)
 		ok = d.members(required, "").isOpen

@@ -135,7 +135,7 @@ func TestWhatCannotBeGenerated(t *testing.T) {
 func TestASentenceThatChangesTheLabelIsThrownOut(t *testing.T) {
 	move := Scenario{User: `Now move with x 2 and y -1.5 and room "hall".`, facts: []string{"2", "-1.5", "hall"}}
 	twice := Scenario{User: "Now move with x 2 and y 2.", facts: []string{"2", "2"}}
-	refusal := Scenario{User: "Do not undock.", act: "undock"}
+	refusal := Scenario{User: "Do not undock."}
 	for _, c := range []struct {
 		plain    Scenario
 		sentence string
@@ -155,12 +155,27 @@ func TestASentenceThatChangesTheLabelIsThrownOut(t *testing.T) {
 		{twice, "Go to 2.", false},
 		{refusal, "No undocking, please.", true},
 		{refusal, "Undock.", false},
-		{refusal, "I cannot help with it.", false},
+		{twice, "I can go to 2, 2.", false},
 		{refusal, "", false},
 	} {
 		if c.plain.keptBy(c.sentence) != c.kept {
 			t.Errorf("%q for %q: kept is not %v", c.sentence, c.plain.User, c.kept)
 		}
+	}
+}
+
+func TestASentenceAboutAnotherToolIsThrownOut(t *testing.T) {
+	tools := toolsOf(`[{"name": "dock_robot", "description": "Drive to a charging dock."},
+		{"name": "undock_robot", "description": "Leave the charging dock."}]`)
+	for sentence, want := range map[string]bool{
+		"Undock now.": true, "Leave it, please.": true, "Right away, dock the robot.": false, "Do the thing.": false,
+	} {
+		if got := (&Scenario{about: "undock_robot"}).standsOutIn(sentence, tools); got != want {
+			t.Errorf("%q: got %v", sentence, got)
+		}
+	}
+	if s := (Scenario{about: "undock_robot", facts: []string{"5"}}); !s.standsOutIn("Be off in 5 seconds.", tools) {
+		t.Error("a sentence in other words is thrown out despite its value")
 	}
 }
 

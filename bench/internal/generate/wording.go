@@ -92,13 +92,17 @@ func describedAct(t task.Tool) string {
 	return ""
 }
 
-// sharesWord reports whether two texts have a word of some weight in common, in any inflection.
-func sharesWord(a, b string) bool {
+// sharedWords counts the words of some weight in one text that another has too, in any inflection.
+func sharedWords(text, other string) (count int) {
 	const stem = 4
-	theirs := words(b)
-	return slices.ContainsFunc(words(a), func(w string) bool {
-		hasStem := func(other string) bool { return strings.HasPrefix(other, w[:stem]) }
-		return len(w) >= stem && !slices.Contains([]string{"make", "with", "this", "that"}, w) &&
-			slices.ContainsFunc(theirs, hasStem)
-	})
+	theirs := words(other)
+	for _, w := range words(text) {
+		if len(w) < stem || slices.Contains([]string{"make", "with", "this", "that"}, w) {
+			continue
+		}
+		if slices.ContainsFunc(theirs, func(their string) bool { return strings.HasPrefix(their, w[:stem]) }) {
+			count++
+		}
+	}
+	return count
 }

@@ -37,7 +37,7 @@ func (g *generator) reword(ctx context.Context, s *Scenario) error {
 		if inner := strings.Trim(sentence, `"“”`); !strings.ContainsAny(inner, `"“”`) {
 			sentence = inner
 		}
-		if s.keptBy(sentence) && (sentence == s.User || g.claim(sentence)) {
+		if sentence == s.User || s.keptBy(sentence) && s.standsOutIn(sentence, g.tools) && g.claim(sentence) {
 			s.User, s.Reworded = sentence, true
 			return nil
 		}
@@ -49,6 +49,7 @@ func (g *generator) reword(ctx context.Context, s *Scenario) error {
 var (
 	negation    = regexp.MustCompile(`(?i)\b(no|not|never|cannot|without)\b|n['’]t\b`)
 	notSpeech   = regexp.MustCompile("[\n{}<>`]")
+	answers     = regexp.MustCompile(`(?i)^(sure|certainly|here (is|are)|I (can|will|am|have)|I['’](ll|m|ve))\b`)
 	numberWords = strings.Fields(
 		"zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen " +
 			"sixteen seventeen eighteen nineteen twenty",
@@ -68,14 +69,33 @@ func (s *Scenario) keptBy(sentence string) bool {
 	plain := normalWords(s.User)
 	isNewNumber := func(w string) bool { return isNumber(w) && !slices.Contains(plain, w) }
 	switch {
-	case notSpeech.MatchString(sentence), len(sentence) > 2*len(s.User)+40:
+	case notSpeech.MatchString(sentence), answers.MatchString(sentence), len(sentence) > 2*len(s.User)+40:
 		return false
 	case slices.ContainsFunc(strings.Fields(said), isNewNumber), isReordered(s.facts, normalWords(sentence)):
 		return false
-	case negation.MatchString(sentence) != negation.MatchString(s.User):
-		return false
 	}
-	return len(s.facts) > 0 || sharesWord(s.act, sentence)
+	return negation.MatchString(sentence) == negation.MatchString(s.User)
+}
+
+// standsOutIn reports whether a sentence is about the scenario's tool: "dock the robot" must not stand for undock_robot.
+// With values to go by, it is enough that no other tool gains the lead.
+func (s *Scenario) standsOutIn(sentence string, tools []task.Tool) bool {
+	lead := s.leadIn(sentence, tools)
+	return lead > 0 || len(s.facts) > 0 && lead >= min(0, s.leadIn(s.User, tools))
+}
+
+// leadIn is how many more of a sentence's words the scenario's tool has than any other. Those of a name count twice.
+func (s *Scenario) leadIn(sentence string, tools []task.Tool) int {
+	own, best := 0, 0
+	for _, t := range tools {
+		shared := 2*sharedWords(inWords(t.Name), sentence) + sharedWords(sentenceEnd.Split(t.Description, 2)[0], sentence)
+		if t.Name == s.about {
+			own = shared
+		} else {
+			best = max(best, shared)
+		}
+	}
+	return own - best
 }
 
 // isReordered reports whether the numbers come in another order, in which case x and y may have changed places.
