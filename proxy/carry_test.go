@@ -289,6 +289,23 @@ func TestLateSystemMessagesMoveOnlyWhereTheyWouldVanish(t *testing.T) {
 	}
 }
 
+func TestEarlierCallsBecomeTextOnlyWhereTheyWouldVanish(t *testing.T) {
+	steps := []step{greeting[0], {role: "assistant", calls: []madeCall{{id: "call_1", place: "Oslo", result: "4 degrees"}}}}
+	for _, shown := range []bool{true, false} {
+		backend := replying(fake.Reply{Content: "Mild."}).
+			route("/props", fixed(fmt.Sprintf(`{"build_info":"b1","chat_template_caps":{"supports_tool_calls":%t}}`, shown)))
+		for _, protocol := range clientProtocols {
+			proxy := proxyFor(t, backend, Backend{})
+			protocol.ask(proxy, steps)
+			sent := backend.last()
+			equal(t, protocol.path+": tools", sent.Get("tools").Exists(), true)
+			equal(t, protocol.path+": structured", sent.Get("messages.1.tool_calls").Exists(), shown)
+			equal(t, protocol.path+": as text", strings.Contains(sent.Get("messages.1.content").Str, "Oslo"), !shown)
+			contains(t, sent.Get("messages.2.content").Str, "4 degrees")
+		}
+	}
+}
+
 func TestALateSystemMessageKeepsThePrefix(t *testing.T) {
 	backend := asLlama(replying(fake.Reply{Content: "Mild."}), firstSystemOnly)
 	p := proxyFor(t, backend, Backend{})

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -28,6 +29,17 @@ func (s Server) toolsOnLlamaCpp(ctx context.Context, model string) (Support, err
 		}
 	}
 	return support, err
+}
+
+// DropsCalls reports whether llama-server says that the template leaves earlier calls out of the prompt, as SmolLM3's does.
+func (m *Model) DropsCalls(ctx context.Context, r *chat.Request) bool {
+	return m.answer(ctx, r, "earlier calls", func(ctx context.Context, s Server, _ Kind, _ string) (bool, time.Duration) {
+		props, err := s.ask(ctx, s.URL.Root+"/props", nil)
+		if err != nil && !isObjection(err) {
+			return false, 0
+		}
+		return props.Get("chat_template_caps.supports_tool_calls").Type == gjson.False, lifetime
+	})
 }
 
 // loadsOnDemand reports whether rendering a prompt may load a model: on a router, or on a server that has put its model

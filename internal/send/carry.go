@@ -2,6 +2,7 @@ package send
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/backend"
 	"github.com/toolhoist/toolhoist/internal/chat"
@@ -26,6 +27,11 @@ func (t *transmission) keepLateSystem(s *shapedRequest) {
 	for fix := range made.All() {
 		s.changes = append(s.changes, change{fix.Name, fix.Explanation + ", because the template may leave them out"})
 	}
+}
+
+// losesCalls reports whether the history has calls that the template would leave out, so that their results come from nowhere.
+func (t *transmission) losesCalls(s *shapedRequest) bool {
+	return t.profile.Kind == backend.LlamaCpp && strings.Contains(s.Messages, `_call_id"`) && t.model.DropsCalls(t.ctx, s.Request)
 }
 
 // goodValues holds a value that any server with the field takes. Only with such a one can a refusal be remembered, since the

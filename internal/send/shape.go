@@ -213,7 +213,7 @@ func (t *transmission) adapt(s *shapedRequest) {
 	if s.Native != nil { // Ollama's own route has a name of its own for reasoning
 		set &^= prompt.ReasoningField
 	}
-	if why != "" && (hasTools || len(s.CalledTools()) > 0) {
+	if why != "" && (hasTools || len(s.CalledTools()) > 0) || t.losesCalls(s) {
 		set |= prompt.ForToolless
 	}
 	r, made := prompt.Apply(s.Request, set&^prompt.NoSystem)
