@@ -86,6 +86,7 @@ func overSocket(ctx context.Context, url, body string, take func([]byte) bool) e
 		return err
 	}
 	defer func() { _ = conn.CloseNow() }()
+	conn.SetReadLimit(-1) // the first and last events repeat the tools
 	if err := conn.Write(ctx, websocket.MessageText, []byte(`{"type":"response.create",`+body[1:])); err != nil {
 		return err
 	}
