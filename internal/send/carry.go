@@ -31,7 +31,12 @@ func (t *transmission) keepLateSystem(s *shapedRequest) {
 
 // losesCalls reports whether the history has calls that the template would leave out, so that their results come from nowhere.
 func (t *transmission) losesCalls(s *shapedRequest) bool {
-	return t.profile.Kind == backend.LlamaCpp && strings.Contains(s.Messages, `_call_id"`) && t.model.DropsCalls(t.ctx, s.Request)
+	if t.profile.Kind != backend.LlamaCpp {
+		return false
+	}
+	// This is the end of "tool_call_id". CalledTools would parse the whole history, on every turn of a tool loop.
+	hasResults := strings.Contains(s.Messages, `_call_id"`)
+	return hasResults && t.model.DropsCalls(t.ctx, s.Request)
 }
 
 // goodValues holds a value that any server with the field takes. Only with such a one can a refusal be remembered, since the
