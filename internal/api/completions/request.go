@@ -19,10 +19,15 @@ const (
 )
 
 // CheckRequest returns an error unless body is a JSON object within the limit of nesting.
-func CheckRequest(body []byte) error { return checkRequest(body, nil) }
+func CheckRequest(body []byte) error { return checkRequest(body, validator{}) }
 
-func checkRequest(body []byte, member func(key, value string)) error {
-	v := validator{text: chat.View(body), member: member}
+// ReadMembers is CheckRequest that also hands each member to take, with its value as JSON.
+func ReadMembers(body []byte, take func(key, value string)) error {
+	return checkRequest(body, validator{member: func(key, value string) { take(text(key), value) }})
+}
+
+func checkRequest(body []byte, v validator) error {
+	v.text = chat.View(body)
 	switch valid := v.document(); {
 	case v.tooDeep:
 		return chat.BadRequest("the request nests more than %d levels deep", maxDepth)
@@ -35,13 +40,33 @@ func checkRequest(body []byte, member func(key, value string)) error {
 }
 
 // ParseRequest reads a chat request. The result refers to body, which must not change afterwards.
-func ParseRequest(body []byte) (*chat.Request, error) {
+func ParseRequest(body []byte) (*chat.Request, error) { return ParseOwnRequest(body, 0) }
+
+// ParseOwnRequest is ParseRequest for a body whose messages the proxy has written, in so many bytes. Those need no check.
+func ParseOwnRequest(body []byte, messagesLength int) (*chat.Request, error) {
 	r := &chat.Request{Body: body, Choices: 1, Report: &chat.Report{}}
 	var badField error
-	err := checkRequest(body, func(key, value string) {
-		if value != null && badField == nil {
-			badField = readField(r, text(key), value)
-		}
+	var tools *knownTools
+	err := checkRequest(body, validator{
+		known: func(key, rest string) (length int) {
+			switch tools = nil; key {
+			case `"messages"`:
+				length, messagesLength = messagesLength, 0
+			case `"tools"`:
+				if tools = cachedTools(rest); tools != nil {
+					length = len(tools.list)
+				}
+			}
+			return length
+		},
+		member: func(key, value string) {
+			switch {
+			case tools != nil:
+				tools.giveTo(r)
+			case value != null && badField == nil:
+				badField = readField(r, text(key), value)
+			}
+		},
 	})
 	if err != nil || badField != nil {
 		return nil, cmp.Or(err, badField)
@@ -86,11 +111,11 @@ func readField(r *chat.Request, key, value string) error {
 			return chat.BadRequest(`"n" must be a number from 1 to %d`, maxChoices)
 		}
 	case "tools":
-		known, err := cachedTools(value)
+		known, err := readAndCacheTools(value)
 		if err != nil {
 			return err
 		}
-		r.Tools, r.StrictTools, r.Toolset = known.tools, known.strict, known.set
+		known.giveTo(r)
 	case "tool_choice":
 		r.ToolChoice = readToolChoice(value)
 	case "parallel_tool_calls":

@@ -2,7 +2,6 @@ package completions
 
 import (
 	"cmp"
-	"hash/maphash"
 	"strings"
 	"sync/atomic"
 
@@ -13,7 +12,7 @@ import (
 // An agent sends the same tools with every request, so its requests share one reading of them.
 var (
 	toolCache [32]atomic.Pointer[knownTools]
-	toolSeed  = maphash.MakeSeed()
+	toolsRead atomic.Uint64 // the next list takes the place of the oldest
 )
 
 const maxCachedTools = 1 << 20 // bytes of JSON
@@ -26,11 +25,21 @@ type knownTools struct {
 	set    *parsers.Toolset // nil if there are none
 }
 
-func cachedTools(list string) (*knownTools, error) {
-	slot := &toolCache[maphash.String(toolSeed, list)%uint64(len(toolCache))]
-	if known := slot.Load(); known != nil && known.list == list {
-		return known, nil
+func (k *knownTools) giveTo(r *chat.Request) {
+	r.Tools, r.StrictTools, r.Toolset = k.tools, k.strict, k.set
+}
+
+// cachedTools returns the list that a text begins with, or nil. Comparing is many times faster than finding the list's end.
+func cachedTools(text string) *knownTools {
+	for i := range toolCache {
+		if known := toolCache[i].Load(); known != nil && strings.HasPrefix(text, known.list) {
+			return known
+		}
 	}
+	return nil
+}
+
+func readAndCacheTools(list string) (*knownTools, error) {
 	keep := len(list) <= maxCachedTools
 	if keep {
 		list = strings.Clone(list) // or the cache would hold on to the whole conversation
@@ -41,7 +50,7 @@ func cachedTools(list string) (*knownTools, error) {
 	}
 	known.set = parsers.NewToolset(known.tools)
 	if keep {
-		slot.Store(known)
+		toolCache[toolsRead.Add(1)%uint64(len(toolCache))].Store(known)
 	}
 	return known, nil
 }

@@ -16,6 +16,8 @@ type validator struct {
 	tooDeep bool
 	// member, if set, receives each member of the outermost object, as JSON.
 	member func(key, value string)
+	// known, if set, returns the length of such a member's value at the start of rest if it needs no check, and otherwise 0.
+	known func(key, rest string) int
 }
 
 // IsJSON reports whether text is one valid JSON value within the limit of nesting.
@@ -85,7 +87,10 @@ func (v *validator) container(closer byte, depth int) bool {
 		}
 		v.peek()
 		start := v.at
-		if !v.value(depth) {
+		if depth == 1 && v.known != nil {
+			v.at += v.known(key, v.text[start:])
+		}
+		if v.at == start && !v.value(depth) {
 			return false
 		}
 		if depth == 1 && key != "" && v.member != nil {
@@ -138,11 +143,20 @@ func (v *validator) string() bool {
 		if v.text[v.at-1] == '"' {
 			return true
 		}
-		isEscape := v.run(`"\/bfnrt`, 1) == 1 || v.word("u") && v.run("0123456789abcdefABCDEF", 4) == 4
-		if !isEscape {
+		if v.at < len(v.text) && isShortEscape(v.text[v.at]) {
+			v.at++
+		} else if !v.word("u") || v.run("0123456789abcdefABCDEF", 4) < 4 {
 			return false
 		}
 	}
+}
+
+func isShortEscape(c byte) bool {
+	switch c {
+	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+		return true
+	}
+	return false
 }
 
 // plainLength counts the bytes before the first quote, backslash or control character, eight at a time.

@@ -1,10 +1,9 @@
 package completions
 
 import (
+	"iter"
 	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // walker steps through an object or array that is known to be valid JSON. Every token passes through it, and gjson's
@@ -19,6 +18,22 @@ func members(raw string) walker { return enter(raw, '{') }
 
 // items walks an array; anything else has none.
 func items(raw string) walker { return enter(raw, '[') }
+
+// Members yields the keys of a valid JSON object, each with its value as JSON.
+func Members(object string) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for m := members(object); m.nextMember() && yield(m.key, m.value); {
+		}
+	}
+}
+
+// Items yields the JSON of each item of a valid array.
+func Items(array string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for item := items(array); item.nextItem() && yield(item.value); {
+		}
+	}
+}
 
 // member returns the value of a key, or "".
 func member(object, key string) string {
@@ -109,22 +124,6 @@ func stringEnd(s string, from int) int {
 		from = quote + 1
 	}
 }
-
-// text returns what a JSON string says, and "" for any other value. Without escapes it shares raw's bytes.
-func text(raw string) string {
-	switch {
-	case len(raw) < 2 || raw[0] != '"':
-		return ""
-	case strings.IndexByte(raw, '\\') < 0:
-		return raw[1 : len(raw)-1]
-	}
-	return unescape(raw)
-}
-
-// unescape is kept apart, so that gjson's large results stay out of the callers' frames.
-//
-//go:noinline
-func unescape(raw string) string { return gjson.Parse(raw).Str }
 
 // integer returns a JSON number without its fraction, and 0 for any other value.
 func integer(raw string) int64 {

@@ -145,8 +145,11 @@ func shownModel(body []byte) (string, error) {
 
 // onlyLoads reports whether a request to /api/chat has no messages, which asks for the model to be loaded or unloaded.
 func onlyLoads(body []byte) bool {
+	if gjson.Get(chat.View(body), "messages.0").Exists() { // which reads no further than the first
+		return false
+	}
 	messages := gjson.Get(chat.View(body), "messages")
-	none := messages.Type == gjson.Null || messages.IsArray() && !messages.Get("0").Exists()
+	none := messages.Type == gjson.Null || messages.IsArray()
 	return none && completions.CheckRequest(body) == nil
 }
 

@@ -3,8 +3,10 @@
 package responses
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -41,13 +43,20 @@ func (p Protocol) Decode(in api.Incoming) (*chat.Request, api.Encoder, error) {
 
 // NeedsBackend implements api.Partial.
 func (Protocol) NeedsBackend(body []byte) bool {
+	isNamed := func(field string) bool { return bytes.Contains(body, []byte(field+`"`)) }
+	if !slices.ContainsFunc(providersFields, isNamed) { // which spares most requests a second reading
+		return false
+	}
 	root, err := translate.Parse(body)
 	return err == nil && providersField(root) != nil
 }
 
-// providersField returns a field that refers to state or work that only a provider has, or nil.
+// providersFields refer to state or work that only a provider has.
+var providersFields = []string{"background", "conversation", "prompt"}
+
+// providersField returns one that a request uses, or nil.
 func providersField(root *translate.Value) *translate.Value {
-	for _, name := range []string{"background", "conversation", "prompt"} {
+	for _, name := range providersFields {
 		if field := root.Get(name); field.Exists() && field.Raw() != "false" {
 			return field
 		}

@@ -144,7 +144,7 @@ func TestReasoningNeverGoesBackAsContent(t *testing.T) {
 	request, _ := decode(t, newProtocol(t, 0), `{"input":[{"role":"user","content":"Hi"},`+
 		`{"type":"reasoning","summary":[{"type":"summary_text","text":"Hm."}]},`+
 		`{"role":"assistant","content":"<think>\nHm.\n</think>"},{"role":"assistant","content":"Write <think> first."}]}`)
-	equal(t, "contents", contents(request), `["Hi","Write \u003cthink\u003e first."]`)
+	equal(t, "contents", contents(request), `["Hi","Write <think> first."]`)
 }
 
 func TestEndings(t *testing.T) {

@@ -7,8 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
@@ -179,7 +178,7 @@ func (c *Conversation) appendJSON(b []byte) []byte {
 	for _, m := range c.messages {
 		b = appendContent(append(append(append(b, `{"role":"`...), m.role...), '"'), m.parts)
 		if len(m.reasoning) > 0 {
-			b = gjson.AppendJSONString(append(b, `,"reasoning_content":`...), JoinText(m.reasoning))
+			b = completions.AppendQuoted(append(b, `,"reasoning_content":`...), JoinText(m.reasoning))
 		}
 		if len(m.calls) == 0 {
 			b = append(b, "},"...)
@@ -193,9 +192,9 @@ func (c *Conversation) appendJSON(b []byte) []byte {
 func appendCalls(b []byte, calls []*call) []byte {
 	b = append(b, `,"tool_calls":[`...)
 	for _, call := range calls {
-		b = gjson.AppendJSONString(append(b, `{"id":`...), call.id)
-		b = gjson.AppendJSONString(append(b, `,"type":"function","function":{"name":`...), call.name)
-		b = append(gjson.AppendJSONString(append(b, `,"arguments":`...), call.arguments), "}},"...)
+		b = completions.AppendQuoted(append(b, `{"id":`...), call.id)
+		b = completions.AppendQuoted(append(b, `,"type":"function","function":{"name":`...), call.name)
+		b = append(completions.AppendQuoted(append(b, `,"arguments":`...), call.arguments), "}},"...)
 	}
 	return closeList(b)
 }
@@ -208,8 +207,8 @@ func appendResults(b []byte, calls []*call) []byte {
 		if call.answered {
 			text = JoinText(call.result)
 		}
-		b = gjson.AppendJSONString(append(b, `{"role":"tool","tool_call_id":`...), call.id)
-		b = append(gjson.AppendJSONString(append(b, `,"content":`...), text), "},"...)
+		b = completions.AppendQuoted(append(b, `{"role":"tool","tool_call_id":`...), call.id)
+		b = append(completions.AppendQuoted(append(b, `,"content":`...), text), "},"...)
 		for _, part := range call.result {
 			if part.Image != "" {
 				images = append(images, part)
@@ -225,15 +224,15 @@ func appendResults(b []byte, calls []*call) []byte {
 func appendContent(b []byte, parts []Part) []byte {
 	b = append(b, `,"content":`...)
 	if !slices.ContainsFunc(parts, func(part Part) bool { return part.Image != "" }) {
-		return gjson.AppendJSONString(b, JoinText(parts))
+		return completions.AppendQuoted(b, JoinText(parts))
 	}
 	b = append(b, '[')
 	for _, part := range parts {
 		switch {
 		case part.Image != "":
-			b = append(gjson.AppendJSONString(append(b, `{"type":"image_url","image_url":{"url":`...), part.Image), "}},"...)
+			b = append(completions.AppendQuoted(append(b, `{"type":"image_url","image_url":{"url":`...), part.Image), "}},"...)
 		case part.Text != "":
-			b = append(gjson.AppendJSONString(append(b, `{"type":"text","text":`...), part.Text), "},"...)
+			b = append(completions.AppendQuoted(append(b, `{"type":"text","text":`...), part.Text), "},"...)
 		}
 	}
 	return closeList(b)

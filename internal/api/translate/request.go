@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/toolhoist/toolhoist/internal/api/completions"
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
@@ -51,9 +49,12 @@ func (r *Request) Build(header chat.Header) (*chat.Request, error) {
 	}
 	b := append(make([]byte, 0, size), '{')
 	if r.Model != "" {
-		b = append(gjson.AppendJSONString(append(b, `"model":`...), r.Model), ',')
+		b = append(completions.AppendQuoted(append(b, `"model":`...), r.Model), ',')
 	}
-	b = r.appendJSON(append(b, `"messages":`...))
+	b = append(b, `"messages":`...)
+	messagesStart := len(b)
+	b = r.appendJSON(b)
+	messagesLength := len(b) - messagesStart
 	if r.Stream {
 		b = append(b, `,"stream":true,"stream_options":{"include_usage":true}`...)
 	}
@@ -62,7 +63,7 @@ func (r *Request) Build(header chat.Header) (*chat.Request, error) {
 	}
 	b = r.Format.appendJSON(r.appendTools(b))
 	b, passed := r.appendPassed(append(b, r.more...))
-	built, err := completions.ParseRequest(append(b, '}'))
+	built, err := completions.ParseOwnRequest(append(b, '}'), messagesLength)
 	if err != nil {
 		return nil, err
 	}
@@ -88,9 +89,9 @@ func (r *Request) appendTools(b []byte) []byte {
 	}
 	b = append(b, `,"tools":[`...)
 	for _, tool := range r.Tools {
-		b = gjson.AppendJSONString(append(b, `{"type":"function","function":{"name":`...), tool.Name)
+		b = completions.AppendQuoted(append(b, `{"type":"function","function":{"name":`...), tool.Name)
 		if tool.Description != "" {
-			b = gjson.AppendJSONString(append(b, `,"description":`...), tool.Description)
+			b = completions.AppendQuoted(append(b, `,"description":`...), tool.Description)
 		}
 		b = append(append(b, `,"parameters":`...), cmp.Or(tool.Parameters, `{"type":"object","properties":{}}`)...)
 		if tool.Strict {
@@ -101,7 +102,7 @@ func (r *Request) appendTools(b []byte) []byte {
 	b = closeList(b)
 	switch choice := r.ToolChoice; {
 	case choice.Name != "":
-		b = gjson.AppendJSONString(append(b, `,"tool_choice":{"type":"function","function":{"name":`...), choice.Name)
+		b = completions.AppendQuoted(append(b, `,"tool_choice":{"type":"function","function":{"name":`...), choice.Name)
 		b = append(b, "}}"...)
 	case choice.Required:
 		b = append(b, `,"tool_choice":"required"`...)
@@ -122,9 +123,9 @@ func (f *Format) appendJSON(b []byte) []byte {
 		return b
 	}
 	b = append(b, `,"response_format":{"type":"json_schema","json_schema":{"name":`...)
-	b = gjson.AppendJSONString(b, cmp.Or(f.Name, "response"))
+	b = completions.AppendQuoted(b, cmp.Or(f.Name, "response"))
 	if f.Description != "" {
-		b = gjson.AppendJSONString(append(b, `,"description":`...), f.Description)
+		b = completions.AppendQuoted(append(b, `,"description":`...), f.Description)
 	}
 	if f.Strict {
 		b = append(b, `,"strict":true`...)

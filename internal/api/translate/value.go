@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -31,10 +32,12 @@ type member struct{ key, raw string }
 
 // Parse checks that a body is a JSON object within the limit of nesting. The values refer to body.
 func Parse(body []byte) (*Value, error) {
-	if err := completions.CheckRequest(body); err != nil {
+	root := &Value{raw: strings.TrimSpace(chat.View(body)), members: make([]member, 0, 8), fault: new(*chat.Error)}
+	err := completions.ReadMembers(body, func(key, value string) { root.members = append(root.members, member{key, value}) })
+	if err != nil {
 		return nil, err
 	}
-	return &Value{raw: gjson.Parse(chat.View(body)).Raw, fault: new(*chat.Error)}, nil
+	return root, nil
 }
 
 // Err returns the first fault that was found anywhere in the request.
@@ -70,11 +73,11 @@ func (v *Value) Path() string {
 	return v.parent.Path() + "." + v.key
 }
 
-func (v *Value) child(key string, index int, raw string) *Value {
+func unlessNull(raw string) string {
 	if raw == "null" {
-		raw = ""
+		return ""
 	}
-	return &Value{raw: raw, parent: v, key: key, index: index, fault: v.fault}
+	return raw
 }
 
 // Exists reports whether the value is there, and not null.
@@ -109,19 +112,23 @@ func (v *Value) Need() *Value {
 
 // Get returns a member of an object. Of two with one key, the later counts.
 func (v *Value) Get(key string) *Value {
+	return &Value{raw: v.find(key), parent: v, key: key, index: -1, fault: v.fault}
+}
+
+func (v *Value) find(key string) (raw string) {
 	for _, m := range slices.Backward(v.allMembers()) {
 		if m.key == key {
-			return v.child(key, -1, m.raw)
+			return unlessNull(m.raw)
 		}
 	}
-	return v.child(key, -1, "")
+	return ""
 }
 
 func (v *Value) allMembers() []member {
 	if v.members == nil && v.is(v.IsObject(), "an object") {
-		v.members = make([]member, 0, 8)
-		for key, value := range gjson.Parse(v.raw).ForEach {
-			v.members = append(v.members, member{key.Str, value.Raw})
+		v.members = make([]member, 0, 4)
+		for key, value := range completions.Members(v.raw) {
+			v.members = append(v.members, member{key, value})
 		}
 	}
 	return v.members
@@ -133,10 +140,12 @@ func (v *Value) Items() iter.Seq[*Value] {
 		if !v.is(v.IsArray(), "an array") {
 			return
 		}
-		for index, item := range gjson.Parse(v.raw).ForEach {
-			if *v.fault != nil || !yield(v.child("", int(index.Num), item.Raw)) {
+		index := 0
+		for item := range completions.Items(v.raw) {
+			if *v.fault != nil || !yield(&Value{raw: unlessNull(item), parent: v, index: index, fault: v.fault}) {
 				return
 			}
+			index++
 		}
 	}
 }
@@ -146,7 +155,7 @@ func (v *Value) Text() string {
 	if !v.is(v.IsText(), "a string") {
 		return ""
 	}
-	return gjson.Parse(v.raw).Str
+	return completions.Text(v.raw)
 }
 
 // Bool returns true or false, or else the given default.
