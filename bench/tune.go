@@ -55,8 +55,8 @@ func (o TuneOptions) check() error {
 		return errors.New("tune takes one --model at a time")
 	case !(o.WrongCost >= 0 && o.WrongCost <= 1e6) || o.Proposals < 0:
 		return errors.New("--wrong-cost and --proposals cannot be negative")
-	case !o.replays() && (o.Proxy.MinConfidence != 0 || o.Proxy.FollowUp != "" || o.Proxy.DecideFirst):
-		return errors.New("tune finds --min-confidence, --follow-up and --decide-first by itself: leave them out")
+	case !o.replays() && (o.Proxy.MinConfidence != 0 || o.Proxy.FollowUp != ""):
+		return errors.New("tune finds --min-confidence and --follow-up by itself: leave them out")
 	}
 	return o.Options.check()
 }

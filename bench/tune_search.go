@@ -212,12 +212,10 @@ func (s *liveSearch) tryFollowUp() (err error) {
 		bases = append(bases, first)
 	}
 	for _, base := range bases {
-		for _, decideFirst := range []bool{true, false} { // of equals the earlier is picked, and this speaks no false answer
-			if err == nil && slices.ContainsFunc(base.Run.Trials, onlyTalked) {
-				with := base.Run.Conditions.Settings.Proxy
-				with.FollowUp, with.DecideFirst = "all", decideFirst
-				err = s.try(with, base.Run.Persona)
-			}
+		if err == nil && slices.ContainsFunc(base.Run.Trials, onlyTalked) {
+			with := base.Run.Conditions.Settings.Proxy
+			with.FollowUp = "all"
+			err = s.try(with, base.Run.Persona)
 		}
 	}
 	return err

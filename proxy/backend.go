@@ -31,7 +31,7 @@ type Backend struct {
 	Safe      string `key:"safe" type:"names" placeholder:"TOOL,..." help:"Tools that do no harm if run unasked, such as stop. A doubtful call of one is delivered."`
 	Guarded   string `key:"guarded" type:"names" placeholder:"TOOL,..." help:"Tools that must not run by mistake. They are treated as under --strict, and never come from a follow-up."`
 
-	Retries      int           `key:"retries" default:"1" placeholder:"N" help:"The most further requests that a turn sends its model, whatever asks for them. With --follow-up, 0 still allows one."`
+	Retries      int           `key:"retries" default:"1" placeholder:"N" help:"The most further requests that a turn sends its model, whatever asks for them. A follow-up is not counted."`
 	RetryTimeout time.Duration `key:"retry_timeout" default:"30s" placeholder:"TIME" help:"The one deadline for all of a turn's further requests."`
 	FallbackText string        `key:"fallback_text" off:"NoFallbackText" placeholder:"TEXT" help:"What to say when a call is lost, or a reply has neither text nor a call. Unless set, a built-in sentence is said for a lost call; an empty value turns that off."`
 	// NoFallbackText keeps the built-in sentence from being said where FallbackText is empty.
@@ -39,8 +39,7 @@ type Backend struct {
 
 	Translate     string  `key:"translate" enum:"auto,always,never" default:"auto" placeholder:"MODE" help:"Whether Responses, Messages and /api/chat are parsed, or passed on unread. auto: parsed, unless they are a provider's own routes; always; never."`
 	MinConfidence float64 `key:"min_confidence" placeholder:"P" help:"Withhold a call whose probability, from the backend's logprobs, is under P, such as 0.7."`
-	FollowUp      string  `key:"follow_up" type:"names" placeholder:"all|TOOL,..." help:"After a reply that is only prose, ask the model which of these tools the user's words need, and deliver a call that reaches --min-confidence."`
-	DecideFirst   bool    `key:"decide_first" help:"Send the request of --follow-up before the model speaks. If it gives a call, that is the whole reply."`
+	FollowUp      string  `key:"follow_up" type:"names" placeholder:"all|TOOL,..." help:"Before the model speaks, ask it which of these tools the user's words need. Calls that reach --min-confidence are the whole reply."`
 	Examples      string  `key:"examples" placeholder:"auto|FILE" help:"Show the model example turns, made from the tools or taken from a suite."`
 	Flatten       string  `key:"flatten" enum:"off,lift,trim" default:"off" placeholder:"MODE" help:"Show the model flat tools, and give its calls their nested shape again. off; lift: put the fields of required objects in their place; trim: also leave out optional objects."`
 }

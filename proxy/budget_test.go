@@ -18,13 +18,12 @@ import (
 type erratic struct {
 	mu      sync.Mutex
 	random  *rand.Rand
-	refuses []string       // fields
-	runs    map[string]int // by model: the requests that were not refused
-	refused map[string]int // by model and field
-	first   bool           // a follow-up comes before each model's reply, and outside the count
-	decided map[string]bool
-	stalled bool // a further request has outlived the deadline
-	late    int  // further requests that came even so
+	refuses []string        // fields
+	runs    map[string]int  // by model: the requests that were not refused
+	refused map[string]int  // by model and field
+	decided map[string]bool // by model: it has had its follow-up, which is outside the count
+	stalled bool            // a further request has outlived the deadline
+	late    int             // further requests that came even so
 }
 
 func (e *erratic) reply(forced bool) fake.Reply {
@@ -54,7 +53,7 @@ func (e *erratic) serve(w http.ResponseWriter, r *http.Request, request gjson.Re
 		if !isProbe { // what a server refuses beside tools it may take without
 			e.refused[fmt.Sprint(model, " ", refused, " ", request.Get("tools").Exists())]++
 		}
-	case !isProbe && e.first && !e.decided[model] && strings.Contains(request.Raw, "JSON list of calls"):
+	case !isProbe && !e.decided[model] && strings.Contains(request.Raw, "JSON list of calls"):
 		e.decided[model], reply = true, e.reply(true)
 	case !isProbe:
 		e.runs[model]++
@@ -85,8 +84,7 @@ func TestEveryMixStaysWithinTheCountAndTheDeadline(t *testing.T) {
 		if often() {
 			settings.MinConfidence = 0.7
 			if often() {
-				settings.FollowUp, limit = "all", max(limit, 1)
-				settings.DecideFirst = seed%3 == 0
+				settings.FollowUp = "all"
 			}
 		}
 		own := settings
@@ -99,7 +97,7 @@ func TestEveryMixStaysWithinTheCountAndTheDeadline(t *testing.T) {
 		}
 		e.mu.Lock()
 		e.random, e.refuses, e.runs, e.refused, e.stalled, e.late = random, nil, map[string]int{}, map[string]int{}, false, 0
-		e.first, e.decided = settings.DecideFirst, map[string]bool{}
+		e.decided = map[string]bool{}
 		for _, field := range []string{"logprobs", "response_format", "chat_template_kwargs"} {
 			if random.IntN(5) == 0 {
 				e.refuses = append(e.refuses, field)

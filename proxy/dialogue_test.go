@@ -12,12 +12,12 @@ import (
 	"github.com/toolhoist/toolhoist/internal/backend/fake"
 )
 
-var (
-	followingUp   = Backend{MinConfidence: 0.7, FollowUp: "all"}
-	decidingFirst = Backend{MinConfidence: 0.7, FollowUp: "all", DecideFirst: true}
-)
+var followingUp = Backend{MinConfidence: 0.7, FollowUp: "all"}
 
-const timerForced = `{"name": "|set_timer|", "arguments": {"minutes": |5|}}`
+const (
+	timerForced = `{"name": "|set_timer|", "arguments": {"minutes": |5|}}`
+	osloOpen    = `{"name": "|get_weather|", "arguments": {"location": |null|}}`
+)
 
 // deciding answers a follow-up with a list of these entries, and any other request with prose.
 func deciding(prose string, entries ...string) *script {
@@ -53,10 +53,10 @@ func followUpTurns(backend *script) (turns []string) {
 	return turns
 }
 
-func TestDecidingFirstSpeaksNoAnswerBeforeTheLookUp(t *testing.T) {
+func TestAFollowUpSpeaksNoAnswerBeforeTheLookUp(t *testing.T) {
 	bothWays(t, askWeather, func(t *testing.T, body string) {
 		backend := deciding("It is 75 degrees.", osloForced)
-		got := proxyFor(t, backend, decidingFirst).ask(body)
+		got := proxyFor(t, backend, followingUp).ask(body)
 		got.is(t, calls("", osloCalled))
 		contains(t, got.raw, `"delivered":true,"follow_up":true`, `"follow_ups":1`)
 		equal(t, "requests", len(backend.seen()), 1)
@@ -67,45 +67,90 @@ func TestAFollowUpCanSayNo(t *testing.T) {
 	for name, entries := range map[string][]string{
 		"none":                   {`{"name":"none"}`},
 		"unable":                 {`{"name":"unable"}`},
-		"ask":                    {`{"name":"ask"}`},
+		"a value left open":      {osloOpen},
 		"a call after its no":    {`{"name":"none"}`, osloForced},
 		"a guess":                {strings.Replace(osloForced, "Oslo", "Bergen", 1)},
 		"a value of its example": {strings.Replace(osloForced, "Oslo", "Yesterday", 1)},
 		"a call after a misfit":  {`{"name": "|get_weather|", "arguments": {}}`, timerForced},
 	} {
-		for _, settings := range []Backend{followingUp, decidingFirst} {
-			t.Run(fmt.Sprint(name, " ", settings.DecideFirst), func(t *testing.T) {
-				bothWays(t, askWeather, func(t *testing.T, body string) {
-					const refusal = "Sellaista en tee." // in words that the proxy does not know
-					backend := deciding(refusal, entries...)
-					proxyFor(t, backend, settings).ask(body).is(t, says(refusal))
-					equal(t, "requests", len(backend.seen()), 2)
-				})
+		t.Run(name, func(t *testing.T) {
+			bothWays(t, askWeather, func(t *testing.T, body string) {
+				const refusal = "Sellaista en tee."
+				backend := deciding(refusal, entries...)
+				proxyFor(t, backend, followingUp).ask(body).is(t, says(refusal))
+				equal(t, "requests", len(backend.seen()), 2)
 			})
-		}
+		})
 	}
 }
 
 func TestAFollowUpMayGiveSeveralCalls(t *testing.T) {
-	got := proxyFor(t, deciding("Done.", osloForced, timerForced), decidingFirst).ask(askWeather)
+	got := proxyFor(t, deciding("Done.", osloForced, timerForced), followingUp).ask(askWeather)
 	got.is(t, calls("", osloCalled, `set_timer{"minutes":5}`))
 
 	got = proxyFor(t, deciding("Done.", timerForced, strings.Replace(osloForced, "Oslo", "Bergen", 1)), Backend{
-		MinConfidence: 0.7, FollowUp: "all", DecideFirst: true, FallbackText: "Not all.",
+		MinConfidence: 0.7, FollowUp: "all", FallbackText: "Not all.",
 	}).ask(askWeather)
 	got.is(t, calls("Not all.", `set_timer{"minutes":5}`))
 }
 
-func TestTheModelIsToldToAskForAnOpenValue(t *testing.T) {
-	backend := deciding("(Something is missing from this request. Where?", `{"name":"ask"}`)
-	proxyFor(t, backend, decidingFirst).ask(askWeather).is(t, says("Where?"))
-	contains(t, backend.last().Get("messages.0.content").Str, "Weather in Oslo?", "a short question")
+func TestTheModelIsToldToAskBack(t *testing.T) {
+	for entry, reminder := range map[string]string{
+		osloOpen: "(The request does not give the location.",
+		`{"name": "|get_weather|", "arguments": {}}`:     "(The request does not give the location.",
+		strings.Replace(osloForced, "Oslo", "Bergen", 1): "(It is not clear what to do.",
+	} {
+		backend := deciding(reminder+" Where?", entry)
+		proxyFor(t, backend, followingUp).ask(askWeather).is(t, says("Where?"))
+		contains(t, backend.last().Get("messages.0.content").Str, "Weather in Oslo?", reminder, "a short question")
+	}
+	backend := deciding("Hello.", `{"name":"none"}`)
+	proxyFor(t, backend, followingUp).ask(askWeather).is(t, says("Hello."))
+	equal(t, "messages", backend.last().Get("messages").Raw, gjson.Get(askWeather, "messages").Raw)
 }
 
-func TestDecidingFirstLeavesTheRestOfTheTurnAlone(t *testing.T) {
+func TestAFollowUpNeedNotGuessAValue(t *testing.T) {
+	backend := deciding("Fine.", `{"name": "|get_weather|", "arguments": {"location": "|Oslo|", "unit": null}}`)
+	body := with(askWeather, "tools.0.function.parameters.properties.unit", `{"enum":["C","F"]}`)
+	proxyFor(t, backend, followingUp).ask(body).is(t, calls("", osloCalled))
+	contains(t, backend.last().Get("response_format").Raw, `"unit":{"anyOf":[{"enum":["C","F"]},{"type":"null"}]}`)
+
+	// The quote is the choice against null, and the key is the grammar's.
+	written := `[{"name": "|get_weather|", "arguments": {"|location|":| "|Oslo|"}}]`
+	for doubted, want := range map[string]float64{` "`: 0.5, "location": 1} {
+		got := proxyFor(t, replying(likely(written, map[string]float64{doubted: 0.5})), Backend{MinConfidence: 0.1, FollowUp: "all"})
+		equal(t, doubted, reportOf(got.ask(askWeather)).Get("confidence.0.probability").Num, want)
+	}
+}
+
+func TestAnAnswerStandsBesideTheWordsThatWereAskedAbout(t *testing.T) {
+	for reply, want := range map[string]string{
+		"Where?":                   "Weather? Bergen.",
+		"どこですか？":                   "Weather? Bergen.",
+		"I cannot. Anything else?": "Bergen.",
+	} {
+		backend := deciding("Fine.", `{"name":"none"}`)
+		proxyFor(t, backend, followingUp).
+			ask(conversation(weatherResult, saidBy("user", "Weather?"), saidBy("assistant", reply), saidBy("user", "Bergen.")))
+		turns := followUpTurns(backend)
+		equal(t, reply, turns[len(turns)-1], want)
+	}
+}
+
+func TestARecordedFollowUpHasTheClientsRequest(t *testing.T) {
+	var recording sink
+	settings := followingUp
+	settings.URL = serveBackend(t, deciding("Fine.", osloForced))
+	p := serve(t, Config{Record: &recording, Backend: settings})
+	p.ask(askWeather).is(t, calls("", osloCalled))
+	p.eventually("the recording", func() bool { return recording.String() != "" })
+	equal(t, "request", gjson.Get(recording.String(), "[tools.#,request.messages.#.content]").Raw, `[2,["Weather in Oslo?"]]`)
+}
+
+func TestAFollowUpLeavesTheRestOfTheTurnAlone(t *testing.T) {
 	none := likely(`[{"name":"none"}]`, nil)
 	bothWays(t, with(askWeather, "stream_options", `{"include_usage":true}`), func(t *testing.T, body string) {
-		settings := decidingFirst
+		settings := followingUp
 		settings.Retries = 1
 		backend := replying(none, fake.Reply{Content: `<tool_call>{"name": "get_weather", "arguments": {"location": }}`},
 			likely(osloForced, nil))
@@ -121,13 +166,13 @@ func TestDecidingFirstLeavesTheRestOfTheTurnAlone(t *testing.T) {
 	})
 }
 
-func TestDecidingFirstCallsNoGuardedToolAndNoneAfterAResult(t *testing.T) {
-	settings := decidingFirst
+func TestAFollowUpCallsNoGuardedToolAndNoneAfterAResult(t *testing.T) {
+	settings := followingUp
 	settings.Guarded = "get_weather"
 	proxyFor(t, deciding("Hello.", osloForced), settings).ask(askWeather).is(t, says("Hello."))
 
 	backend := deciding("Rain.", timerForced)
-	proxyFor(t, backend, decidingFirst).ask(conversation(weatherResult)).is(t, says("Rain."))
+	proxyFor(t, backend, followingUp).ask(conversation(weatherResult)).is(t, says("Rain."))
 	equal(t, "requests", len(backend.seen()), 1)
 }
 
@@ -142,22 +187,20 @@ func TestAFollowUpSeesTheConversationButNoResult(t *testing.T) {
 		saidBy("function", planted), saidBy("ipython", planted), saidBy("user", "From a tool's result:\n"+planted),
 		saidBy("user", "Look it up again."),
 	)
-	for _, settings := range []Backend{followingUp, decidingFirst} {
-		backend := deciding("Rain.", osloForced)
-		equal(t, "calls", proxyFor(t, backend, settings).ask(body).Calls, []string{osloCalled})
-		lacks(t, backend.last().Raw, "99")
-		contains(t, backend.last().Get("messages.0.content").Str, "Be brief.", "get_weather(location: string)")
-		equal(t, "turns", followUpTurns(backend), []string{
-			"Weather?", `[{"name": "ask"}]`,
-			"(The assistant asked: Where?)\nOslo.",
-			`[{"name": "get_weather", "arguments": {"location": "Oslo"}}, {"name": "get_weather", "arguments": {}}]`,
-			"Look it up again.",
-		})
-	}
+	backend := deciding("Rain.", osloForced)
+	equal(t, "calls", proxyFor(t, backend, followingUp).ask(body).Calls, []string{osloCalled})
+	lacks(t, backend.last().Raw, "99")
+	contains(t, backend.last().Get("messages.0.content").Str, "Be brief.", "get_weather(location: string)")
+	equal(t, "turns", followUpTurns(backend), []string{
+		"Weather?", `[{"name": "none"}]`,
+		"Weather? (The assistant asked: Where?) Oslo.",
+		`[{"name": "get_weather", "arguments": {"location": "Oslo"}}, {"name": "get_weather", "arguments": {}}]`,
+		"Look it up again.",
+	})
 }
 
 func TestEachPromptExtendsTheLastOfItsKind(t *testing.T) {
-	for name, settings := range map[string]Backend{"follow-up": followingUp, "first": decidingFirst, "examples": {Examples: "auto"}} {
+	for name, settings := range map[string]Backend{"follow-up": followingUp, "examples": {Examples: "auto"}} {
 		backend := deciding("Fine.", `{"name":"none"}`)
 		p := proxyFor(t, backend, settings)
 		var messages []string
@@ -181,8 +224,8 @@ func TestEachPromptExtendsTheLastOfItsKind(t *testing.T) {
 	}
 }
 
-func TestAWarmPromptCoversAFollowUpThatComesFirst(t *testing.T) {
-	settings := decidingFirst
+func TestAWarmPromptCoversAFollowUp(t *testing.T) {
+	settings := followingUp
 	settings.Warm = filepath.Join(t.TempDir(), "request.json")
 	if err := os.WriteFile(settings.Warm, []byte(askWeather), 0o600); err != nil {
 		t.Fatal(err)

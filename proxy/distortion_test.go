@@ -117,9 +117,12 @@ func TestAFollowUpDoesWithoutAGrammarThatMasks(t *testing.T) {
 			return []string{"It is sunny."}
 		}
 		p, _ := gated(t, "gateway", fake.Sampler{Masks: masks, Doubt: sure, Script: talksFirst}, Backend{FollowUp: "all"})
+		if masks { // the first follow-up finds that out
+			p.ask(askWeather).is(t, says("It is sunny."))
+		}
 		for range 2 {
 			got := p.ask(askWeather)
-			got.is(t, calls("It is sunny.", osloCalled))
+			got.is(t, calls("", osloCalled))
 			equal(t, "no grammar", strings.Contains(got.raw, "no_grammar"), masks)
 		}
 		equal(t, "probes", probes.Load(), 3)

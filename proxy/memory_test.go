@@ -122,8 +122,8 @@ func TestBudgetCoversTextThatIsHeldBack(t *testing.T) {
 		settings Backend
 		written  string
 	}{
-		"prose that a follow-up will read": {Backend{MinConfidence: 0.5, FollowUp: "all"}, long},
-		"calls between pieces of prose":    {Backend{}, strings.Repeat(repeated+" Wait. ", 16)},
+		"prose that the gate will read": {Backend{MinConfidence: 0.5}, long},
+		"calls between pieces of prose": {Backend{}, strings.Repeat(repeated+" Wait. ", 16)},
 	} {
 		var events []string
 		for piece := range slices.Chunk([]byte(c.written+" That is it. "), 1000) {

@@ -60,11 +60,6 @@ func (b *Backend) followUp() (*turn.FollowUp, *ConfigError) {
 	switch {
 	case !(b.MinConfidence >= 0 && b.MinConfidence <= 1):
 		return nil, &ConfigError{Setting: "min_confidence", Problem: "it is a probability, from 0 to 1"}
-	case b.FollowUp == "" && b.DecideFirst:
-		return nil, &ConfigError{
-			Setting: "decide_first",
-			Problem: "it needs --follow-up, or follow_up in a config file, to name the tools",
-		}
 	case b.FollowUp == "":
 		return nil, nil
 	case b.MinConfidence == 0:
@@ -76,7 +71,7 @@ func (b *Backend) followUp() (*turn.FollowUp, *ConfigError) {
 	case slices.ContainsFunc(strings.Split(b.FollowUp, ","), isBlank):
 		return nil, &ConfigError{Setting: "follow_up", Problem: "it is all, or the names of tools with commas between"}
 	case strings.EqualFold(strings.TrimSpace(b.FollowUp), "all"):
-		return &turn.FollowUp{First: b.DecideFirst}, nil
+		return &turn.FollowUp{}, nil
 	}
-	return &turn.FollowUp{Tools: settings.Names(b.FollowUp), First: b.DecideFirst}, nil
+	return &turn.FollowUp{Tools: settings.Names(b.FollowUp)}, nil
 }

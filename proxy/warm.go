@@ -52,7 +52,7 @@ func newWarmer(name string, b *Backend, to *target, log zerolog.Logger) (*warmer
 		request = request.ForModel(to.model)
 	}
 	requests := []*chat.Request{request}
-	if b.DecideFirst && len(request.Tools) > 0 {
+	if b.FollowUp != "" && len(request.Tools) > 0 {
 		followUp, _ := prompt.FollowUp(request, examples.Signatures(context.Background(), request), request.Tools)
 		followUp.Tools = nil // its prompt has them
 		requests = append(requests, followUp.Delete("response_format"))

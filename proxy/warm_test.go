@@ -38,7 +38,7 @@ func TestTheCallersPromptIsReadAtStartAndAfterARestart(t *testing.T) {
 	})
 	persona := `{"role":"system","content":"Be brief."}`
 	file := warmFile(t, "\ufeff"+with(askWeather, "messages", "["+persona+"]", "stream", "true")+"\r\n")
-	p := proxyFor(t, restarting, Backend{Warm: file, Examples: "auto", FollowUp: "all", MinConfidence: 0.5, Retries: 1})
+	p := proxyFor(t, restarting, Backend{Warm: file, Examples: "auto", MinConfidence: 0.5, Retries: 1})
 	p.eventually("the first warming", func() bool { return len(backend.seen()) == 1 })
 	warming := backend.last()
 	equal(t, "tokens", warming.Get("max_tokens").Int(), 1)

@@ -8,16 +8,21 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// Asks reports whether a text has a question mark, in any script.
-func Asks(text string) bool { return strings.ContainsAny(text, "?？؟¿\u037e՞፧") }
+// questionMarks are those of all scripts.
+const questionMarks = "?？؟¿\u037e՞፧"
+
+// opensWithQuestion tells "Which room?" from "I cannot. Anything else?"
+func opensWithQuestion(text string) bool {
+	return strings.ContainsAny(sentence.FindString(text), questionMarks)
+}
 
 // decisions rewrites a conversation as a follow-up sees it: the user's words, each followed by what was called for them.
 //
 // Nothing that a tool returned can be read in it. The model may repeat a result in any later turn, so from the first result
 // on its words are left out, and so are the arguments of a call with text that neither the user nor the agent wrote. No turn
 // depends on later ones, so each prompt extends the last.
-func decisions(r *chat.Request, h history, noCall NoCall) (turns history) {
-	c := &conversation{request: r, noCall: noCall}
+func decisions(r *chat.Request, h history, none string) (turns history) {
+	c := &conversation{request: r, none: none}
 	c.trust(r.Get("tools").Raw)
 	for _, m := range h {
 		text, others := m.parts()
@@ -33,11 +38,8 @@ func decisions(r *chat.Request, h history, noCall NoCall) (turns history) {
 			if len(turns) > 0 {
 				turns = append(turns, c.decision())
 			}
-			if c.question != "" { // or "Yes, please" would mean nothing
-				text = "(The assistant asked: " + c.question + ")\n" + text
-			}
-			turns = append(turns, newMessage("user", "").withText(text, others))
-			c.calls, c.asked, c.question = nil, false, ""
+			turns = append(turns, newMessage("user", "").withText(c.inContext(text), others))
+			c.said, c.calls, c.askedBack, c.question = text, nil, false, ""
 		}
 	}
 	return turns
@@ -46,14 +48,27 @@ func decisions(r *chat.Request, h history, noCall NoCall) (turns history) {
 // conversation is what decisions knows at some point of a history.
 type conversation struct {
 	request   *chat.Request
-	noCall    NoCall
+	none      string          // the name for no call
 	trusted   strings.Builder // what the user and the agent wrote, as folded
 	hasResult bool
 
-	// What the assistant has done since the user last spoke.
-	calls    []string
-	asked    bool
-	question string // its words, if they asked something and may be shown
+	said string // by the user, last
+
+	// What the assistant has done since.
+	calls     []string
+	askedBack bool   // it answered with a question
+	question  string // its words, if they asked something and may be shown
+}
+
+// inContext puts before the user's words what they may answer, since "The bedroom." or "Yes, please." mean nothing alone.
+func (c *conversation) inContext(text string) string {
+	if c.question != "" {
+		text = "(The assistant asked: " + c.question + ") " + text
+	}
+	if c.askedBack && len(c.calls) == 0 && c.said != "" {
+		text = c.said + " " + text
+	}
+	return text
 }
 
 // folded makes "Living room" of living_room and the reverse.
@@ -62,8 +77,8 @@ func folded(text string) string { return strings.ToLower(strings.ReplaceAll(text
 func (c *conversation) trust(text string) { c.trusted.WriteString(folded(text) + "\n") }
 
 func (c *conversation) takeReply(text string, calls []gjson.Result) {
-	c.asked, c.question = Asks(text), ""
-	if c.asked && !c.hasResult {
+	c.askedBack, c.question = opensWithQuestion(text), ""
+	if !c.hasResult && strings.ContainsAny(text, questionMarks) {
 		c.question = text
 	}
 	for _, call := range calls {
@@ -112,13 +127,8 @@ func (c *conversation) isTrusted(value gjson.Result) bool {
 
 // decision is what a follow-up would have answered, to judge by what the assistant did.
 func (c *conversation) decision() message {
-	switch {
-	case len(c.calls) > 0:
-		return newMessage("assistant", "["+strings.Join(c.calls, ", ")+"]")
-	case c.asked:
-		return decided(c.noCall.Ask)
+	if len(c.calls) == 0 {
+		return newMessage("assistant", `[{"name": "`+c.none+`"}]`)
 	}
-	return decided(c.noCall.None)
+	return newMessage("assistant", "["+strings.Join(c.calls, ", ")+"]")
 }
-
-func decided(noCall string) message { return newMessage("assistant", `[{"name": "`+noCall+`"}]`) }

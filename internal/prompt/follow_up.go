@@ -14,11 +14,11 @@ import (
 
 // NoCall holds the names with which a follow-up says why no call is due. They stand where a tool's name would, so a call's
 // confidence is its probability against these too.
-type NoCall struct{ None, Unable, Ask string }
+type NoCall struct{ None, Unable string }
 
 // noCallFor returns names that none of the request's tools has.
 func noCallFor(r *chat.Request) NoCall {
-	return NoCall{None: unusedName(r, "none"), Unable: unusedName(r, "unable"), Ask: unusedName(r, "ask")}
+	return NoCall{None: unusedName(r, "none"), Unable: unusedName(r, "unable")}
 }
 
 func unusedName(r *chat.Request, name string) string {
@@ -29,26 +29,29 @@ func unusedName(r *chat.Request, name string) string {
 }
 
 // Names lists them.
-func (n NoCall) Names() []string { return []string{n.None, n.Unable, n.Ask} }
+func (n NoCall) Names() []string { return []string{n.None, n.Unable} }
 
 // followUpRules take the names of a NoCall. They come first, so that agents with different tools share them in the cache.
 const followUpRules = `You decide which tool an assistant calls for the user's last message, in any language. ` +
 	`Reply with a JSON list of calls.
 Call a tool only if the user wants that very thing done or looked up now. Otherwise the name is:
 %[1]q for small talk, remarks, the past or the future, and what the user says not to do
-%[2]q if no tool does what is asked
-%[3]q if the user has not given a value that the tool needs. Never guess one.
+%[2]q if no tool does what is asked, or it would do harm
+Never guess a value: write null if the user has not given it.
 
-Examples, with the tools play(song), set_volume(level) and get_volume():
-Put on Yesterday. [{"name": "play", "arguments": {"song": "Yesterday"}}]
-Play a song. [{"name": %[3]q}]
-Don't play Help. [{"name": %[1]q}]
+An example conversation, with the tools play(song), set_volume(bass, treble), pause() and get_volume():
+Play a song. [{"name": "play", "arguments": {"song": null}}]
+Yesterday. [{"name": "play", "arguments": {"song": "Yesterday"}}]
+Oops, I meant Help. [{"name": "play", "arguments": {"song": "Help"}}]
+Don't pause it yet. [{"name": %[1]q}]
+One more time. [{"name": "play", "arguments": {"song": "Help"}}]
 How loud is it? [{"name": "get_volume", "arguments": {}}]
 My aunt played Help last week. [{"name": %[1]q}]
 Record Help. [{"name": %[2]q}]
-Mute it and play Help. [{"name": "set_volume", "arguments": {"level": 0}}, {"name": "play", "arguments": {"song": "Help"}}]
-Change the volume. [{"name": %[3]q}]
-If it is over 8, mute it. [{"name": "get_volume", "arguments": {}}]
+Set the bass to 3. [{"name": "set_volume", "arguments": {"bass": 3, "treble": null}}]
+Mute it and pause. [{"name": "set_volume", "arguments": {"bass": 0, "treble": 0}}, {"name": "pause", "arguments": {}}]
+Non mettere Help. [{"name": %[1]q}]
+Check the volume, and pause if it is over 8. [{"name": "get_volume", "arguments": {}}]
 `
 
 // FollowUpValues are the values of the example in a follow-up's prompt, as JSON.
@@ -59,13 +62,13 @@ const FollowUpValues = `["Yesterday","Help"]`
 // called draws the probability away from its neighbours.
 func FollowUp(r *chat.Request, signatures string, tools []parsers.Tool) (*chat.Request, NoCall) {
 	noCall, h := noCallFor(r), readHistory(r)
-	instruction := fmt.Sprintf(followUpRules, noCall.None, noCall.Unable, noCall.Ask)
+	instruction := fmt.Sprintf(followUpRules, noCall.None, noCall.Unable)
 	if told := slices.DeleteFunc(h.clone(), func(m message) bool { return !m.isSystem() }); len(told) > 0 {
 		persona, _ := join("system", told).parts()
 		instruction += "\nThe assistant was told:\n" + strings.TrimSpace(persona) + "\n"
 	}
 	opening := history{newMessage("system", instruction+"\nIts tools:\n"+signatures)}
-	asked := append(opening, decisions(r, h, noCall)...).into(r, toolFields...)
+	asked := append(opening, decisions(r, h, noCall.None)...).into(r, toolFields...)
 	asked = underSchema(asked, callListSchema(tools, noCall)).Set("temperature", "0")
 
 	known := slices.Clone(tools)
@@ -76,11 +79,6 @@ func FollowUp(r *chat.Request, signatures string, tools []parsers.Tool) (*chat.R
 	return asked, noCall
 }
 
-// AskForValue tells the model what a follow-up has found, or it would say that the thing is done.
-func AskForValue(r *chat.Request) *chat.Request {
-	return Remind(r, "(Something is missing from this request. Reply with a short question.)")
-}
-
 // localReference finds the start of a reference into the schema that it stands in.
 var localReference = regexp.MustCompile(`("\$ref"\s*:\s*"#)`)
 
@@ -88,7 +86,7 @@ var localReference = regexp.MustCompile(`("\$ref"\s*:\s*"#)`)
 func callListSchema(tools []parsers.Tool, noCall NoCall) string {
 	var options, definitions []string
 	for i, tool := range tools {
-		arguments := forGrammars(gjson.ParseBytes(tool.Parameters))
+		arguments := withNulls(forGrammars(gjson.ParseBytes(tool.Parameters)))
 		if arguments == "" {
 			arguments = `{"type":"object","properties":{},"additionalProperties":false}`
 		}

@@ -201,6 +201,9 @@ func (c *choice) settle(end parsers.End) {
 		c.releaseStructured(true, end)
 	}
 	c.releaseWaiting(c.queue.isLoop(c.cutOff || end == parsers.Cut))
+	if c.meter != nil {
+		c.outcome.Begun = c.meter.measureBroken()
+	}
 	c.outcome.Declined = c.outcome.Declined || summary.EmptyList
 	if end == parsers.Stopped && c.isOnlyReasoning() && !c.reply.asked.Forced {
 		c.speakFiltered(c.possibleAnswer)

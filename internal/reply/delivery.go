@@ -83,6 +83,9 @@ func (c *choice) offer(call *chat.ToolCall) {
 		return
 	}
 	tool, offered := c.reply.request.Tool(call.Name)
+	if c.reply.asked.FollowUp {
+		call.Arguments = prompt.WithoutOptionalNulls(tool, call.Arguments)
+	}
 	check := schema.CheckLeniently
 	if slices.Contains(c.reply.request.StrictTools, call.Name) { // its client counts on an exact fit
 		check = schema.Check
@@ -125,11 +128,12 @@ func (c *choice) countsWhenForced(call *chat.ToolCall, offered bool) bool {
 
 // countsInFollowUp takes the calls of a list up to the first entry that is none, or does not fit.
 func (c *choice) countsInFollowUp(call *chat.ToolCall, offered bool) bool {
-	switch noCall := c.reply.asked.NoCall; {
-	case slices.Contains(noCall.Names(), call.Name):
-		c.outcome.Declined, c.outcome.LacksValue = true, call.Name == noCall.Ask
+	switch {
+	case slices.Contains(c.reply.asked.NoCall.Names(), call.Name):
+		c.outcome.Declined = true
 	case !offered, call.Misfit:
-		c.refused, c.dropped = true, true
+		tool, _ := c.reply.request.Tool(call.Name)
+		c.refused, c.dropped, c.outcome.OpenValue = true, true, prompt.OpenValue(tool, call.Arguments)
 	default:
 		return true
 	}
@@ -245,8 +249,7 @@ func (c *choice) isMeant(call waitingCall) bool {
 	var probability float64
 	var measured bool
 	if c.meter != nil {
-		isForcible := func(t parsers.Tool) bool { return t.Name == call.Name }
-		probability, measured = c.meter.measure(call, asked.Forced || slices.ContainsFunc(asked.Forcible, isForcible))
+		probability, measured = c.meter.measure(call, asked)
 	}
 	var doubt parsers.Reason
 	switch {
@@ -325,9 +328,13 @@ func (c *choice) fault(f *parsers.Fault) {
 // noteAttempt notes a call that could not be read. tool is empty if the markup named none.
 func (c *choice) noteAttempt(tool string) {
 	c.outcome.Unreadable = true
-	if tool != "" {
-		c.outcome.Attempted = appendOnce(c.outcome.Attempted, tool)
+	if tool == "" {
+		return
 	}
+	if c.meter != nil && len(c.outcome.Attempted) == 0 && len(c.queue.waiting) == 0 {
+		c.meter.brokenTool, c.meter.beforeBroken = tool, c.meter.said.String()
+	}
+	c.outcome.Attempted = appendOnce(c.outcome.Attempted, tool)
 }
 
 // noteLoss notes the tool of a call that was meant and is dropped, if that is one of the request's.

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/api/completions"
@@ -16,6 +17,8 @@ type meter struct {
 	tokens       *confidence.Reply
 	said         strings.Builder // since the last call
 	keepLogprobs bool            // the client asked for them too
+
+	brokenTool, beforeBroken string // of a reply whose first call could not be read
 }
 
 func newMeter(r *chat.Request) *meter {
@@ -52,6 +55,18 @@ func (m *meter) takeSaid() string {
 }
 
 // measure reports false if the tokens do not spell the call.
-func (m *meter) measure(call waitingCall, forced bool) (probability float64, ok bool) {
-	return m.tokens.Measure(confidence.Call{Name: call.Name, Arguments: call.Arguments, Before: call.before, Forced: forced})
+func (m *meter) measure(call waitingCall, asked *Conditions) (probability float64, ok bool) {
+	probability, ok = m.tokens.Measure(confidence.Call{
+		Name: call.Name, Arguments: call.Arguments, Before: call.before, Forced: asked.Forced, OfFollowUp: asked.FollowUp,
+	})
+	return probability * cmp.Or(asked.Begun, 1), ok
+}
+
+// measureBroken returns the confidence of a call that could not be read, as far as its name, or zero if there is none.
+func (m *meter) measureBroken() float64 {
+	if m.brokenTool == "" {
+		return 0
+	}
+	probability, _ := m.tokens.Measure(confidence.Call{Name: m.brokenTool, Before: m.beforeBroken})
+	return probability
 }

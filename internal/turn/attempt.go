@@ -44,9 +44,13 @@ func (t *turn) begin() (*attempt, error) {
 		a.ctx, a.clock = startClock(t.ctx, m.FirstToken, silence)
 	}
 	if observer := t.terms.Observer; observer != nil {
-		a.observer = observer.Begin(Attempt{
+		begun := Attempt{
 			Model: m.Name, Address: m.Address, Purpose: string(t.step), Request: r, Policy: &m.Policy, Forced: asked.Forced,
-		})
+		}
+		if asked.FollowUp { // those who read a recording take the first attempt for what the client asked
+			begun.Request = t.request
+		}
+		a.observer = observer.Begin(begun)
 		r = a.observer.Outgoing(r)
 	}
 
@@ -67,7 +71,6 @@ func (t *turn) begin() (*attempt, error) {
 		a.clock.pause()
 	}
 	asked.AskedDialect, asked.ThinkingOff, asked.Syntax, asked.Opening = sent.AskedDialect, sent.ThinkingOff, sent.Syntax, sent.Opening
-	asked.Forcible = t.forcible
 	if shown != nil {
 		asked.FromExample = func(arguments string) bool { return shown.Copied(t.request, arguments) }
 	}

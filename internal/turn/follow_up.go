@@ -1,20 +1,16 @@
 package turn
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/toolhoist/toolhoist/internal/chat"
-	"github.com/toolhoist/toolhoist/internal/prompt"
 	"github.com/toolhoist/toolhoist/parsers"
 )
 
-// FollowUp helps a model that talks where it should call, as in "The light is off." It asks the model, apart from its
-// persona, which call the user's words need. That can draw out a call, so it needs a minimum of confidence.
+// FollowUp helps a model that talks where it should call, as in "The light is off." Before the model speaks, it is asked
+// apart from its persona which calls the user's words need. That can draw out a call, so it needs a minimum of confidence.
 type FollowUp struct {
 	Tools []string // that it may call; any if empty
-	First bool     // it is sent before the model speaks, and not after a reply that only announced an act
 }
 
 // tools returns those that a follow-up to this request may call. A nil FollowUp allows none.
@@ -32,24 +28,53 @@ func (f *FollowUp) tools(r *chat.Request, guarded []string) []parsers.Tool {
 	})
 }
 
-// announces reports whether prose may claim an act. Only a plain, affirmative statement does. Whatever asks, negates or
-// apologises may be the model's choice not to act, however it is worded: "I don't think that is safe." The follow-up
-// cannot judge that, since it must not read words that may repeat a tool's result.
-func announces(prose []byte) bool {
-	return chat.Visible(prose) > 0 && !prompt.Asks(chat.View(prose)) && !holdsBack.Match(prose)
+// followUp sends the follow-up before the model can say anything. It returns the whole reply if that gives a call.
+// Otherwise the client's own request is due, whatever went wrong: if the backend is at fault, that request will show it.
+func (t *turn) followUp() chat.Stream {
+	t.step = followUp
+	defer func() { t.step = first }()
+	t.request.Report.FollowUps++
+	a, err := t.begin()
+	if err != nil {
+		return nil
+	}
+	defer a.Close()
+
+	var events chat.Events
+	var usage string
+	err = a.play(func(e *chat.Event) error {
+		if e.Usage != "" {
+			usage = e.Usage
+		}
+		if t.request.Stream && !t.request.IncludeUsage { // the follow-up may not have been streamed
+			e.Usage = ""
+		}
+		if e.Kind != chat.Flush && e.Kind != chat.Thought {
+			events = append(events, e.Clone())
+		}
+		return nil
+	})
+	if err != nil {
+		return nil
+	}
+	o := a.reader.Outcome(0)
+	if o.DroppedFor(chat.NoLogprobs) {
+		t.model.warnOfLogprobs(t.request)
+	}
+	if !slices.ContainsFunc(events, func(e *chat.Event) bool { return e.Kind == chat.Call }) {
+		t.request.Report.Confidence = append(t.request.Report.Confidence, a.request.Report.Confidence...)
+		t.beforehand, t.openValue = chat.TokensOf(usage), o.OpenValue
+		t.asksBack = o.OpenValue != "" || o.DroppedFor(chat.Unsure, chat.FromExample)
+		return nil
+	}
+	t.request.Report.Merge(a.request.Report)
+	return decided{t.terms.FallbackText.AddTo(events, t.request), a.Header()}
 }
 
-var holdsBack = regexp.MustCompile(`(?i)n['’]t\b|\bn['’]\pL|` +
-	`(^|[^\pL\pM])(` + strings.Join(strings.Fields(negationWords), "|") + `)([^\pL\pM]|$)|` +
-	strings.Join(strings.Fields(negationAffixes), "|"))
+// decided is a reply that has only the calls of a follow-up.
+type decided struct {
+	chat.Events
+	header chat.Header
+}
 
-// negationWords negate, refuse or apologise, a line for each group of languages.
-const negationWords = `
-	no not never cannot nope unable sorry afraid unfortunately refuse decline unsafe dangerous rather
-	nicht nie kein\pL* nein leider gefährlich niet geen nee helaas inte ikke ingen nej nei ei
-	ne pas non jamais désolée? não nunca desculpe siento peligroso perigoso dispiace nu
-	не нет ні нельзя извините nemohu nelze nem δεν όχι hayır değil üzgünüm
-	không chưa lỗi tidak bukan maaf hindi नहीं मत لا لن لم ليس آسف לא אין`
-
-// negationAffixes do so inside a word, or in a script without spaces.
-const negationAffixes = `不 没 沒 无法 無法 抱歉 ません ない 申し訳 없 않 못 죄송 ไม่ نمی`
+func (d decided) Header() chat.Header { return d.header }

@@ -15,11 +15,11 @@ type step string
 const (
 	end          step = "end"           // the outcome that stands is the turn's
 	handOver     step = "hand_over"     // another replica, or the model's fallback, answers
+	followUp     step = "follow_up"     // which calls the user's words need, if any; only ever before the first
 	first        step = "first"         // the client's own request
 	underSchema  step = "under_schema"  // again, under a grammar that makes the call readable
 	rawText      step = "raw_text"      // again, past the server's own call parser
 	withoutTools step = "without_tools" // again, for words alone
-	followUp     step = "follow_up"     // which call the user's words need, if any
 )
 
 // state is all that a turn knows beside the outcome that stands.
@@ -28,7 +28,6 @@ type state struct {
 	retries     int
 	hasFallback bool
 	hasReplica  bool // which takes over after a failure, and only then
-	mayFollowUp bool // for this request
 
 	// The client's request.
 	hasTools, wantsCalls, demandsCall bool
@@ -37,7 +36,6 @@ type state struct {
 	// The one count and the one deadline.
 	spent int
 	late  bool
-	last  step
 
 	// What has gone out, and so cannot be taken back or said again.
 	begun         bool // anything, reasoning included
@@ -51,7 +49,6 @@ type outcome struct {
 	failure   error  // if the reply was refused or broke
 	finish    string // otherwise
 	swallowed bool   // the server's own parser kept part of the reply
-	announces bool   // its prose may claim an act; only worked out if a follow-up is possible
 	repeated  bool   // a retry has since made nothing but a call that already has its result
 }
 
@@ -60,7 +57,7 @@ func next(s state, o outcome) step {
 	if s.called {
 		return end
 	}
-	if remedy := remedyFor(s, o); remedy != end && s.allows(remedy) {
+	if remedy := remedyFor(s, o); remedy != end && s.spent < s.retries && !s.late {
 		return remedy
 	}
 	hasSuccessor := s.hasFallback || s.hasReplica && o.failure != nil
@@ -68,15 +65,6 @@ func next(s state, o outcome) step {
 		return handOver
 	}
 	return end
-}
-
-// allows reports whether the count and the deadline have room for a further request.
-func (s state) allows(remedy step) bool {
-	limit := s.retries
-	if remedy == followUp {
-		limit = max(limit, 1)
-	}
-	return s.spent < limit && !s.late
 }
 
 func fallbackMayAnswer(s state, o outcome) bool {
@@ -103,8 +91,6 @@ func remedyFor(s state, o outcome) step {
 		return underSchema
 	case o.swallowed:
 		return rawText
-	case s.mayFollowUp && s.last == first && o.onlyTalked():
-		return followUp
 	case o.Declined, o.DroppedFor(chat.NotOffered):
 		return end
 	case s.hasTools && (!s.wantsCalls || o.DroppedFor(chat.NotChosen, chat.InventedTurns, chat.Recited)):
@@ -147,10 +133,4 @@ func (o *outcome) wouldRecur(s state) bool {
 		return s.tokenLimit || !s.demandsCall
 	}
 	return reply.EndOf(o.finish) == parsers.Cut
-}
-
-// onlyTalked leaves out a reply from which anything was dropped: what was not delivered stays undelivered.
-func (o *outcome) onlyTalked() bool {
-	isClean := o.finish == chat.Stop && len(o.Dropped) == 0 && !o.Declined
-	return isClean && o.announces
 }

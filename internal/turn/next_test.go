@@ -16,12 +16,10 @@ func TestNext(t *testing.T) {
 		spoke      = func(s *state) { s.begun, s.spoke = true, true }
 		thought    = func(s *state) { s.begun = true }
 		called     = func(s *state) { s.begun, s.called = true, true }
-		spent      = func(s *state) { s.spent, s.last = 1, rawText }
+		spent      = func(s *state) { s.spent = 1 }
 		late       = func(s *state) { s.retries, s.spent, s.late = 5, 1, true }
-		noRetries  = func(s *state) { s.retries = 0 }
 		twoRetries = func(s *state) { s.retries = 2 }
 		fallback   = func(s *state) { s.hasFallback = true }
-		following  = func(s *state) { s.mayFollowUp = true }
 		demanded   = func(s *state) { s.demandsCall = true }
 		limited    = func(s *state) { s.tokenLimit = true }
 		forbidden  = func(s *state) { s.wantsCalls = false }
@@ -47,7 +45,6 @@ func TestNext(t *testing.T) {
 		unreadable   = finished(chat.Stop, broken)
 		cut          = finished(chat.Length, broken)
 		unsure       = dropped(chat.Unsure)
-		announced    = outcome{from: first, finish: chat.Stop, announces: true}
 		parserFailed = failed(http.StatusInternalServerError, "Failed to parse input")
 		outage       = failed(http.StatusServiceUnavailable, "loading")
 	)
@@ -72,7 +69,6 @@ func TestNext(t *testing.T) {
 		"unreadable, too late":         {unreadable, []change{late}, end},
 		"unreadable, of several":       {unreadable, []change{several}, end},
 		"unreadable, after a misfit":   {finished(chat.Stop, afterGuarded), nil, end},
-		"a follow-up lends no retry":   {unreadable, []change{noRetries, following}, end},
 		"a demand is unmet":            {plain, []change{demanded, spoke}, underSchema},
 		"a misfit":                     {dropped(chat.Misfit), []change{demanded}, end},
 		"unmarked":                     {dropped(chat.NotMarked), []change{demanded}, end},
@@ -85,16 +81,11 @@ func TestNext(t *testing.T) {
 		"only an invented result":      {dropped(chat.InventedTurns), nil, withoutTools},
 		"the retry repeated a call":    {outcome{finish: chat.Stop, repeated: true}, []change{spent, twoRetries}, withoutTools},
 		"words are the last resort":    {outcome{from: withoutTools, finish: chat.Stop}, []change{demanded, spoke}, end},
-		"announced":                    {announced, []change{spoke, following}, followUp},
-		"announced, with no retries":   {announced, []change{spoke, following, noRetries}, followUp},
-		"announced, followed up":       {announced, []change{spoke, following, spent, twoRetries}, end},
-		"announced, by a fallback":     {announced, []change{spoke, following, func(s *state) { s.spent = 1 }}, end},
-		"not announced":                {plain, []change{spoke, following}, end},
 		"unsure":                       {unsure, nil, withoutTools},
 		"unsure, of a retry":           {unsure, []change{spent}, end},
 		"unsure, with a fallback":      {unsure, []change{fallback, thought}, handOver},
 		"unsure, of a late retry":      {unsure, []change{fallback, late}, handOver},
-		"unsure, after prose":          {unsure, []change{fallback, following, spoke}, end},
+		"unsure, after prose":          {unsure, []change{fallback, spoke}, end},
 		"the parser failed":            {parserFailed, []change{fallback, spoke}, rawText},
 		"it failed on a broken call":   {shownBroken, []change{spent, twoRetries}, underSchema},
 		"it failed, count spent":       {parserFailed, []change{fallback, spent}, handOver},
@@ -105,7 +96,7 @@ func TestNext(t *testing.T) {
 		"a bad request":                {failed(http.StatusBadRequest, "too long"), []change{fallback}, end},
 		"the client left":              {outcome{failure: context.Canceled}, []change{fallback}, end},
 	} {
-		s := state{retries: 1, hasTools: true, wantsCalls: true, last: first}
+		s := state{retries: 1, hasTools: true, wantsCalls: true}
 		for _, apply := range c.state {
 			apply(&s)
 		}

@@ -10,8 +10,8 @@ import (
 // remedies write the request of each step that sends one, and say how its reply is to be read.
 var remedies = map[step]func(*turn) (*chat.Request, reply.Conditions){
 	first: func(t *turn) (*chat.Request, reply.Conditions) {
-		if t.lacksValue {
-			return prompt.AskForValue(t.request), reply.Conditions{}
+		if t.asksBack {
+			return prompt.AskBack(t.request, t.openValue), reply.Conditions{}
 		}
 		return t.request, reply.Conditions{}
 	},
@@ -22,7 +22,7 @@ var remedies = map[step]func(*turn) (*chat.Request, reply.Conditions){
 			tools = lost[:1]
 		}
 		r, decline := prompt.Constrain(t.request.AllowingOnly(tools))
-		return r, reply.Conditions{Forced: true, Decline: decline}
+		return r, reply.Conditions{Forced: true, Decline: decline, Begun: t.standing.Begun}
 	},
 	rawText: func(t *turn) (*chat.Request, reply.Conditions) {
 		// A broken get_weather must not become run_command.

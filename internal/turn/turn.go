@@ -52,8 +52,8 @@ func (m *Model) Answer(ctx context.Context, r *chat.Request, terms Terms) (chat.
 	terms.FallbackText = terms.FallbackText.Or(m.FallbackText)
 	t := &turn{model: m, ctx: ctx, request: r, terms: terms, session: m.Sender.Begin(ctx, r), step: first}
 	t.forcible, t.out.holdsHead = m.FollowUp.tools(r, m.Policy.Guarded), m.HasFallback || terms.HasReplica
-	if len(t.forcible) > 0 && m.FollowUp.First {
-		if calls := t.decideFirst(); calls != nil {
+	if len(t.forcible) > 0 {
+		if calls := t.followUp(); calls != nil {
 			return calls, nil
 		}
 	}
@@ -78,10 +78,10 @@ type turn struct {
 	step, last step     // what to do next, and the latest that sent a request
 	attempt    *attempt // the one that the backend has taken; nil between attempts
 	out        output
-	prose      []byte // of the first reply, if a follow-up may come
 
-	// What a follow-up before the reply has left behind.
-	lacksValue bool
+	// What a follow-up that gave no call has left behind.
+	asksBack   bool   // it came near a call, so the model is told to ask
+	openValue  string // the argument that it lacked
 	beforehand chat.Tokens
 
 	// The result that stands. Its last events are held while a further request may replace them.
@@ -138,14 +138,10 @@ func (t *turn) ask() {
 // spend counts the request that is about to be sent.
 func (t *turn) spend() {
 	t.last = t.step
-	switch t.step {
-	case first:
+	if t.step == first {
 		return
-	case followUp:
-		t.request.Report.FollowUps++
-	default:
-		t.request.Report.Retries++
 	}
+	t.request.Report.Retries++
 	budget := &t.terms.Budget
 	budget.Spent++
 	if budget.Deadline.IsZero() {
@@ -157,10 +153,9 @@ func (t *turn) decide() {
 	r, budget, said := t.request, t.terms.Budget, t.out.choice(0)
 	t.step = next(state{
 		retries: t.model.Retries, hasFallback: t.model.HasFallback, hasReplica: t.terms.HasReplica,
-		mayFollowUp: len(t.forcible) > 0,
-		hasTools:    len(r.Tools) > 0, wantsCalls: r.WantsCalls(), demandsCall: r.ToolChoice.Required,
+		hasTools: len(r.Tools) > 0, wantsCalls: r.WantsCalls(), demandsCall: r.ToolChoice.Required,
 		tokenLimit: r.TokenLimit, severalChoices: r.Choices > 1,
-		spent: budget.Spent, late: budget.Spent > 0 && !time.Now().Before(budget.Deadline), last: t.last,
+		spent: budget.Spent, late: budget.Spent > 0 && !time.Now().Before(budget.Deadline),
 		begun: t.out.begun, spoke: said.spoke, called: said.called,
 	}, t.standing)
 	if t.ctx.Err() != nil || t.out.err != nil { // the client has left
@@ -186,7 +181,6 @@ func (t *turn) takeFirst(e *chat.Event) error {
 	switch {
 	case e.Kind == chat.Finish:
 		t.standing = t.outcomeOf(e)
-		t.standing.announces = len(t.forcible) > 0 && announces(t.prose)
 		t.decide()
 		if t.step == end && t.beforehand.Total == 0 { // or the report has to wait for the usage
 			return t.out.finish(e, t.request, t.terms.FallbackText)
@@ -196,11 +190,6 @@ func (t *turn) takeFirst(e *chat.Event) error {
 	case e.Kind == chat.Trailer && t.finish != nil:
 		t.trailer, t.usage = e.Clone(), cmp.Or(e.Usage, t.usage)
 		return nil
-	case e.Kind == chat.Text && len(t.forcible) > 0:
-		if err := t.request.Retain(len(e.Text)); err != nil {
-			return err
-		}
-		t.prose = append(t.prose, e.Text...)
 	}
 	return t.out.send(e)
 }
@@ -257,7 +246,6 @@ func (t *turn) weigh(a *addition) {
 		t.request.Report.Merge(report)
 	}
 	switch {
-	case t.last == followUp && !a.answered: // the prose stands, and nothing was lost: the model had offered no call
 	case settles:
 		wasLost := t.finish != nil && t.finish.LostCall
 		othersLost := t.out.choice(0).called && len(t.standing.Lost) > 1
@@ -268,7 +256,7 @@ func (t *turn) weigh(a *addition) {
 	case o.Unreadable && t.last == rawText && !o.wouldRecur(state{}): // the text shows what the server's parser failed on
 		t.standing.Unreadable = true
 		if len(t.standing.Attempted) == 0 {
-			t.standing.Attempted, t.standing.Lost = slices.Clone(o.Attempted), o.Lost
+			t.standing.Attempted, t.standing.Lost, t.standing.Begun = slices.Clone(o.Attempted), o.Lost, o.Begun
 		}
 		if t.finish != nil {
 			t.finish.LostCall = true

@@ -60,6 +60,9 @@ func (p *Player) Play(ctx context.Context, request Request, mode Mode, replies .
 	config.URL = p.backend
 	// The recording has settled how the backend was asked, how often, and for how long.
 	config.Tools, config.Thinking, config.Retries, config.RetryTimeout = "native", "", max(len(replies)-1-mode.FollowUps, 0), 0
+	if mode.FollowUps == 0 {
+		config.FollowUp = ""
+	}
 	if mode.ToolsInPrompt {
 		config.Tools = "prompt"
 	}

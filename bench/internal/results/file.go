@@ -51,6 +51,7 @@ func Parse(text []byte) (*Results, error) {
 		if run == nil {
 			return nil, errors.New("one of its models is null")
 		}
+		run.moveFollowUpsFirst()
 	}
 	return &r, nil
 }

@@ -3,6 +3,7 @@ package results
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/toolhoist/toolhoist/bench/internal/task"
 )
@@ -23,6 +24,22 @@ func (r *Run) FillCallCounts(ctx context.Context, tasks []task.Task) {
 			}
 			outcome, _ := tasks[at].Run(ctx, task.Script(replies...)) // a script gives no error
 			attempt.CallCounts = outcome.CallCounts
+		}
+	}
+}
+
+// moveFollowUpsFirst puts the replies of each turn in the order in which a replay asks for them. A follow-up that was stored
+// after the model's prose is one call, as a JSON object, where one that came first is a list.
+func (r *Run) moveFollowUpsFirst() {
+	opens := func(reply task.Reply, with string) bool { return strings.HasPrefix(strings.TrimSpace(reply.Content), with) }
+	for _, trial := range r.Trials {
+		for _, turn := range trial.Proxied.Turns {
+			account := turn.Reply.Proxy
+			replies := turn.Upstream[max(len(turn.Upstream)-1-account.Retries-account.FollowUps, 0):]
+			last := len(replies) - 1
+			if account.FollowUps > 0 && last > 0 && opens(replies[last], "{") && !opens(replies[0], "[") {
+				copy(replies, slices.Concat(replies[last:], replies[:last]))
+			}
 		}
 	}
 }

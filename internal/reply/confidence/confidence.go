@@ -53,6 +53,9 @@ type Call struct {
 	Before string
 	// Forced says that a grammar left the model no choice but to call, so that only what it called is counted.
 	Forced bool
+	// OfFollowUp says that a grammar gave the keys too, and that null could have stood for any value. So the keys do not count,
+	// and the token that opens a value does.
+	OfFollowUp bool
 }
 
 // closingTag ends reasoning or the previous call. When to stop thinking says nothing of the call.
@@ -76,7 +79,10 @@ func (r *Reply) Measure(call Call) (float64, bool) {
 	arguments := located{reply: r, from: name.end, at: name.end, end: name.end}
 	arguments.walk(gjson.Parse(call.Arguments))
 	r.at = arguments.end + len(closingBrackets.FindString(r.text[arguments.end:]))
-	return math.Exp(r.logprob(span{start, arguments.end}, name, arguments.strings)), true
+	if !call.OfFollowUp {
+		arguments.keys, arguments.openings = nil, nil
+	}
+	return math.Exp(r.logprob(span{start, arguments.end}, name, &arguments)), true
 }
 
 // closingBrackets follow the last value, and are no part of the next call.
@@ -84,7 +90,7 @@ var closingBrackets = regexp.MustCompile(`^["')\]}]*`)
 
 const punctuation = "{}[]()\"':,= \t\r\n"
 
-func (r *Reply) logprob(call, name span, values []span) (sum float64) {
+func (r *Reply) logprob(call, name span, arguments *located) (sum float64) {
 	first, end := r.tokensOf(call)
 	_, afterName := r.tokensOf(name)
 	weights := make([]float64, end-first)
@@ -101,12 +107,18 @@ func (r *Reply) logprob(call, name span, values []span) (sum float64) {
 			weights[i-first] = weight
 		}
 	}
-	for _, value := range values {
+	for _, key := range arguments.keys {
+		weigh(key, 0)
+	}
+	for _, value := range arguments.strings {
 		from, to := r.tokensOf(value)
 		weigh(value, 1/float64(to-from))
 		for _, word := range r.repeated(value) {
 			weigh(word, 0)
 		}
+	}
+	for _, opening := range arguments.openings {
+		weigh(opening, 1)
 	}
 	for i, weight := range weights {
 		sum += weight * r.logprobs[first+i]
@@ -146,18 +158,25 @@ func (r *Reply) token(i int) string {
 type located struct {
 	reply         *Reply
 	from, at, end int // the end of the name, of the last find, and of the furthest
-	strings       []span
+	strings, keys []span
+	openings      []span // the byte before each value: a quote or a space
 }
 
 func (l *located) walk(value gjson.Result) {
 	if value.Type != gjson.JSON {
-		if s, ok := l.next(value.String()); ok && value.Type == gjson.String {
+		s, found := l.next(value.String())
+		if found {
+			l.openings = append(l.openings, span{s.start - 1, s.start})
+		}
+		if found && value.Type == gjson.String {
 			l.strings = append(l.strings, s)
 		}
 		return
 	}
 	for key, inner := range value.ForEach {
-		l.next(key.Str)
+		if s, found := l.next(key.Str); found {
+			l.keys = append(l.keys, s)
+		}
 		l.walk(inner)
 	}
 }

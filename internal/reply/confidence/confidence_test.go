@@ -40,7 +40,7 @@ func TestMeasure(t *testing.T) {
 		"after prose with a token missing":  {"好~0.1|我去~0.1|" + hermes, toHall("好的我去"), 0.2},
 		"before prose":                      {hermes + "|The~0.1| hall~0.1", toHall(""), 0.2},
 		"in Python's syntax":                {`[~0.5|Go~0.8|(to='|hall~0.5|')]|~0.1`, toHall(""), 0.2},
-		"forced":                            {`{"~0.001|name": "|go~0.8|", "arguments":| {~0.1|"to": "|hall~0.5|"}}~0.1`, Call{"go", `{"to":"hall"}`, "", true}, 0.4},
+		"forced":                            {`{"~0.001|name": "|go~0.8|", "arguments":| {~0.1|"to": "|hall~0.5|"}}~0.1`, Call{"go", `{"to":"hall"}`, "", true, false}, 0.4},
 		"a number, and not its bracket":     {`go|(|by|=|3~0.5|)~0.5`, Call{Name: "go", Arguments: `{"by":3}`}, 0.5},
 		"with the arguments in another order": {
 			`go|(|b|=|2~0.5|,|a|=|1~0.5|)`, Call{Name: "go", Arguments: `{"a":1,"b":2}`}, 0.25,
@@ -113,7 +113,7 @@ func TestAnyTokensGiveAProbability(t *testing.T) {
 		r := replyTo(some(" "), some("~0.5|"))
 		for range 3 {
 			arguments := `{"to":` + chat.Quote(some("")) + `,"a":[1,` + chat.Quote(some("")) + `]}`
-			if p, _ := r.Measure(Call{"go", arguments, some(""), random.IntN(2) == 0}); !(p >= 0 && p <= 1) {
+			if p, _ := r.Measure(Call{"go", arguments, some(""), random.IntN(2) == 0, random.IntN(2) == 0}); !(p >= 0 && p <= 1) {
 				t.Fatalf("got %v for %q", p, r.text)
 			}
 		}
