@@ -192,6 +192,7 @@ func TestAFollowUpSeesTheConversationButNoResult(t *testing.T) {
 	lacks(t, backend.last().Raw, "99")
 	contains(t, backend.last().Get("messages.0.content").Str, "Be brief.", "get_weather(location: string)")
 	equal(t, "turns", followUpTurns(backend), []string{
+		"The weather.", `[{"name": "get_weather", "arguments": {"location": null}}]`,
 		"Weather?", `[{"name": "none"}]`,
 		"Weather? (The assistant asked: Where?) Oslo.",
 		`[{"name": "get_weather", "arguments": {"location": "Oslo"}}, {"name": "get_weather", "arguments": {}}]`,

@@ -68,7 +68,7 @@ func FollowUp(r *chat.Request, signatures string, tools []parsers.Tool) (*chat.R
 		instruction += "\nThe assistant was told:\n" + strings.TrimSpace(persona) + "\n"
 	}
 	opening := history{newMessage("system", instruction+"\nIts tools:\n"+signatures)}
-	asked := append(opening, decisions(r, h, noCall.None)...).into(r, toolFields...)
+	asked := slices.Concat(opening, openCall(r, tools), decisions(r, h, noCall.None)).into(r, toolFields...)
 	asked = underSchema(asked, callListSchema(tools, noCall)).Set("temperature", "0")
 
 	known := slices.Clone(tools)

@@ -1,8 +1,10 @@
 package prompt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -20,6 +22,25 @@ func withNulls(parameters string) string {
 			return `{"anyOf":[` + property.Raw + `,{"type":"null"}]}`
 		})
 	})
+}
+
+// openCall is a turn in which the first tool that needs a value is asked for without any. A model that has no answer of its
+// own before it is far less sure of its first call. This one cannot be run, so "Again" repeats nothing.
+func openCall(r *chat.Request, tools []parsers.Tool) history {
+	for _, tool := range tools {
+		var nulls []string
+		for _, name := range gjson.GetBytes(tool.Parameters, "required").Array() {
+			nulls = append(nulls, name.Raw+": null")
+		}
+		if len(nulls) == 0 {
+			continue
+		}
+		described := r.Get(`tools.#(function.name==` + chat.Quote(tool.Name) + `).function.description`).Str
+		asked, _, _ := strings.Cut(cmp.Or(strings.TrimSpace(described), folded(tool.Name)), "\n")
+		call := `[{"name": ` + chat.Quote(tool.Name) + `, "arguments": {` + strings.Join(nulls, ", ") + `}}]`
+		return history{newMessage("user", asked), newMessage("assistant", call)}
+	}
+	return nil
 }
 
 // OpenValue returns the first required argument to which a follow-up's call gives no value, or "".
