@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -99,20 +100,27 @@ func (c contender) run(measure func(target) error) error {
 	if command.Start() != nil {
 		return fmt.Errorf("cannot start %s: is %s installed?", c.name, command.Args[0])
 	}
+	running, ended := context.WithCancel(context.Background())
+	go func() {
+		defer ended()
+		_ = command.Wait()
+	}()
 	defer func() {
 		client.CloseIdleConnections()
 		_ = command.Process.Kill()
-		_ = command.Wait()
+		<-running.Done()
 	}()
-	if !accepts(address.String()) {
+	if !accepts(running, address.String()) {
 		said, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("%s did not start: %s", c.name, said[max(0, len(said)-1000):])
 	}
 	return measure(target{"http://" + address.String(), command.Process.Pid, cmp.Or(c.protocol, chatCompletions)})
 }
 
-func accepts(address string) bool {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+func accepts(ctx context.Context, address string) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			return conn.Close() == nil
 		}
