@@ -13,6 +13,8 @@ import (
 const (
 	maxUnwrittenLog = 1 << 20
 	logFlushTimeout = 2 * time.Second
+	// logPause lets lines gather after a write. Waking a thread for each took a fifth of a short request's CPU time.
+	logPause = 10 * time.Millisecond
 )
 
 // logger returns the log, and a function that waits briefly until it has been written.
@@ -67,6 +69,7 @@ func (q *logQueue) drain() {
 		if err == nil && dropped > 0 {
 			q.direct.Warn().Int("lines", dropped).Msg("the log was not being read, and lines were dropped")
 		}
+		time.Sleep(logPause)
 	}
 }
 
