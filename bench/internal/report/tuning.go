@@ -36,8 +36,8 @@ func tuningTables(c *tuning.Choice) []Table {
 	tried := Table{
 		Title:  fmt.Sprintf("Tried, on the picking half (%d tasks)", c.PickingTasks),
 		Header: header("settings", "threshold"), Labels: 1,
-		Note: fmt.Sprintf("Each is at its best threshold. Merit is the score, except that a task with wrong calls gets %g "+
-			"for each.", -100*c.WrongCost),
+		Note: fmt.Sprintf("Each is at its best threshold. Merit is the score, except that a task, or a whole turn, with "+
+			"wrong calls gets %g for each.", -100*c.WrongCost),
 	}
 	for _, candidate := range c.Candidates {
 		tried.Rows = append(tried.Rows, row(candidate.Best.Figures, candidate.Name, threshold(candidate.Best)))

@@ -21,7 +21,8 @@ const steps = 20
 // Figures are what a client gets from some tasks.
 type Figures struct {
 	Score float64 `json:"score"`
-	// Merit is the score, except that a task with wrong calls loses Choice.WrongCost full scores for each.
+	// Merit is the score, except that a task with wrong calls loses Choice.WrongCost full scores for each. Where whole
+	// turns are graded, that holds for each turn.
 	Merit float64 `json:"merit"`
 	task.CallCounts
 	HandedOver int     `json:"handed_over,omitempty"` // tasks that the fallback answered
@@ -95,8 +96,12 @@ func (c *Choice) figures(run *results.Run, threshold float64, half []task.Task) 
 }
 
 func (c *Choice) merit(a answer) float64 {
-	if a.Wrong > 0 {
-		return -c.WrongCost * task.FullScore * float64(a.Wrong)
+	penalty := c.WrongCost * task.FullScore * float64(a.Wrong)
+	switch {
+	case a.Turns > 0: // each turn is an answer, and a wrong call in one does not undo the others
+		return a.Score - penalty/float64(a.Turns)
+	case a.Wrong > 0:
+		return -penalty
 	}
 	return a.Score
 }
