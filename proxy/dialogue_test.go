@@ -116,9 +116,13 @@ func TestAFollowUpNeedNotGuessAValue(t *testing.T) {
 	contains(t, backend.last().Get("response_format").Raw, `"unit":{"anyOf":[{"enum":["C","F"]},{"type":"null"}]}`)
 
 	// The quote is the choice against null, and the key is the grammar's.
-	written := `[{"name": "|get_weather|", "arguments": {"|location|":| "|Oslo|"}}]`
-	for doubted, want := range map[string]float64{` "`: 0.5, "location": 1} {
-		got := proxyFor(t, replying(likely(written, map[string]float64{doubted: 0.5})), Backend{MinConfidence: 0.1, FollowUp: "all"})
+	written := `[{"name": "|get_weather|", "arguments": {"|location|": |"|Oslo|"}}]`
+	for doubted, want := range map[string]float64{`"`: 0.5, "location": 1} {
+		got := proxyFor(
+			t,
+			replying(likely(written, map[string]float64{doubted: 0.5})),
+			Backend{MinConfidence: 0.1, FollowUp: "all"},
+		)
 		equal(t, doubted, reportOf(got.ask(askWeather)).Get("confidence.0.probability").Num, want)
 	}
 }
@@ -250,6 +254,8 @@ func TestTheProxysOwnWordsAreNotSpoken(t *testing.T) {
 	}{
 		"the reminder":       {prompted, "It rains. Do not repeat this call. Take a coat.", "It rains. Take a coat."},
 		"in another case":    {prompted, "It rains.\nif no tool is needed, answer in plain words.", "It rains.\n"},
+		"after a quote":      {prompted, "It rains.\n\"Do not repeat this call.\n* If no tool is needed", "It rains.\n"},
+		"a quote of its own": {prompted, "\"Rain\", it says.\n- Do go.\n--------", ""},
 		"broken off":         {prompted, "It rains. If no tool is needed", "It rains. "},
 		"a signature":        {examples, "get_weather(location: string) - The weather.\nIt rains.", "It rains."},
 		"a like beginning":   {prompted, "If no rain comes, go out. Do not", "If no rain comes, go out. Do not"},
@@ -277,6 +283,12 @@ func TestAReplyThatIsOnlyThePromptIsAskedForAgain(t *testing.T) {
 	got := proxyFor(t, backend, Backend{Tools: "prompt", Retries: 1}).ask(conversation(weatherResult))
 	got.is(t, says("It rains."))
 	contains(t, got.raw, `"recited"`)
+}
+
+func TestARetrysPlaceholderIsNotSpoken(t *testing.T) {
+	backend := replying(fake.Reply{Content: brokenWeather},
+		fake.Reply{Content: `{"name": "no_tool", "arguments": {"reply": "Your answer."}}`})
+	proxyFor(t, backend, Backend{Retries: 1, FallbackText: "Sorry?"}).ask(askWeather).is(t, says("Sorry?"))
 }
 
 func TestAnInventedResultEndsTheReply(t *testing.T) {

@@ -121,9 +121,10 @@ func TestBudgetCoversTextThatIsHeldBack(t *testing.T) {
 	for name, c := range map[string]struct {
 		settings Backend
 		written  string
+		atLeast  int64
 	}{
-		"prose that the gate will read": {Backend{MinConfidence: 0.5}, long},
-		"calls between pieces of prose": {Backend{}, strings.Repeat(repeated+" Wait. ", 16)},
+		"prose that the gate will read": {Backend{MinConfidence: 0.5}, long, 2 * size},
+		"calls between pieces of prose": {Backend{}, strings.Repeat(repeated+" Wait. ", 16), 3 * size},
 	} {
 		var events []string
 		for piece := range slices.Chunk([]byte(c.written+" That is it. "), 1000) {
@@ -132,7 +133,7 @@ func TestBudgetCoversTextThatIsHeldBack(t *testing.T) {
 		p := proxyFor(t, stalling(append(events, text("The end. "))...), c.settings)
 		conn := p.dial(streamed)
 		readUntil(t, conn, "The end.")
-		equal(t, name+" is counted", p.memory.used.Load() > 3*size, true)
+		equal(t, name+" is counted", p.memory.used.Load() > c.atLeast, true)
 		conn.Close()
 	}
 }

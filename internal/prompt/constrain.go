@@ -12,6 +12,9 @@ import (
 // DeclineArgument holds the words of a model that declines to call.
 const DeclineArgument = "reply"
 
+// DeclinePlaceholder stands for those words in the prompt.
+const DeclinePlaceholder = "your answer"
+
 const declineParameters = `{"type":"object","properties":{"` + DeclineArgument + `":{"type":"string"}}}`
 
 // Constrain asks again under a JSON schema of {"name", "arguments"}, so that the backend's grammar makes the call
@@ -31,8 +34,8 @@ func Constrain(r *chat.Request) (constrained *chat.Request, decline string) {
 	case !choice.Required:
 		decline = unusedName(r, "no_tool")
 		tools = append(tools, parsers.Tool{Name: decline, Parameters: []byte(declineParameters)})
-		reminder += fmt.Sprintf(` If no tool is needed, reply {"name": %q, "arguments": {%q: your answer}}.`,
-			decline, DeclineArgument)
+		reminder += fmt.Sprintf(` If no tool is needed, reply {"name": %q, "arguments": {%q: %s}}.`,
+			decline, DeclineArgument, DeclinePlaceholder)
 	}
 	names := make([]string, len(tools))
 	for i, tool := range tools {

@@ -22,6 +22,9 @@ type OwnWords struct {
 // FewestWords keeps a sentence that anybody might say, such as "Stop.", from counting as the proxy's.
 const FewestWords = 4
 
+// LeadingMarks may stand before a sentence that is recited, as a quote or a bullet does.
+const LeadingMarks = " \"'`*_->#“„«"
+
 var sentence = regexp.MustCompile(`\S.*?(?:[.!?]\)?(?:\s|$)|$)`)
 
 // Added finds the words that were added to a client's request, by whichever edit. Examples of small talk are left out, since
@@ -69,7 +72,7 @@ func Added(client, sent *chat.Request, examples []Example) (own OwnWords) {
 func sentences(text string) (long []string) {
 	for _, found := range sentence.FindAllString(strings.ToLower(text), -1) {
 		if len(strings.Fields(found)) >= FewestWords {
-			long = append(long, strings.TrimSpace(found))
+			long = append(long, strings.TrimLeft(strings.TrimSpace(found), LeadingMarks))
 		}
 	}
 	return long

@@ -2,6 +2,7 @@ package reply
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -119,11 +120,20 @@ func (c *choice) countsWhenForced(call *chat.ToolCall, offered bool) bool {
 	case c.queue.first != nil:
 		return false
 	case asked.Decline != "" && call.Name == asked.Decline:
-		c.outcome.Declined = true
-		c.speakProseOf(gjson.Get(call.Arguments, prompt.DeclineArgument).Str)
+		c.takeDecline(gjson.Get(call.Arguments, prompt.DeclineArgument).Str)
 		return false
 	}
 	return offered
+}
+
+// takeDecline speaks the words with which a retry declines to call. One that only copies the prompt has not answered.
+func (c *choice) takeDecline(words string) {
+	if strings.EqualFold(strings.Trim(words, " ."), prompt.DeclinePlaceholder) {
+		c.drop(chat.Recited, "")
+		return
+	}
+	c.outcome.Declined = true
+	c.speakProseOf(words)
 }
 
 // countsInFollowUp takes the calls of a list up to the first entry that is none, or does not fit.

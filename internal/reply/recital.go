@@ -54,6 +54,7 @@ func (r *recital) pass(b byte) {
 func (r *recital) hold(b byte) {
 	r.held, r.dropsSpace = append(r.held, b), false
 	held := strings.ToLower(strings.ToValidUTF8(string(r.held), "")) // without the first bytes of a character
+	held = strings.TrimLeft(held, prompt.LeadingMarks)
 	mayBeLabel, isLabel := lookUp(r.own.Labels, held)
 	mayBeSentence, isSentence := lookUp(r.own.Sentences, held)
 	if r.recited && !mayBeSentence {

@@ -31,7 +31,9 @@ func (r *Run) FillCallCounts(ctx context.Context, tasks []task.Task) {
 // moveFollowUpsFirst puts the replies of each turn in the order in which a replay asks for them. A follow-up that was stored
 // after the model's prose is one call, as a JSON object, where one that came first is a list.
 func (r *Run) moveFollowUpsFirst() {
-	opens := func(reply task.Reply, with string) bool { return strings.HasPrefix(strings.TrimSpace(reply.Content), with) }
+	opens := func(reply task.Reply, with string) bool {
+		return strings.HasPrefix(strings.TrimSpace(reply.Content), with)
+	}
 	for _, trial := range r.Trials {
 		for _, turn := range trial.Proxied.Turns {
 			account := turn.Reply.Proxy

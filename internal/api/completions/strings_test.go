@@ -8,7 +8,25 @@ import (
 )
 
 func TestQuotingAgreesWithTheStandardLibrary(t *testing.T) {
-	pieces := []string{"a", "long enough", `"`, `\`, `\u`, "/", "\n", "\r", "\t", "\b", "\f", "\x00", "<", "é", "😀", "\u2028", "\xff"}
+	pieces := []string{
+		"a",
+		"long enough",
+		`"`,
+		`\`,
+		`\u`,
+		"/",
+		"\n",
+		"\r",
+		"\t",
+		"\b",
+		"\f",
+		"\x00",
+		"<",
+		"é",
+		"😀",
+		"\u2028",
+		"\xff",
+	}
 	random := rand.New(rand.NewPCG(29, 1))
 	for range 5000 {
 		var said strings.Builder

@@ -22,7 +22,10 @@ func items(raw string) walker { return enter(raw, '[') }
 // Members yields the keys of a valid JSON object, each with its value as JSON.
 func Members(object string) iter.Seq2[string, string] {
 	return func(yield func(key, value string) bool) {
-		for m := members(object); m.nextMember() && yield(m.key, m.value); {
+		for m := members(object); m.nextMember(); {
+			if !yield(m.key, m.value) {
+				return
+			}
 		}
 	}
 }
@@ -30,7 +33,10 @@ func Members(object string) iter.Seq2[string, string] {
 // Items yields the JSON of each item of a valid array.
 func Items(array string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for item := items(array); item.nextItem() && yield(item.value); {
+		for item := items(array); item.nextItem(); {
+			if !yield(item.value) {
+				return
+			}
 		}
 	}
 }
