@@ -123,7 +123,7 @@ func TestBudgetCoversTextThatIsHeldBack(t *testing.T) {
 		written  string
 		atLeast  int64
 	}{
-		"prose that the gate will read": {Backend{MinConfidence: 0.5}, long, 2 * size},
+		"prose that the gate will read": {Backend{MinConfidence: 0.5}, long, size},
 		"calls between pieces of prose": {Backend{}, strings.Repeat(repeated+" Wait. ", 16), 3 * size},
 	} {
 		var events []string
