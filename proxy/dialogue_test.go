@@ -291,6 +291,13 @@ func TestARetrysPlaceholderIsNotSpoken(t *testing.T) {
 	proxyFor(t, backend, Backend{Retries: 1, FallbackText: "Sorry?"}).ask(askWeather).is(t, says("Sorry?"))
 }
 
+func TestTheNextCallFollowsAResultWithNoReminder(t *testing.T) {
+	backend := replying(fake.Reply{Content: "CALL set_timer(minutes=5)"})
+	got := proxyFor(t, backend, Backend{Examples: "auto"}).ask(conversation(weatherResult))
+	got.is(t, calls("", `set_timer{"minutes":5}`))
+	lacks(t, backend.last().Raw, "Do not repeat")
+}
+
 func TestAnInventedResultEndsTheReply(t *testing.T) {
 	bothWays(t, askWeather, func(t *testing.T, body string) {
 		written := "CALL get_weather(location=\"Oslo\")\nResult of get_weather:\nSun.\nCALL set_timer(minutes=5)"
