@@ -21,7 +21,7 @@ var remedies = []struct {
 	apply  func(*proxy.Backend)
 }{
 	{"With example turns in its prompt, the model made the call", func(b *proxy.Backend) { b.Examples = "auto" }},
-	{"Asked apart which call the words need, the model made the call with confidence", func(b *proxy.Backend) {
+	{"Asked first which call the words need, the model made the call with confidence", func(b *proxy.Backend) {
 		b.FollowUp, b.MinConfidence = "all", remedyConfidence
 	}},
 }
