@@ -202,7 +202,7 @@ func (c *choice) settle(end parsers.End) {
 	}
 	c.releaseWaiting(c.queue.isLoop(c.cutOff || end == parsers.Cut))
 	if c.meter != nil {
-		c.outcome.Begun = c.meter.measureBroken()
+		c.outcome.BrokenConfidence = c.meter.measureBroken()
 	}
 	c.outcome.Declined = c.outcome.Declined || summary.EmptyList
 	if end == parsers.Stopped && c.isOnlyReasoning() && !c.reply.asked.Forced {

@@ -59,7 +59,7 @@ func (m *meter) measure(call waitingCall, asked *Conditions) (probability float6
 	probability, ok = m.tokens.Measure(confidence.Call{
 		Name: call.Name, Arguments: call.Arguments, Before: call.before, Forced: asked.Forced, OfFollowUp: asked.FollowUp,
 	})
-	return probability * cmp.Or(asked.Begun, 1), ok
+	return probability * cmp.Or(asked.BrokenConfidence, 1), ok
 }
 
 // measureBroken returns the confidence of a call that could not be read, as far as its name, or zero if there is none.

@@ -38,9 +38,9 @@ type Conditions struct {
 	// FollowUp says that the model had not offered any call before it was asked for a list of them, which one of NoCall ends.
 	FollowUp bool
 	NoCall   prompt.NoCall
-	// Begun, if not zero, is the confidence of the broken call that this reply writes again. The retry leaves the model no
+	// BrokenConfidence, if not zero, is the confidence of the broken call that this reply writes again. The retry leaves the model no
 	// choice of tool, so its own tokens would make any call look certain.
-	Begun float64
+	BrokenConfidence float64
 
 	// Answered holds the calls, by canonical.Call, that must not come again.
 	Answered map[string]bool
@@ -96,13 +96,13 @@ func (s *Reader) Outcome(choice int) Outcome { return s.choice(choice).outcome }
 
 // Outcome is what became of the calls of one choice.
 type Outcome struct {
-	Dropped    []parsers.Reason // each once
-	Declined   bool             // the model said that no call is needed, as with an empty list of calls
-	OpenValue  string           // the argument that a follow-up lacked, if that is why
-	Unreadable bool             // it tried a call that could not be read
-	Attempted  []string         // the tools that those calls named, in order
-	Begun      float64          // how likely it was to begin the first of those calls; zero if that was not measured
-	Lost       []string         // the tools whose calls were dropped, and not written again, in order
+	Dropped          []parsers.Reason // each once
+	Declined         bool             // the model said that no call is needed, as with an empty list of calls
+	OpenValue        string           // the argument that a follow-up lacked, if that is why
+	Unreadable       bool             // it tried a call that could not be read
+	Attempted        []string         // the tools that those calls named, in order
+	BrokenConfidence float64          // how likely it was to begin the first of those calls; zero if that was not measured
+	Lost             []string         // the tools whose calls were dropped, and not written again, in order
 
 	// FirstID and FirstExtra are those of the first structured call, which a retried call takes over: the reply's other
 	// fields may name that id, and Gemini wants its signature back.

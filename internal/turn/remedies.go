@@ -22,7 +22,7 @@ var remedies = map[step]func(*turn) (*chat.Request, reply.Conditions){
 			tools = lost[:1]
 		}
 		r, decline := prompt.Constrain(t.request.AllowingOnly(tools))
-		return r, reply.Conditions{Forced: true, Decline: decline, Begun: t.standing.Begun}
+		return r, reply.Conditions{Forced: true, Decline: decline, BrokenConfidence: t.standing.BrokenConfidence}
 	},
 	rawText: func(t *turn) (*chat.Request, reply.Conditions) {
 		// A broken get_weather must not become run_command.

@@ -256,7 +256,9 @@ func (t *turn) weigh(a *addition) {
 	case o.Unreadable && t.last == rawText && !o.wouldRecur(state{}): // the text shows what the server's parser failed on
 		t.standing.Unreadable = true
 		if len(t.standing.Attempted) == 0 {
-			t.standing.Attempted, t.standing.Lost, t.standing.Begun = slices.Clone(o.Attempted), o.Lost, o.Begun
+			t.standing.Attempted, t.standing.Lost, t.standing.BrokenConfidence = slices.Clone(
+				o.Attempted,
+			), o.Lost, o.BrokenConfidence
 		}
 		if t.finish != nil {
 			t.finish.LostCall = true

@@ -171,11 +171,11 @@ func (d *decoder) readTop(data string) (failed bool) {
 func (d *decoder) readHead(key, value string) {
 	switch key {
 	case "id":
-		d.head.ID = strings.Clone(text(value))
+		d.head.ID = strings.Clone(Text(value))
 	case "model":
-		d.head.Model = strings.Clone(text(value))
+		d.head.Model = strings.Clone(Text(value))
 	case "system_fingerprint":
-		d.head.Fingerprint = strings.Clone(text(value))
+		d.head.Fingerprint = strings.Clone(Text(value))
 	case "created":
 		d.head.Created = integer(value)
 	}
@@ -192,7 +192,7 @@ func (d *decoder) readChoice(choice string, position int) {
 		case "delta", "message":
 			d.readMessage(m.value)
 		case "finish_reason":
-			d.current.reason = strings.Clone(text(m.value))
+			d.current.reason = strings.Clone(Text(m.value))
 		default:
 			d.keep(&d.extra.Choice, &m)
 		}
@@ -233,7 +233,7 @@ func (d *decoder) readMessage(delta string) {
 }
 
 func (c *decodedChoice) readText(value string) string {
-	said := text(value)
+	said := Text(value)
 	if said != "" {
 		c.texts, c.token = c.texts+1, value
 	}
@@ -243,7 +243,7 @@ func (c *decodedChoice) readText(value string) string {
 func joinTexts(parts, path string) string {
 	var joined strings.Builder
 	for item := items(gjson.Get(parts, path).Raw); item.nextItem(); {
-		joined.WriteString(text(item.value))
+		joined.WriteString(Text(item.value))
 	}
 	return joined.String()
 }
@@ -322,7 +322,7 @@ func ReadFragment(entry string) *chat.CallFragment {
 	fragment := &chat.CallFragment{Index: -1}
 	var extra []byte
 	// Later pieces of a custom call leave its type out.
-	kind := cmp.Or(text(member(entry, "type")), "custom")
+	kind := cmp.Or(Text(member(entry, "type")), "custom")
 	for m := members(entry); m.nextMember(); {
 		if m.key == kind && kind != "function" && isObject(m.value) {
 			fragment.Type, fragment.Arguments = kind, Compact(m.value)
@@ -334,7 +334,7 @@ func ReadFragment(entry string) *chat.CallFragment {
 				fragment.Index = int(integer(m.value))
 			}
 		case "id":
-			fragment.ID = text(m.value)
+			fragment.ID = Text(m.value)
 		case "function":
 			for inner := members(m.value); inner.nextMember(); {
 				readFunction(fragment, &inner)
@@ -353,10 +353,10 @@ func ReadFragment(entry string) *chat.CallFragment {
 func readFunction(fragment *chat.CallFragment, m *walker) {
 	switch {
 	case m.key == "name":
-		fragment.Name = text(m.value)
+		fragment.Name = Text(m.value)
 	case m.key != "arguments" || m.value == null:
 	case m.value[0] == '"':
-		fragment.Arguments = text(m.value)
+		fragment.Arguments = Text(m.value)
 	default:
 		fragment.Arguments = m.value
 	}

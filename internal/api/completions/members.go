@@ -63,7 +63,7 @@ func combine(m walker, settle func(earlier, later string) string) (list []byte) 
 // Answers reports whether unread members of a delta hold an answer of a kind other than text and tool_calls.
 func Answers(delta []byte) bool {
 	for m := listed(delta); m.nextMember(); {
-		refuses := m.key == "refusal" && text(m.value) != ""
+		refuses := m.key == "refusal" && Text(m.value) != ""
 		isOtherAnswer := (m.key == "audio" || m.key == "function_call") && isObject(m.value)
 		if refuses || isOtherAnswer {
 			return true

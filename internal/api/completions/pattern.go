@@ -74,7 +74,7 @@ func (d *decoder) emitToken(token string) error {
 		return nil
 	}
 	e := d.next(p.kind)
-	e.Text, e.Field = chat.Bytes(text(token)), p.field
+	e.Text, e.Field = chat.Bytes(Text(token)), p.field
 	return d.emit(e)
 }
 

@@ -23,7 +23,7 @@ func CheckRequest(body []byte) error { return checkRequest(body, validator{}) }
 
 // ReadMembers is CheckRequest that also hands each member to take, with its value as JSON.
 func ReadMembers(body []byte, take func(key, value string)) error {
-	return checkRequest(body, validator{member: func(key, value string) { take(text(key), value) }})
+	return checkRequest(body, validator{member: func(key, value string) { take(Text(key), value) }})
 }
 
 func checkRequest(body []byte, v validator) error {
@@ -40,10 +40,10 @@ func checkRequest(body []byte, v validator) error {
 }
 
 // ParseRequest reads a chat request. The result refers to body, which must not change afterwards.
-func ParseRequest(body []byte) (*chat.Request, error) { return ParseOwnRequest(body, 0) }
+func ParseRequest(body []byte) (*chat.Request, error) { return ParseTranslated(body, 0) }
 
-// ParseOwnRequest is ParseRequest for a body whose messages the proxy has written, in so many bytes. Those need no check.
-func ParseOwnRequest(body []byte, messagesLength int) (*chat.Request, error) {
+// ParseTranslated is ParseRequest for a body whose messages the proxy has written, in so many bytes. Those need no check.
+func ParseTranslated(body []byte, messagesLength int) (*chat.Request, error) {
 	r := &chat.Request{Body: body, Choices: 1, Report: &chat.Report{}}
 	var badField error
 	var tools *knownTools
@@ -64,7 +64,7 @@ func ParseOwnRequest(body []byte, messagesLength int) (*chat.Request, error) {
 			case tools != nil:
 				tools.giveTo(r)
 			case value != null && badField == nil:
-				badField = readField(r, text(key), value)
+				badField = readField(r, Text(key), value)
 			}
 		},
 	})
@@ -89,7 +89,7 @@ func ParseOwnRequest(body []byte, messagesLength int) (*chat.Request, error) {
 func readField(r *chat.Request, key, value string) error {
 	switch key {
 	case "model":
-		r.Model = text(value)
+		r.Model = Text(value)
 		if value[0] != '"' {
 			return chat.BadRequest(`"model" must be a string`)
 		}
@@ -121,7 +121,7 @@ func readField(r *chat.Request, key, value string) error {
 	case "parallel_tool_calls":
 		r.SingleCall = value == "false"
 	case "response_format":
-		kind := text(member(value, "type"))
+		kind := Text(member(value, "type"))
 		r.JSONFormat = kind == "json_object" || kind == "json_schema"
 	case "max_tokens", "max_completion_tokens", "n_predict":
 		r.TokenLimit = r.TokenLimit || integer(value) > 0

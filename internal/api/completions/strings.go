@@ -10,11 +10,8 @@ import (
 	"github.com/toolhoist/toolhoist/internal/chat"
 )
 
-// Text returns what a valid JSON string says.
-func Text(raw string) string { return text(raw) }
-
-// text returns what a JSON string says, and "" for any other value. Without escapes it shares raw's bytes.
-func text(raw string) string {
+// Text returns what a JSON string says, and "" for any other value. Without escapes it shares raw's bytes.
+func Text(raw string) string {
 	switch {
 	case len(raw) < 2 || raw[0] != '"':
 		return ""
@@ -32,8 +29,11 @@ func unescape(raw string) string {
 		if at < 0 {
 			return chat.View(append(said, rest...))
 		}
-		short := strings.IndexByte(`"\/bfnrt`, raw[len(raw)-len(rest)+at])
-		if short < 0 || at+1 == len(rest) {
+		if at+1 == len(rest) { // only in a string that was cut short
+			return unescapeAny(raw)
+		}
+		short := strings.IndexByte(`"\/bfnrt`, rest[at+1])
+		if short < 0 {
 			return unescapeAny(raw)
 		}
 		said, rest = append(append(said, rest[:at]...), "\"\\/\b\f\n\r\t"[short]), rest[at+2:]

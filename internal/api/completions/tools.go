@@ -69,7 +69,7 @@ func readTools(list string) (*knownTools, error) {
 		for m := members(function); m.nextMember(); {
 			switch {
 			case m.key == "name":
-				tool.Name = text(m.value)
+				tool.Name = Text(m.value)
 			case m.key == "parameters" && isObject(m.value):
 				tool.Parameters = chat.Bytes(m.value)
 			}
@@ -79,7 +79,7 @@ func readTools(list string) (*knownTools, error) {
 			if member(function, "strict") == "true" {
 				known.strict = append(known.strict, tool.Name)
 			}
-		} else if kind := text(member(entry.value, "type")); kind == "" || kind == "function" { // others are the backend's affair
+		} else if kind := Text(member(entry.value, "type")); kind == "" || kind == "function" { // others are the backend's affair
 			return nil, chat.BadRequest(`"tools[%d]" has no "function.name"`, index)
 		}
 	}
@@ -87,14 +87,14 @@ func readTools(list string) (*knownTools, error) {
 }
 
 func readToolChoice(value string) chat.ToolChoice {
-	if text(member(value, "type")) != "allowed_tools" {
-		name := text(member(member(value, "function"), "name"))
-		return chat.ToolChoice{None: text(value) == "none", Required: text(value) == "required" || name != "", Name: name}
+	if Text(member(value, "type")) != "allowed_tools" {
+		name := Text(member(member(value, "function"), "name"))
+		return chat.ToolChoice{None: Text(value) == "none", Required: Text(value) == "required" || name != "", Name: name}
 	}
 	allowed := cmp.Or(member(value, "allowed_tools"), value) // nested here, and flat as Responses has it
-	choice := chat.ToolChoice{Required: text(member(allowed, "mode")) == "required"}
+	choice := chat.ToolChoice{Required: Text(member(allowed, "mode")) == "required"}
 	for entry := items(member(allowed, "tools")); entry.nextItem(); {
-		if name := text(member(cmp.Or(member(entry.value, "function"), entry.value), "name")); name != "" {
+		if name := Text(member(cmp.Or(member(entry.value, "function"), entry.value), "name")); name != "" {
 			choice.Allowed = append(choice.Allowed, name)
 		}
 	}

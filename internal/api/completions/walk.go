@@ -63,7 +63,7 @@ func (w *walker) nextMember() bool {
 	if !w.nextItem() {
 		return false
 	}
-	w.key = text(w.value)
+	w.key = Text(w.value)
 	return w.nextItem()
 }
 

@@ -63,7 +63,7 @@ func (r *Request) Build(header chat.Header) (*chat.Request, error) {
 	}
 	b = r.Format.appendJSON(r.appendTools(b))
 	b, passed := r.appendPassed(append(b, r.more...))
-	built, err := completions.ParseOwnRequest(append(b, '}'), messagesLength)
+	built, err := completions.ParseTranslated(append(b, '}'), messagesLength)
 	if err != nil {
 		return nil, err
 	}
